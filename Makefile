@@ -1,0 +1,57 @@
+# `make` builds the shim and the command line, and installs nothing.
+# `make demo`, `test`, `test-gpu`, `bench` and `lint` first get what they lack, through env/deps.sh.
+
+BUILD ?= build
+CUDA_HOME := $(shell env/find-cuda.sh)
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wformat=2 \
+    -Wno-missing-field-initializers
+INCLUDES = -D_GNU_SOURCE -I. -isystem $(CUDA_HOME)/include
+COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(WERROR) -fPIC $(CFLAGS)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
+ANALYSIS := $(BUILD)/libanalysis.a
+# The C++ demangler is linked in from the compiler's static support library.
+DEMANGLER := -l:libsupc++.a
+# What the command line and the tests link, and the shim must not: readers and their libraries.
+TOOLS := $(call objects,analysis/ptx/*.c analysis/fleet/*.c)
+TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm
+
+.PHONY: all clean toolkit demo test test-gpu bench lint
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/libwarplint.so $(BUILD)/warplint
+
+toolkit:
+	@env/deps.sh --check build
+
+$(BUILD)/obj/%.o: %.c | toolkit
+	@mkdir -p $(@D)
+	$(COMPILE) -fvisibility=hidden -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -c $< -o $@
+
+$(ANALYSIS): $(call objects,analysis/core/*.c analysis/report/*.c)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.
+$(BUILD)/libwarplint.so: $(call objects,shim/*.c shim/*.S) $(ANALYSIS) shim/exports.map
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(DEMANGLER) -pthread -ldl \
+	    -Wl,--version-script=shim/exports.map,--exclude-libs,ALL,-z,now,-z,nodelete
+
+$(BUILD)/warplint: $(call objects,analysis/cli/*.c analysis/cli/commands/*.c) $(TOOLS) $(ANALYSIS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(TOOL_LIBS)
+
+# Each runs in a second make, which finds a toolkit that the first has just installed.
+demo test test-gpu bench lint:
+	@env/deps.sh $@
+	@$(MAKE) --no-print-directory run-$@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/build.mk $(wildcard kernels/*.mk tests/*/build.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

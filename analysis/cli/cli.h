@@ -1,0 +1,59 @@
+/* What the subcommands share: their table, option parsing and errors. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/core/text.h"
+
+enum {
+    EXIT_FINE = 0,
+    EXIT_GATE = 1,
+    EXIT_USAGE = 2,
+};
+
+enum {
+    MAX_OPTIONS = 12
+};
+
+struct option_info {
+    const char *name;
+    const char *value; /* its placeholder in --help */
+    const char *help;
+};
+
+/* The value of each option, by its index in the command's table; NULL where it was not given. */
+struct arguments {
+    const struct command *command;
+    const char *values[MAX_OPTIONS];
+    char **operands;
+    int operand_count;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for --help; NULL if it takes none */
+    const char *summary;
+    int (*run)(const struct arguments *arguments);
+    bool runs_program; /* options end at the first operand, since the rest are that program's */
+    struct option_info options[MAX_OPTIONS];
+};
+
+#define FORMAT_OPTION                                    \
+    {                                                    \
+        "format", "FORMAT", "text (the default) or json" \
+    }
+
+/* Each file of commands/ defines one command with this. The linker gathers them into a table. */
+#define COMMAND(id)                                                                            \
+    static const struct command id##_command;                                                  \
+    __attribute__((used, section("commands"))) static const struct command *const id##_entry = \
+        &id##_command;                                                                         \
+    static const struct command id##_command
+
+/* Prints one line to stderr, safe for a terminal, and returns EXIT_USAGE. */
+int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* These leave *result alone if the option was not given, and complain if it is wrong. */
+bool option_number(const struct arguments *arguments, int option, int least, int most, int *result);
+bool option_json(const struct arguments *arguments, int option, bool *result);
+/* Prints and frees `out`; returns `status`, or EXIT_USAGE if the output was lost. */
+int print(struct text *out, int status);

@@ -1,0 +1,83 @@
+#include <getopt.h>
+#include <string.h>
+
+#include "analysis/cli/cli.h"
+#include "analysis/core/spelling.h"
+#include "analysis/report/report.h"
+
+extern const struct command *const commands[] __asm__("__start_commands");
+extern const struct command *const commands_end[] __asm__("__stop_commands");
+
+enum {
+    HELP = 'h'
+};
+
+static int print_usage(void)
+{
+    struct text out = {0};
+    text_add(&out, "usage: warplint COMMAND [OPTION...]\n\n");
+    for (size_t i = 0; commands + i < commands_end; i++)
+        text_addf(&out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+    text_add(&out, "\n`warplint COMMAND --help` gives a command's options.\n"
+                   "To lint a program: LD_PRELOAD=/path/to/libwarplint.so ./app\n");
+    return print(&out, EXIT_FINE);
+}
+
+static int print_help(const struct command *command)
+{
+    struct text out = {0};
+    text_addf(&out, "usage: warplint %s%s %s\n\n%s\n\n", command->name,
+              command->options[0].name ? " [OPTION...]" : "",
+              command->operands ? command->operands : "", command->summary);
+    for (const struct option_info *option = command->options; option->name; option++)
+        text_addf(&out, "  --%s %-*s%s\n", option->name, 21 - (int)strlen(option->name),
+                  option->value, option->help);
+    return print(&out, EXIT_FINE);
+}
+
+static int run_command(const struct command *command, int count, char **words)
+{
+    struct option known[MAX_OPTIONS + 1] = {{"help", no_argument, NULL, HELP}};
+    for (int i = 0; command->options[i].name; i++)
+        known[i + 1] = (struct option){command->options[i].name, required_argument, NULL, i};
+    struct arguments arguments = {.command = command};
+    const char *mode = command->runs_program ? "+:h" : ":h";
+    for (int option; (option = getopt_long(count, words, mode, known, NULL)) != -1;) {
+        if (option == HELP)
+            return print_help(command);
+        if (option == ':')
+            return fail("%s needs a value", words[optind - 1]);
+        if (option == '?')
+            return fail("%s has no option %s; see `warplint %s --help`", command->name,
+                        optopt ? (char[]){'-', (char)optopt, '\0'} : words[optind - 1],
+                        command->name);
+        arguments.values[option] = optarg;
+    }
+    arguments.operands = words + optind;
+    arguments.operand_count = count - optind;
+    if (arguments.operand_count && !command->operands)
+        return fail("%s takes only options, not \"%s\"", command->name, words[optind]);
+    return command->run(&arguments);
+}
+
+int main(int count, char **words)
+{
+    if (count < 2)
+        return fail("no command given; see `warplint --help`");
+    const char *name = words[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        return print_usage();
+    if (strcmp(name, "--version") == 0) {
+        struct text out = {0};
+        text_add(&out, "warplint " WARPLINT_VERSION "\n");
+        return print(&out, EXIT_FINE);
+    }
+    struct nearest nearest = {.typed = name, .length = strlen(name)};
+    for (size_t i = 0; commands + i < commands_end; i++) {
+        if (strcmp(name, commands[i]->name) == 0)
+            return run_command(commands[i], count - 1, words + 1);
+        nearest_offer(&nearest, commands[i]->name);
+    }
+    return nearest.best ? fail("no command \"%s\"; did you mean %s?", name, nearest.best)
+                        : fail("no command \"%s\"; see `warplint --help`", name);
+}

@@ -1,0 +1,85 @@
+#include "analysis/core/catalog.h"
+
+#include <stdlib.h>
+
+#include "analysis/core/owners.h"
+
+static void *unless_unlisted(void *item, bool listed)
+{
+    if (listed)
+        return item;
+    free(item);
+    return NULL;
+}
+
+struct string *catalog_string(struct catalog *catalog, const char *bytes)
+{
+    size_t length = strlen(bytes);
+    size_t size = sizeof(struct string) + length + 1;
+    struct string *string;
+    HASH_FIND(hh, catalog->strings, bytes, length, string);
+    if (string || catalog->string_bytes + size > MAX_STRING_BYTES || !(string = calloc(1, size)))
+        return string;
+    memcpy(string->bytes, bytes, length + 1);
+    catalog->string_bytes += size;
+    HASH_ADD_KEYPTR(hh, catalog->strings, string->bytes, length, string);
+    return unless_unlisted(string, HASH_HOLDS(string));
+}
+
+const struct site *catalog_site(struct catalog *catalog, const struct place *place)
+{
+    struct site *site;
+    HASH_FIND_KEY(catalog->sites, place, site);
+    if (site || HASH_COUNT(catalog->sites) >= MAX_SITES || !(site = calloc(1, sizeof(*site))))
+        return site;
+    site->key = *place;
+    HASH_ADD_KEY(catalog->sites, site);
+    return unless_unlisted(site, HASH_HOLDS(site));
+}
+
+struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const struct gpu *gpu,
+                              const struct kernel_facts *facts, const struct site *site)
+{
+    struct kernel_key key = {catalog_string(catalog, symbol), gpu, *facts};
+    if (!key.symbol)
+        return NULL;
+    struct kernel *kernel;
+    HASH_FIND_KEY(catalog->kernels, &key, kernel);
+    if (kernel || HASH_COUNT(catalog->kernels) >= MAX_KERNELS ||
+        !(kernel = calloc(1, sizeof(*kernel))))
+        return kernel;
+    kernel->key = key;
+    kernel->site = site;
+    kernel->owner = owner_of(symbol, site ? site->key.library->bytes : "");
+    HASH_ADD_KEY(catalog->kernels, kernel);
+    return unless_unlisted(kernel, HASH_HOLDS(kernel));
+}
+
+struct shape *catalog_shape(struct catalog *catalog, struct kernel *kernel,
+                            const struct launch_config *config, const struct site *site)
+{
+    _Static_assert(sizeof(struct shape_key) == sizeof(void *) + sizeof(*config) + sizeof(int),
+                   "a hash key must have no hidden padding");
+    struct shape_key key = {kernel, *config, 0};
+    struct shape *shape;
+    HASH_FIND_KEY(catalog->shapes, &key, shape);
+    if (shape || HASH_COUNT(catalog->shapes) >= MAX_SHAPES || !(shape = calloc(1, sizeof(*shape))))
+        return shape;
+    shape->key = key;
+    shape->site = site;
+    shape->fit = fit_of(kernel->key.gpu, &kernel->key.facts, config);
+    HASH_ADD_KEY(catalog->shapes, shape);
+    return unless_unlisted(shape, HASH_HOLDS(shape));
+}
+
+struct shape *catalog_find(const struct catalog *catalog, const char *symbol, const struct gpu *gpu,
+                           const struct kernel_facts *facts, const struct launch_config *config)
+{
+    struct kernel_key kernel_key = {NULL, gpu, *facts};
+    HASH_FIND(hh, catalog->strings, symbol, strlen(symbol), kernel_key.symbol);
+    struct shape_key shape_key = {NULL, *config, 0};
+    HASH_FIND_KEY(catalog->kernels, &kernel_key, shape_key.kernel);
+    struct shape *shape;
+    HASH_FIND_KEY(catalog->shapes, &shape_key, shape);
+    return shape;
+}

@@ -1,0 +1,24 @@
+/* What a run did that warplint could not see or analyse. A run with a gap is not called clean. */
+#pragma once
+
+/* GAP(ID, name in the report, what the count counts) */
+#define GAPS(GAP)                                                                                \
+    GAP(UNSEEN, "unseen", "CUDA was started out of warplint's sight, so calls were missed")      \
+    GAP(UNANALYSED, "unanalysed-launches",                                                       \
+        "launches were counted but not analysed: a table was full or a driver query failed")     \
+    GAP(GRAPH_LAUNCHES, "graph-launches", "graph launches ran kernels that were not counted")    \
+    GAP(UNKNOWN_ENTRY, "unknown-entry-points",                                                   \
+        "driver entry points had an unknown form, and their calls were not watched")             \
+    GAP(LOST_EVENTS, "lost-calls", "calls were not recorded: too many threads, or no memory")    \
+    GAP(FINDINGS_FULL, "dropped-findings", "findings were dropped because their table was full") \
+    GAP(STREAMS_FULL, "untracked-streams", "calls were on streams beyond the table's size")      \
+    GAP(GREEN_CONTEXT, "green-contexts",                                                         \
+        "streams of green contexts were judged as if they had the whole GPU")                    \
+    GAP(LOG_LINES, "dropped-log-lines", "log lines were dropped: the log was too slow or broken")
+
+enum gap {
+#define GAP_ID(id, name, words) GAP_##id,
+    GAPS(GAP_ID)
+#undef GAP_ID
+    GAP_COUNT,
+};

@@ -1,0 +1,35 @@
+/* uthash, set up for code that must outlive a failed allocation. Include this, never uthash.h. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t hash_mix(uint64_t value)
+{
+    value *= UINT64_C(0x9e3779b97f4a7c15);
+    return value ^ value >> 32;
+}
+
+/* Most keys are a word or two, where uthash's own function costs ten times as much. */
+static inline unsigned hash_bytes(const void *key, size_t length)
+{
+    const unsigned char *bytes = key;
+    uint64_t hash = length;
+    for (uint64_t word; length >= sizeof(word); length -= sizeof(word), bytes += sizeof(word)) {
+        memcpy(&word, bytes, sizeof(word));
+        hash = hash_mix(hash ^ word);
+    }
+    while (length--)
+        hash = hash_mix(hash ^ *bytes++);
+    return (unsigned)hash;
+}
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_bytes(key, length))
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#define HASH_FIND_KEY(table, wanted, found) HASH_FIND(hh, table, wanted, sizeof(*(wanted)), found)
+#define HASH_ADD_KEY(table, item) HASH_ADD(hh, table, key, sizeof((item)->key), item)
+/* False after an add that ran out of memory. */
+#define HASH_HOLDS(item) ((item)->hh.tbl != NULL)

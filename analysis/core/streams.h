@@ -1,0 +1,67 @@
+/* The contexts and streams of a run, with each stream's modelled connection. */
+#pragma once
+
+#include "analysis/core/connections.h"
+#include "analysis/core/event.h"
+
+enum {
+    MAX_GPUS = 64,
+    MAX_LIVE_STREAMS = 4096,
+    MAX_ENDED_STREAMS = 256, /* later ones fold into `other` */
+};
+
+struct stream {
+    UT_hash_handle hh;
+    struct stream_key {
+        uintptr_t context;
+        uintptr_t handle;
+    } key;
+    struct stream *next_ended;
+    uint64_t id; /* from 1, in order of first appearance */
+    int device;
+    bool creation_seen;
+    bool non_blocking;
+    int priority;
+
+    struct seat seat;
+    int connection;       /* of its last kernel; -1 before the first */
+    uint32_t connections; /* a bit for each that its kernels have used */
+    uint64_t last_issue;  /* number of its last operation in its context */
+    uint64_t finished;    /* its operations up to this number are known to have finished */
+
+    uint64_t launches, syncs, blocked_ns;
+};
+
+struct context {
+    const struct gpu *gpu;
+    struct connections connections;
+    uint64_t issued;
+    uint64_t finished; /* by the last device synchronisation */
+    /* For each connection, the stream whose last operation there may be waiting for its own. */
+    struct stream_key blocker[MAX_CONNECTIONS];
+};
+
+struct streams {
+    int connection_count;
+    const struct gpu *gpus[MAX_GPUS];
+    size_t gpu_count;
+    struct context *contexts[MAX_CONTEXTS + 1];
+    struct stream *live;
+    struct stream *ended;
+    struct stream *recent;
+    size_t ended_count;
+    struct stream other;
+    uint64_t seen;
+    uint64_t untracked;
+};
+
+void streams_start_context(struct streams *streams, unsigned context, const struct gpu *gpu);
+void streams_end_context(struct streams *streams, unsigned context);
+/* NULL if there is none. */
+struct stream *streams_find(const struct streams *streams, struct stream_key key);
+/* Adds a stream on first sight. Returns `other` for one that cannot be tracked. */
+struct stream *streams_get(struct streams *streams, unsigned context, uintptr_t handle);
+void streams_create(struct streams *streams, const struct event *event);
+void streams_destroy(struct streams *streams, unsigned context, uintptr_t handle);
+/* "stream 3", "the legacy stream" */
+struct word stream_word(const struct stream *stream);

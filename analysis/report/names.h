@@ -1,0 +1,11 @@
+/* Readable names for C++ kernels. The demangler needs some 100 KiB of stack. */
+#pragma once
+
+#include "analysis/core/catalog.h"
+
+/* "ns::gather<float>": no return type and no parameters. Other symbols come back as they are. */
+void name_demangle(struct text *out, const char *symbol);
+/* The same, kept with the symbol for next time. */
+const char *kernel_name(const struct kernel *kernel);
+/* A name for a line of text: deep template arguments become <...>. Safe for a terminal. */
+void name_add_short(struct text *out, const char *name);

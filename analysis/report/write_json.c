@@ -1,0 +1,271 @@
+#include "analysis/report/json.h"
+#include "analysis/report/names.h"
+#include "analysis/report/report.h"
+
+const struct gap_info *gap_info(enum gap gap)
+{
+#define GAP_INFO(id, name, words) {name, words},
+    static const struct gap_info gaps[GAP_COUNT] = {GAPS(GAP_INFO)};
+    return &gaps[gap];
+}
+
+void json_add_occupancy(struct text *out, struct occupancy occupancy, const struct way_out *way)
+{
+    json_put_known(out, "blocks_per_sm", occupancy.blocks_per_sm);
+    json_put_int(out, "warps_per_sm", occupancy.warps_per_sm);
+    json_put_decimal(out, "occupancy", occupancy_fraction(occupancy), 6);
+    json_put_string(out, "limiter", limiter_name(occupancy.limiter));
+    if (way && way->best_block) {
+        json_open_object(out, "best_block");
+        json_put_int(out, "threads", way->best_block);
+        json_put_decimal(out, "occupancy", occupancy_fraction(way->at_best_block), 6);
+        json_close_object(out);
+    }
+    if (way && way->at_next_step.blocks_per_sm) {
+        json_open_object(out, "next_step");
+        json_put_known(out, "registers", way->registers);
+        json_put_known(out, "shared_bytes", way->shared_bytes);
+        json_put_decimal(out, "occupancy", occupancy_fraction(way->at_next_step), 6);
+        json_close_object(out);
+    }
+}
+
+static void add_site(struct text *out, const struct site *site)
+{
+    if (!site)
+        return;
+    json_open_object(out, "site");
+    json_put_string(out, "call", site->key.call);
+    json_put_string(out, "library", site->key.library->bytes);
+    json_put_count(out, "offset", site->key.offset);
+    json_close_object(out);
+}
+
+void json_add_finding(struct text *out, const struct finding *finding)
+{
+    const struct example *example = &finding->example;
+    json_put_string(out, "rule", rule_info(finding->verdict.rule)->name);
+    json_put_string(out, "severity", severity_name(finding->verdict.severity));
+    json_put_count(out, "count", finding->count);
+    json_put_string(out, "message", finding->verdict.facts);
+    json_put_string(out, "cost", finding->verdict.cost);
+    json_put_string(out, "fix", finding->verdict.fix);
+    if (example->kernel) {
+        json_put_string(out, "kernel", kernel_name(example->kernel));
+        json_put_string(out, "symbol", example->kernel->key.symbol->bytes);
+        json_put_string(out, "owner", example->kernel->owner);
+        json_put_dim(out, "grid", example->grid);
+        json_put_dim(out, "block", example->block);
+    }
+    add_site(out, example->site);
+}
+
+void json_add_launch(struct text *out, const struct launch_line *line)
+{
+    const struct shape *shape = line->shape;
+    json_put_string(out, "kernel", shape ? kernel_name(shape->key.kernel) : NULL);
+    json_put_count(out, "stream", line->stream);
+    json_put_known(out, "connection", line->connection);
+    if (!shape)
+        return;
+    json_put_dim(out, "grid", line->grid);
+    json_put_dim(out, "block", shape->key.config.block);
+    json_add_occupancy(out, shape->fit.occupancy, NULL);
+    json_put_decimal(out, "waves", waves_of(&shape->fit, dim_volume(line->grid)), 3);
+}
+
+static void add_shape(struct text *out, const struct shape *shape)
+{
+    const struct launch_config *config = &shape->key.config;
+    json_open_object(out, NULL);
+    json_put_count(out, "launches", shape->launches);
+    json_put_count(out, "captured", shape->captured);
+    json_put_dim(out, "grid", shape->first_grid);
+    json_put_count(out, "min_blocks", shape->min_blocks);
+    json_put_count(out, "max_blocks", shape->max_blocks);
+    json_put_dim(out, "block", config->block);
+    json_put_count(out, "dynamic_shared_bytes", config->dynamic_shared);
+    json_put_known(out, "carveout", config->carveout);
+    json_put_bool(out, "cooperative", config->cooperative);
+    if (config->cluster.x) {
+        json_put_dim(out, "cluster", config->cluster);
+        json_put_known(out, "resident_clusters", config->driver_clusters);
+    }
+    json_add_occupancy(out, shape->fit.occupancy, &shape->fit.way_out);
+    json_put_known(out, "modelled_blocks_per_sm", shape->fit.modelled_blocks_per_sm);
+    json_put_known(out, "driver_blocks_per_sm", config->driver_blocks_per_sm);
+    json_put_decimal(out, "waves", waves_of(&shape->fit, shape->max_blocks), 3);
+    json_close_object(out);
+}
+
+static void add_kernel(struct text *out, const struct kernel *kernel)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "name", kernel_name(kernel));
+    json_put_string(out, "symbol", kernel->key.symbol->bytes);
+    json_put_string(out, "owner", kernel->owner);
+    json_put_int(out, "device", kernel->key.gpu->ordinal);
+    json_put_count(out, "launches", kernel->launches);
+    json_put_count(out, "captured", kernel->captured);
+    json_put_int(out, "registers", kernel->key.facts.registers);
+    json_put_int(out, "static_shared_bytes", kernel->key.facts.static_shared);
+    json_put_int(out, "local_bytes", kernel->key.facts.local_bytes);
+    json_put_int(out, "max_threads", kernel->key.facts.max_threads);
+    add_site(out, kernel->site);
+    json_open_array(out, "configurations");
+    for (const struct shape *shape = kernel->shapes; shape; shape = shape->next)
+        add_shape(out, shape);
+    json_close_array(out);
+    json_close_object(out);
+}
+
+static void add_kernels(struct text *out, const struct ledger *ledger)
+{
+    json_open_array(out, "kernels");
+    for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next)
+        add_kernel(out, kernel);
+    if (ledger->gaps[GAP_UNANALYSED]) {
+        json_open_object(out, NULL);
+        json_put_string(out, "name", "(other)");
+        json_put_count(out, "launches", ledger->gaps[GAP_UNANALYSED]);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static const char *stream_kind(const struct stream *stream)
+{
+    if (!stream->id)
+        return "other";
+    if (stream->key.handle == LEGACY_STREAM)
+        return "legacy";
+    if (is_per_thread_stream(stream->key.handle))
+        return "per-thread";
+    if (!stream->creation_seen)
+        return "unknown";
+    return stream->non_blocking ? "non-blocking" : "blocking";
+}
+
+static void add_stream(struct text *out, const struct stream *stream, bool destroyed)
+{
+    json_open_object(out, NULL);
+    json_put_count(out, "id", stream->id);
+    json_put_string(out, "kind", stream_kind(stream));
+    json_put_count(out, "launches", stream->launches);
+    json_put_count(out, "syncs", stream->syncs);
+    json_put_count(out, "blocked_ns", stream->blocked_ns);
+    if (stream->id) {
+        json_put_int(out, "device", stream->device);
+        json_put_int(out, "priority", stream->priority);
+        json_put_bool(out, "destroyed", destroyed);
+        json_put_known(out, "connection", stream->connection);
+        json_open_array(out, "connections");
+        for (int connection = 0; connection < MAX_CONNECTIONS; connection++)
+            if (stream->connections >> connection & 1)
+                json_put_int(out, NULL, connection);
+        json_close_array(out);
+    }
+    json_close_object(out);
+}
+
+static void add_streams(struct text *out, const struct streams *streams)
+{
+    json_open_array(out, "streams");
+    for (const struct stream *stream = streams->live; stream; stream = stream->hh.next)
+        add_stream(out, stream, false);
+    for (const struct stream *stream = streams->ended; stream; stream = stream->next_ended)
+        add_stream(out, stream, true);
+    if (streams->untracked || streams->seen > HASH_COUNT(streams->live) + streams->ended_count)
+        add_stream(out, &streams->other, false);
+    json_close_array(out);
+}
+
+static void add_devices(struct text *out, const struct streams *streams)
+{
+    json_open_array(out, "devices");
+    for (size_t i = 0; i < streams->gpu_count; i++) {
+        const struct gpu *gpu = streams->gpus[i];
+        json_open_object(out, NULL);
+        json_put_int(out, "device", gpu->ordinal);
+        json_put_string(out, "name", gpu->name);
+        json_put_int(out, "sm", gpu->major * 10 + gpu->minor);
+        json_put_int(out, "sm_count", gpu->sm_count);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static void add_syncs(struct text *out, const struct ledger *ledger)
+{
+    static const char *const names[SYNC_KINDS] = {"stream", "event", "device"};
+    json_open_object(out, "syncs");
+    for (int kind = 0; kind < SYNC_KINDS; kind++) {
+        json_open_object(out, names[kind]);
+        json_put_count(out, "count", ledger->syncs[kind].count);
+        json_put_count(out, "blocked_ns", ledger->syncs[kind].blocked_ns);
+        json_close_object(out);
+    }
+    json_close_object(out);
+}
+
+static void add_gaps(struct text *out, const struct ledger *ledger)
+{
+    json_open_array(out, "gaps");
+    for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
+        if (!ledger_gap(ledger, gap))
+            continue;
+        json_open_object(out, NULL);
+        json_put_string(out, "gap", gap_info(gap)->name);
+        json_put_count(out, "count", ledger_gap(ledger, gap));
+        json_put_string(out, "message", gap_info(gap)->words);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+void json_add_summary(struct text *out, const struct ledger *ledger)
+{
+    json_put_count(out, "launches", ledger->launches);
+    json_put_count(out, "captured_launches", ledger->captured);
+    json_put_count(out, "refused_launches", ledger->refused);
+    json_put_count(out, "graph_launches", ledger->graph_launches);
+    json_put_int(out, "connections", ledger->streams.connection_count);
+    add_syncs(out, ledger);
+    add_gaps(out, ledger);
+    json_open_array(out, "findings");
+    for (const struct finding *one = ledger->findings.table; one; one = one->hh.next) {
+        json_open_object(out, NULL);
+        json_add_finding(out, one);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static void add_process(struct text *out, const struct process *process)
+{
+    json_open_object(out, "process");
+    json_put_string(out, "program", process->program);
+    json_put_string(out, "host", process->host);
+    json_put_int(out, "pid", process->pid);
+    json_put_string(out, "job", process->job[0] ? process->job : NULL);
+    json_put_known(out, "rank", process->rank);
+    json_put_count(out, "started", process->started);
+    json_put_count(out, "elapsed_ns", process->elapsed_ns);
+    json_put_int(out, "driver_version", process->driver_version);
+    json_close_object(out);
+}
+
+void json_write_report(struct text *out, const struct ledger *ledger, const struct process *process)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "format", REPORT_FORMAT);
+    json_put_string(out, "version", WARPLINT_VERSION);
+    json_put_bool(out, "complete", process->complete);
+    add_process(out, process);
+    add_devices(out, &ledger->streams);
+    json_add_summary(out, ledger);
+    add_kernels(out, ledger);
+    add_streams(out, &ledger->streams);
+    json_close_object(out);
+    text_add(out, "\n");
+}

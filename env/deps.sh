@@ -1,0 +1,125 @@
+#!/bin/bash
+# Gets what a make target needs and the machine lacks, and says what it installs.
+#
+#   env/deps.sh TARGET           build, demo, test, test-gpu, bench or lint
+#   env/deps.sh --check TARGET   only names what is missing
+#
+# System packages come from apt. The CUDA Toolkit comes from conda-forge, into .deps/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+check_only=false
+if [ "${1:-}" = --check ]; then
+    check_only=true
+    shift
+fi
+target=${1:?usage: env/deps.sh [--check] TARGET}
+packages=()
+
+say() {
+    echo "deps: $*" >&2
+}
+
+need_command() {
+    command -v "$1" >/dev/null || packages+=("$2")
+}
+
+need_header() {
+    # shellcheck disable=SC2086 # both variables may hold several words
+    echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 || packages+=("$2")
+}
+
+install_packages() {
+    [ ${#packages[@]} -gt 0 ] || return 0
+    if $check_only || ! command -v apt-get >/dev/null; then
+        say "missing, by their Debian names: ${packages[*]}"
+        say "install them, or on Debian or Ubuntu run: env/deps.sh $target"
+        exit 1
+    fi
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    say "installing with apt: ${packages[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+    packages=()
+}
+
+conda_install() {
+    local prefix=$PWD/.deps/$1 tool
+    shift
+    say "installing from conda-forge into $prefix: $*"
+    if tool=$(command -v micromamba || command -v mamba || command -v conda); then
+        "$tool" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+        return
+    fi
+    # Neither Debian nor Ubuntu packages a conda client, but conda's own solver is a Python library.
+    python_install py-rattler
+    .deps/python/bin/python env/conda_install.py "$prefix" "$@"
+}
+
+python_install() {
+    need_command python3 python3
+    python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv ca-certificates)
+    install_packages
+    say "installing with pip into .deps/python: $*"
+    [ -x .deps/python/bin/pip ] || python3 -m venv .deps/python
+    .deps/python/bin/pip install -q --disable-pip-version-check "$@"
+}
+
+need_toolkit() {
+    [ -z "$(env/find-cuda.sh)" ] || return 0
+    if $check_only; then
+        say "no CUDA Toolkit of 12.5 or later: set CUDA_HOME, or run: env/deps.sh $target"
+        exit 1
+    fi
+    conda_install cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
+        cuda-driver-dev cuda-cupti-dev
+}
+
+need_gpu() {
+    env/has-gpu.sh || {
+        say "make $target needs an NVIDIA GPU, and nvidia-smi lists none"
+        exit 1
+    }
+}
+
+need_command "${CC:-cc}" gcc
+need_command g++ g++
+need_header uthash.h uthash-dev
+need_header jansson.h libjansson-dev
+need_header elfutils/libdwfl.h libdw-dev
+need_header zstd.h libzstd-dev
+need_header lz4.h liblz4-dev
+case $target in
+build | demo) ;;
+bench) need_gpu ;;
+test-gpu)
+    need_gpu
+    need_command python3 python3
+    ;;
+test | lint)
+    need_header criterion/criterion.h libcriterion-dev
+    PATH=$PATH:/sbin ldconfig -p | grep libjemalloc.so.2 >/dev/null || packages+=(libjemalloc2)
+    ;;
+*)
+    say "no target named $target"
+    exit 2
+    ;;
+esac
+if [ "$target" = lint ]; then
+    need_command clang-format clang-format
+    need_command clang-tidy clang-tidy
+    need_command shellcheck shellcheck
+fi
+install_packages
+need_toolkit
+
+if $check_only; then
+    exit
+elif [ "$target" = lint ] && [ ! -x .deps/python/bin/mypy ]; then
+    python_install ruff==0.14.0 mypy==1.18.2
+elif [ "$target" = test ] && [ ! -e .deps/cuda-12/lib/libcudart_static.a ]; then
+    conda_install cuda-12 cuda-cudart=12.9 cuda-cudart-static=12.9 ||
+        say "no CUDA 12 runtime could be had, so its tests will be skipped"
+fi
