@@ -1,0 +1,49 @@
+/* Time. The launch path reads the processor's counter, which costs a fraction of clock_gettime. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+static inline uint64_t clock_ticks(void)
+{
+#ifdef __aarch64__
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return __builtin_ia32_rdtsc();
+#endif
+}
+
+static inline uint64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* One moment on both clocks. */
+struct moment {
+    uint64_t ticks, ns;
+};
+
+/* The closest of a few tries, in case the thread is interrupted between the two readings. */
+static inline struct moment clock_moment(void)
+{
+    struct moment best = {0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < 3; i++) {
+        uint64_t before = clock_ticks();
+        uint64_t ns = clock_ns();
+        uint64_t after = clock_ticks();
+        if (after - before <= narrowest) {
+            narrowest = after - before;
+            best = (struct moment){after, ns};
+        }
+    }
+    return best;
+}

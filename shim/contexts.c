@@ -1,0 +1,143 @@
+#include "shim/contexts.h"
+
+#include <pthread.h>
+
+#include "shim/journal.h"
+#include "shim/shapes.h"
+
+atomic_uint context_epoch = 1;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gpu gpus[MAX_GPUS];
+static struct {
+    _Atomic(CUcontext) handle;
+    const struct gpu *_Atomic gpu;
+} contexts[MAX_CONTEXTS + 1];
+
+const struct gpu *context_gpu(unsigned context)
+{
+    return contexts[context].gpu;
+}
+
+CUcontext context_handle(unsigned context)
+{
+    return contexts[context].handle;
+}
+
+static bool read_gpu(CUdevice device, struct gpu *gpu)
+{
+#define LIMIT(field, name)                                      \
+    {                                                           \
+        offsetof(struct gpu, field), CU_DEVICE_ATTRIBUTE_##name \
+    }
+    static const struct {
+        size_t offset;
+        CUdevice_attribute attribute;
+    } limits[] = {
+        LIMIT(major, COMPUTE_CAPABILITY_MAJOR),
+        LIMIT(minor, COMPUTE_CAPABILITY_MINOR),
+        LIMIT(sm_count, MULTIPROCESSOR_COUNT),
+        LIMIT(threads_per_sm, MAX_THREADS_PER_MULTIPROCESSOR),
+        LIMIT(threads_per_block, MAX_THREADS_PER_BLOCK),
+        LIMIT(registers_per_sm, MAX_REGISTERS_PER_MULTIPROCESSOR),
+        LIMIT(registers_per_block, MAX_REGISTERS_PER_BLOCK),
+        LIMIT(shared_per_sm, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        LIMIT(shared_per_block, MAX_SHARED_MEMORY_PER_BLOCK),
+        LIMIT(shared_opt_in, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        LIMIT(shared_reserved, RESERVED_SHARED_MEMORY_PER_BLOCK),
+        LIMIT(max_block[0], MAX_BLOCK_DIM_X),
+        LIMIT(max_block[1], MAX_BLOCK_DIM_Y),
+        LIMIT(max_block[2], MAX_BLOCK_DIM_Z),
+        LIMIT(max_grid[0], MAX_GRID_DIM_X),
+        LIMIT(max_grid[1], MAX_GRID_DIM_Y),
+        LIMIT(max_grid[2], MAX_GRID_DIM_Z),
+    };
+    *gpu = (struct gpu){.ordinal = device};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        int *field = (int *)((char *)gpu + limits[i].offset);
+        if (!ASK(cuDeviceGetAttribute, field, limits[i].attribute, device))
+            return false;
+    }
+    if (!ASK(cuDeviceGetName, gpu->name, (int)sizeof(gpu->name) - 1, device))
+        gpu->name[0] = '\0';
+    return gpu->sm_count > 0;
+}
+
+static bool read_gpu_of(CUcontext context, struct gpu *gpu)
+{
+    if (!ASK(cuCtxPushCurrent_v2, context))
+        return false;
+    CUdevice device;
+    bool known = ASK(cuCtxGetDevice, &device);
+    (void)DRIVER(cuCtxPopCurrent_v2, &context);
+    return known && device >= 0 && device < MAX_GPUS && read_gpu(device, gpu);
+}
+
+/* With NULL, finds a free number. */
+static unsigned number_of(CUcontext handle)
+{
+    unsigned number = 0;
+    while (number < NO_CONTEXT && contexts[number].handle != handle)
+        number++;
+    return number;
+}
+
+static unsigned start_context(struct thread *thread, CUcontext handle)
+{
+    struct gpu gpu;
+    if (!read_gpu_of(handle, &gpu))
+        return NO_CONTEXT;
+    pthread_mutex_lock(&lock);
+    unsigned number = number_of(handle);
+    if (number == NO_CONTEXT && (number = number_of(NULL)) != NO_CONTEXT) {
+        if (!gpus[gpu.ordinal].sm_count)
+            gpus[gpu.ordinal] = gpu;
+        /* The event goes first, so that no other thread's use of the context can precede it. */
+        struct event start = event_on((struct lane){0, number}, EVENT_CONTEXT_START);
+        contexts[number].gpu = start.gpu = &gpus[gpu.ordinal];
+        journal_add(thread, start);
+        contexts[number].handle = handle;
+    }
+    pthread_mutex_unlock(&lock);
+    return number;
+}
+
+unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext context)
+{
+    const void *handle = stream ? (void *)stream : (void *)context;
+    unsigned epoch = context_epoch;
+    if ((stream && !ASK(cuStreamGetCtx, stream, &context)) || !context)
+        return NO_CONTEXT;
+    unsigned number = number_of(context);
+    if (number == NO_CONTEXT)
+        number = start_context(thread, context);
+    if (number != NO_CONTEXT)
+        *context_entry(thread, handle) = (struct context_entry){handle, epoch, number};
+    return number;
+}
+
+void contexts_end(CUcontext context)
+{
+    struct thread *thread = context && number_of(context) != NO_CONTEXT ? this_thread() : NULL;
+    pthread_mutex_lock(&lock);
+    unsigned number = context ? number_of(context) : NO_CONTEXT;
+    if (number != NO_CONTEXT && thread)
+        journal_add(thread, event_on((struct lane){0, number}, EVENT_CONTEXT_END));
+    contexts[number].handle = NULL;
+    pthread_mutex_unlock(&lock);
+    context_epoch++;
+    forget_shapes();
+}
+
+void contexts_end_all(void)
+{
+    for (unsigned number = 0; number < NO_CONTEXT; number++)
+        if (contexts[number].handle)
+            contexts_end(contexts[number].handle);
+}
+
+void contexts_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    memset(contexts, 0, sizeof(contexts));
+}

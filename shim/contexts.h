@@ -1,0 +1,67 @@
+/* Which context a stream belongs to, and that context's GPU. Contexts are known by a small number.
+ */
+#pragma once
+
+#include "shim/driver.h"
+#include "shim/threads.h"
+
+/* Changes whenever a stream or a context ends, which empties every thread's cache. */
+extern atomic_uint context_epoch;
+
+/* A stream as the ledger knows it. */
+struct lane {
+    uintptr_t stream;
+    unsigned context; /* NO_CONTEXT if unknown */
+};
+
+/* Pass a live stream, or else a live context. */
+unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext context);
+const struct gpu *context_gpu(unsigned context);
+CUcontext context_handle(unsigned context);
+void contexts_end(CUcontext context);
+void contexts_end_all(void);
+void contexts_after_fork(void);
+
+static inline struct context_entry *context_entry(struct thread *thread, const void *handle)
+{
+    return &thread->contexts[hash_mix((uintptr_t)handle) % CONTEXT_CACHE];
+}
+
+static inline unsigned context_of(struct thread *thread, CUstream stream, CUcontext context)
+{
+    const void *handle = stream ? (void *)stream : (void *)context;
+    const struct context_entry *entry = context_entry(thread, handle);
+    if (entry->handle == handle && entry->epoch == context_epoch)
+        return entry->context;
+    return context_look_up(thread, stream, context);
+}
+
+static inline unsigned current_context(struct thread *thread)
+{
+    CUcontext context;
+    return ASK(cuCtxGetCurrent, &context) && context ? context_of(thread, NULL, context)
+                                                     : NO_CONTEXT;
+}
+
+/* The handle that means the same stream to every form of a driver call. */
+static inline CUstream explicit_stream(const struct call *call, CUstream stream)
+{
+    return stream ? stream : call->per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+static inline struct lane lane_of(struct thread *thread, const struct call *call, CUstream stream)
+{
+    stream = explicit_stream(call, stream);
+    if (stream == CU_STREAM_LEGACY)
+        return (struct lane){LEGACY_STREAM, current_context(thread)};
+    if (stream != CU_STREAM_PER_THREAD)
+        return (struct lane){(uintptr_t)stream, context_of(thread, stream, NULL)};
+    return (struct lane){thread->own_stream ? thread->own_stream : thread_open_own_stream(thread),
+                         current_context(thread)};
+}
+
+static inline struct event event_on(struct lane lane, enum event_kind kind)
+{
+    return (struct event){
+        .kind = (uint8_t)kind, .stream = lane.stream, .context = (uint8_t)lane.context};
+}

@@ -1,0 +1,73 @@
+#include "shim/driver.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "analysis/core/owners.h"
+#include "analysis/report/report.h"
+#include "shim/settings.h"
+
+EXPORTED const char warplint_version[] = WARPLINT_VERSION;
+
+struct driver driver;
+atomic_bool driver_is_watched;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool read_if_driver(const struct object *object, void *data)
+{
+    if (strncmp(base_name(object->path), "libcuda.so", strlen("libcuda.so")) != 0)
+        return false;
+    struct driver *found = data;
+    found->object = *object;
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        found->exports[hook] = object_symbol(object, hooks[hook].name, NULL);
+#define RESOLVE(name) found->name = object_symbol(object, #name, NULL);
+    DRIVER_QUERIES(RESOLVE)
+    return true;
+}
+
+static bool note_first_copy(const struct object *object, void *is_us)
+{
+    *(bool *)is_us = object_is_shim(object);
+    return object_symbol(object, "warplint_version", NULL);
+}
+
+/* Of two copies in LD_PRELOAD, the second only forwards. */
+static bool is_first_copy(void)
+{
+    bool is_us = false;
+    objects_search(note_first_copy, &is_us);
+    return is_us;
+}
+
+bool driver_attach(void)
+{
+    struct driver found;
+    if (driver_watched() || !settings_switched_on() || !objects_search(read_if_driver, &found) ||
+        !is_first_copy())
+        return driver_watched();
+    pthread_mutex_lock(&lock);
+    if (!driver_watched()) {
+        driver = found;
+        driver_is_watched = true;
+    }
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+bool driver_detach_if_gone(void)
+{
+    struct object object;
+    if (!driver_watched() ||
+        (object_at(driver.object.dynamic, &object) && object.dynamic == driver.object.dynamic))
+        return false;
+    driver_is_watched = false;
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        stood_in_for[hook] = NULL;
+    return true;
+}
+
+void driver_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}

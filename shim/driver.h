@@ -1,0 +1,55 @@
+/* The real driver, and the calls that the shim itself makes to it. */
+#pragma once
+
+#include "shim/hooks.h"
+#include "shim/objects.h"
+
+/*
+ * All of these are safe during a graph capture, on any thread. cuStreamGetId, cuStreamGetFlags,
+ * cuStreamQuery and cuEventQuery are not: they destroy the host's capture.
+ */
+#define DRIVER_QUERIES(QUERY)                          \
+    QUERY(cuDriverGetVersion)                          \
+    QUERY(cuCtxGetCurrent)                             \
+    QUERY(cuCtxGetDevice)                              \
+    QUERY(cuCtxPushCurrent_v2)                         \
+    QUERY(cuCtxPopCurrent_v2)                          \
+    QUERY(cuDeviceGetAttribute)                        \
+    QUERY(cuDeviceGetName)                             \
+    QUERY(cuDevicePrimaryCtxGetState)                  \
+    QUERY(cuDevicePrimaryCtxRetain)                    \
+    QUERY(cuDevicePrimaryCtxRelease_v2)                \
+    QUERY(cuStreamGetCtx)                              \
+    QUERY(cuStreamIsCapturing)                         \
+    QUERY(cuFuncGetAttribute)                          \
+    QUERY(cuFuncGetName)                               \
+    QUERY(cuKernelGetFunction)                         \
+    QUERY(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    QUERY(cuOccupancyMaxActiveClusters)
+
+struct driver {
+    struct object object;
+    void *exports[HOOK_COUNT];
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot be in parentheses
+#define QUERY_MEMBER(name) __typeof__(&name) name;
+    DRIVER_QUERIES(QUERY_MEMBER)
+#undef QUERY_MEMBER
+};
+
+extern struct driver driver;
+extern atomic_bool driver_is_watched;
+
+/* An older driver lacks some of the queries. */
+#define DRIVER(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+#define ASK(name, ...) (DRIVER(name, __VA_ARGS__) == CUDA_SUCCESS)
+
+static inline bool driver_watched(void)
+{
+    return atomic_load_explicit(&driver_is_watched, memory_order_acquire);
+}
+
+/* Starts to watch the driver, if one is loaded and warplint is on. Returns driver_watched(). */
+bool driver_attach(void);
+/* Returns true, having stopped watching, if the watched driver has been unloaded. */
+bool driver_detach_if_gone(void);
+void driver_after_fork(void);

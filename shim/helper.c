@@ -1,0 +1,151 @@
+#include "shim/helper.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim/call.h"
+#include "shim/clock.h"
+#include "shim/output.h"
+
+#define IDLE_PERIOD (100 * MILLISECOND)
+#define FLUSH_PATIENCE (500 * MILLISECOND)
+#define EXIT_PATIENCE (3 * SECOND)
+
+enum {
+    STACK_BYTES = 2 << 20
+};
+
+enum state {
+    STARTING,
+    RUNNING,
+    ABSENT, /* the thread could not be made, and flushes do its work */
+    ENDED,
+};
+
+static struct helper {
+    _Atomic enum state state;
+    atomic_uint wakes, asked, served;
+    atomic_bool last;
+} helper;
+
+/* Futexes, since unlike condition variables they need no lock and are no cancellation point. */
+static void wait_while(atomic_uint *word, unsigned value, uint64_t ns)
+{
+    struct timespec limit = {(time_t)(ns / SECOND), (long)(ns % SECOND)};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, &limit, NULL, 0);
+}
+
+static void wake_all(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+static void *run(void *unused)
+{
+    local.inside = true;
+    pthread_setname_np(pthread_self(), "warplint");
+    for (bool last = false; !last;) {
+        unsigned wakes = helper.wakes;
+        unsigned asked = helper.asked;
+        last = helper.last;
+        output_update(last ? UPDATE_LAST : asked != helper.served ? UPDATE_NOW : UPDATE_ROUTINE);
+        if (last)
+            helper.state = ENDED;
+        if (atomic_exchange(&helper.served, last ? helper.asked : asked) != asked)
+            wake_all(&helper.served);
+        if (!last)
+            wait_while(&helper.wakes, wakes, IDLE_PERIOD);
+    }
+    return unused;
+}
+
+static bool create_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    size_t stack = 0;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (pthread_attr_getstacksize(&attributes, &stack) != 0 || stack < STACK_BYTES)
+        pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool created = pthread_create(&thread, &attributes, run, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    return created;
+}
+
+static sigset_t block_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+void helper_start(void)
+{
+    sigset_t before = block_signals();
+    enum state starting = STARTING;
+    atomic_compare_exchange_strong(&helper.state, &starting, create_thread() ? RUNNING : ABSENT);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void helper_wake(void)
+{
+    helper.wakes++;
+    wake_all(&helper.wakes);
+}
+
+/* On the host's thread, a signal that our own write raised must not reach the host. */
+static void flush_here(bool last)
+{
+    static const int ours[] = {SIGPIPE, SIGXFSZ};
+    enum state absent = ABSENT;
+    if (!atomic_compare_exchange_strong(&helper.state, &absent, ENDED))
+        return;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    sigset_t before = block_signals();
+    sigset_t pending;
+    sigpending(&pending);
+    output_update(last ? UPDATE_LAST : UPDATE_NOW);
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, ours[i]);
+        if (!sigismember(&pending, ours[i]))
+            sigtimedwait(&one, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    helper.state = last ? ENDED : ABSENT;
+}
+
+void helper_flush(bool last)
+{
+    if (helper.state == ABSENT) {
+        flush_here(last);
+        return;
+    }
+    if (last)
+        helper.last = true;
+    unsigned ticket = ++helper.asked;
+    helper_wake();
+    uint64_t deadline = clock_ns() + (last ? EXIT_PATIENCE : FLUSH_PATIENCE);
+    for (;;) {
+        unsigned served = helper.served;
+        uint64_t now = clock_ns();
+        if ((int)(served - ticket) >= 0 || helper.state == ENDED || now >= deadline)
+            return;
+        wait_while(&helper.served, served, deadline - now);
+    }
+}
+
+void helper_after_fork(void)
+{
+    helper = (struct helper){0};
+}

@@ -1,0 +1,29 @@
+/* The wrappers of driver entry points, and where each one forwards to. */
+#pragma once
+
+#include "shim/call.h"
+
+#define STREAM_HOOK(symbol, suffix, ...) \
+    HOOK_FORM(symbol, false, __VA_ARGS__) HOOK_FORM(symbol##suffix, true, __VA_ARGS__)
+#define HOOK(symbol, ...) HOOK_FORM(symbol, false, __VA_ARGS__)
+
+enum hook {
+#define HOOK_FORM(symbol, ...) HOOK_##symbol,
+#include "shim/hooks.def"
+#undef HOOK_FORM
+    HOOK_COUNT,
+};
+
+/*
+ * A hook has two entrances. The exported symbol forwards to the next definition of its name, which
+ * may be another preloaded tool's. The stand-in is handed out by look-ups, and forwards to exactly
+ * what the look-up found. With one entrance for both, such a tool would call itself through us.
+ */
+struct hook_info {
+    const char *name;
+    void *stand_in;
+};
+
+extern const struct hook_info hooks[HOOK_COUNT];
+extern void *_Atomic next_definitions[HOOK_COUNT];
+extern void *_Atomic stood_in_for[HOOK_COUNT];

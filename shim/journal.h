@@ -1,0 +1,34 @@
+/*
+ * The way from a hook to the ledger. Each thread appends events to a ring of its own, and the
+ * helper thread merges the rings by time. A thread whose ring is full does the merging itself, so
+ * no event is ever lost.
+ */
+#pragma once
+
+#include "analysis/core/ledger.h"
+#include "shim/clock.h"
+#include "shim/threads.h"
+
+void journal_start(int connection_count, rule_set disabled);
+/* Locks the ledger and brings it up to date. Make no driver call and no I/O until journal_close. */
+struct ledger *journal_open(void);
+void journal_close(void);
+/* Counts the events merged so far; the ledger must be open. */
+uint64_t journal_position(void);
+/* Safe from anywhere, even before the start. */
+void journal_note_gap(enum gap gap);
+void journal_note_lost_launch(void);
+void journal_after_fork(void);
+void journal_half_full(struct thread *thread);
+
+static inline void journal_add(struct thread *thread, struct event event)
+{
+    uint64_t written = atomic_load_explicit(&thread->written, memory_order_relaxed);
+    event.time = clock_ticks();
+    thread->ring[written % RING_EVENTS] = event;
+    atomic_store_explicit(&thread->written, ++written, memory_order_release);
+    /* The helper read these lines last. Fetching one now saves a stall in a later launch. */
+    __builtin_prefetch(&thread->ring[(written + 2) % RING_EVENTS], 1);
+    if (written % (RING_EVENTS / 2) == 0)
+        journal_half_full(thread);
+}

@@ -1,0 +1,128 @@
+#include "shim/log.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "analysis/report/escape.h"
+#include "analysis/report/json.h"
+#include "shim/files.h"
+#include "shim/journal.h"
+
+enum {
+    PATIENCE_MS = 1000
+};
+
+static struct log {
+    struct text path;
+    bool json;
+    const struct process *process;
+    struct text pending;
+    bool stuck; /* the last write timed out, so the next does not wait */
+} state;
+
+void log_start(struct text path, bool json, const struct process *process)
+{
+    state = (struct log){.path = path, .json = json, .process = process};
+}
+
+static struct text *open_entry(const char *type)
+{
+    struct text *out = &state.pending;
+    json_open_object(out, NULL);
+    json_put_string(out, "type", type);
+    json_put_int(out, "pid", state.process->pid);
+    json_put_known(out, "rank", state.process->rank);
+    return out;
+}
+
+static void close_entry(void)
+{
+    text_add(&state.pending, "}\n");
+}
+
+void log_complaint(const char *complaint)
+{
+    if (state.json) {
+        json_put_string(open_entry("complaint"), "message", complaint);
+        close_entry();
+    } else {
+        text_addf(&state.pending, "warplint: %s\n", complaint);
+    }
+}
+
+void log_failure(const char *what, const char *path, int error, const char *consequence)
+{
+    char line[PATH_MAX + 256];
+    char reason[128];
+    struct text text = TEXT_IN(line);
+    text_addf(&text, "%s: cannot write ", what);
+    escape_terminal(&text, path);
+    text_addf(&text, ": %s; %s", strerror_r(error, reason, sizeof(reason)), consequence);
+    log_complaint(line);
+}
+
+void log_finding(const struct finding *finding)
+{
+    if (state.json) {
+        json_add_finding(open_entry("finding"), finding);
+        close_entry();
+    } else {
+        text_write_finding(&state.pending, finding);
+    }
+}
+
+void log_launch(const struct launch_line *line)
+{
+    if (state.json) {
+        json_add_launch(open_entry("launch"), line);
+        close_entry();
+    } else {
+        text_write_launch(&state.pending, line);
+    }
+}
+
+void log_summary(const struct ledger *ledger, const char *report_path)
+{
+    if (state.json) {
+        json_add_summary(open_entry("summary"), ledger);
+        json_put_string(&state.pending, "report", report_path);
+        close_entry();
+    } else {
+        text_write_summary(&state.pending, ledger, report_path);
+    }
+}
+
+static void fall_back_to_stderr(int error)
+{
+    struct text entries = state.pending;
+    state.pending = (struct text){0};
+    log_failure("WARPLINT_LOG", state.path.data, error, "using stderr");
+    text_add_bytes(&state.pending, entries.data, entries.length);
+    text_free(&entries);
+    text_free(&state.path);
+}
+
+static void count_dropped_lines(void)
+{
+    for (const char *at = state.pending.data; at && (at = strchr(at, '\n')); at++)
+        journal_note_gap(GAP_LOG_LINES);
+}
+
+void log_write(void)
+{
+    if (!state.pending.length)
+        return;
+    int patience = state.stuck ? 0 : PATIENCE_MS;
+    int error = 0;
+    if (state.path.length)
+        error = file_append_lines(state.path.data, &state.pending, patience);
+    if (error && error != ETIMEDOUT)
+        fall_back_to_stderr(error);
+    if (!state.path.length)
+        error = file_write_lines(STDERR_FILENO, &state.pending, patience);
+    state.stuck = error == ETIMEDOUT;
+    if (error)
+        count_dropped_lines();
+    text_free(&state.pending);
+}

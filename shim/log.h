@@ -1,0 +1,15 @@
+/* The log: entries are gathered in the chosen format, and written in one go. For the helper only.
+ */
+#pragma once
+
+#include "analysis/report/report.h"
+
+/* Takes over `path`, which is empty for stderr. */
+void log_start(struct text path, bool json, const struct process *process);
+/* Something about warplint itself, in text that is already safe for a terminal. */
+void log_complaint(const char *complaint);
+void log_failure(const char *what, const char *path, int error, const char *consequence);
+void log_finding(const struct finding *finding);
+void log_launch(const struct launch_line *line);
+void log_summary(const struct ledger *ledger, const char *report_path);
+void log_write(void);

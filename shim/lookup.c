@@ -1,0 +1,166 @@
+#include "shim/lookup.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "shim/contexts.h"
+#include "shim/driver.h"
+#include "shim/journal.h"
+
+/* The version that dlsym has had since the port began. A failed guess would set dlerror. */
+#ifdef __aarch64__
+#define FIRST_GLIBC "GLIBC_2.17"
+#else
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#endif
+
+/* Sanitizers and allocators call dlsym while they start, when next to nothing else works. */
+#define BEFORE_LIBC __attribute__((no_sanitize("address", "thread", "undefined")))
+
+atomic_uint unload_epoch;
+static _Atomic(dlsym_function) libc_dlsym;
+static _Atomic(dlsym_function) next_dlsym; /* libc's, or that of another preloaded tool */
+
+BEFORE_LIBC static dlsym_function find_dlsym(void)
+{
+    if (!next_dlsym) {
+        libc_dlsym = dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
+        next_dlsym = libc_dlsym(RTLD_NEXT, "dlsym");
+    }
+    return next_dlsym;
+}
+
+static int next_dlclose(void *handle)
+{
+    find_dlsym();
+    int (*real)(void *) = libc_dlsym(RTLD_NEXT, "dlclose");
+    return real(handle);
+}
+
+static enum hook hook_named(const char *name)
+{
+    enum hook hook = 0;
+    while (hook < HOOK_COUNT && strcmp(hooks[hook].name, name) != 0)
+        hook++;
+    return hook;
+}
+
+static void *stand_in_for(enum hook hook, void *real)
+{
+    void *known = NULL;
+    if (atomic_compare_exchange_strong(&stood_in_for[hook], &known, real) || known == real)
+        return hooks[hook].stand_in;
+    journal_note_gap(GAP_UNKNOWN_ENTRY);
+    return real;
+}
+
+static void *lookup_in(void *handle, const char *name, const char *version)
+{
+    find_dlsym();
+    /* Volatile, so that this is no tail call: RTLD_NEXT must mean "after the shim". */
+    void *volatile found = version ? dlvsym(handle, name, version) : libc_dlsym(handle, name);
+    return found;
+}
+
+static void *lookup_among_dependencies(const char *name, const char *version, const void *caller)
+{
+    struct object object;
+    if (!object_at(caller, &object) || !object.path[0])
+        return NULL;
+    void *handle = dlopen(object.path, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    void *found = lookup_in(handle, name, version);
+    next_dlclose(handle);
+    return found;
+}
+
+void *lookup_past_shim(const char *name, const char *version, const void *caller)
+{
+    void *found = lookup_in(RTLD_NEXT, name, version);
+    if (!found)
+        found = lookup_among_dependencies(name, version, caller);
+    /* Failing once more leaves dlerror with the right message. */
+    return found ? found : lookup_in(RTLD_NEXT, name, version);
+}
+
+static bool is_ours(const void *address)
+{
+    struct object object;
+    return object_at(address, &object) && object_is_shim(&object);
+}
+
+static void *dlsym_of_hook(void *handle, const char *name)
+{
+    void *found = next_dlsym(handle, name);
+    if (!found)
+        return NULL;
+    int saved_errno = errno;
+    /* Another tool may have answered with a wrapper of its own, so ask libc whose name this is. */
+    void *plain = lookup_in(handle, name, NULL);
+    if (is_ours(plain)) {
+        bool answered_by_us = found == plain;
+        plain = lookup_past_shim(name, NULL, handle ? NULL : __builtin_return_address(0));
+        found = answered_by_us ? plain : found;
+    }
+    enum hook hook = hook_named(name);
+    if (found && !local.inside && driver_attach() &&
+        (plain == driver.exports[hook] || plain == next_definition(hook)))
+        found = stand_in_for(hook, found);
+    errno = saved_errno;
+    return found;
+}
+
+BEFORE_LIBC dlsym_function dlsym_route(void *handle, const char *name)
+{
+    dlsym_function real = find_dlsym();
+    bool like_driver = name && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
+    return like_driver && handle != RTLD_NEXT && hook_named(name) < HOOK_COUNT ? dlsym_of_hook
+                                                                               : real;
+}
+
+/* One name has several forms, and only the address that the driver returned tells which. */
+void on_proc_address(const struct call *call, const char *name, void **found)
+{
+    if (call->status != CUDA_SUCCESS || !name || !found || !*found)
+        return;
+    size_t length = strlen(name);
+    bool is_launch = false;
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        const char *form = hooks[hook].name;
+        if (strncmp(form, name, length) != 0 || (form[length] && form[length] != '_'))
+            continue;
+        if (*found == driver.exports[hook]) {
+            *found = stand_in_for(hook, *found);
+            return;
+        }
+        is_launch |= strstr(name, "Launch") != NULL;
+    }
+    if (is_launch && !is_ours(*found))
+        journal_note_gap(GAP_UNKNOWN_ENTRY);
+}
+
+void *find_next_definition(enum hook hook)
+{
+    int saved_errno = errno;
+    void *next = NULL;
+    definitions_after_shim(hooks[hook].name, NULL, &next, 1);
+    driver_attach();
+    next_definitions[hook] = next;
+    errno = saved_errno;
+    return next;
+}
+
+EXPORTED int dlclose(void *handle)
+{
+    int status = next_dlclose(handle);
+    int saved_errno = errno;
+    unload_epoch++;
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        next_definitions[hook] = NULL;
+    if (driver_detach_if_gone())
+        contexts_end_all();
+    errno = saved_errno;
+    return status;
+}

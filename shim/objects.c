@@ -1,0 +1,173 @@
+#include "shim/objects.h"
+
+#include <string.h>
+
+enum {
+    VERSION_HIDDEN = 0x8000
+};
+
+struct search {
+    bool (*visit)(const struct object *, void *);
+    void *data;
+};
+
+static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct object object = {.path = info->dlpi_name, .base = info->dlpi_addr, .start = UINTPTR_MAX};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = object.base + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            object.dynamic = (const void *)start;
+        if (segment->p_type == PT_LOAD && start < object.start)
+            object.start = start;
+        if (segment->p_type == PT_LOAD && start + segment->p_memsz > object.end)
+            object.end = start + segment->p_memsz;
+    }
+    const struct search *search = data;
+    return search->visit(&object, search->data);
+}
+
+bool objects_search(bool (*visit)(const struct object *, void *), void *data)
+{
+    return dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
+}
+
+bool object_holds(const struct object *object, const void *address)
+{
+    return (uintptr_t)address >= object->start && (uintptr_t)address < object->end;
+}
+
+bool object_is_shim(const struct object *object)
+{
+    return object_holds(object, object_is_shim);
+}
+
+struct address_search {
+    const void *address;
+    struct object *found;
+};
+
+static bool keep_if_holder(const struct object *object, void *data)
+{
+    const struct address_search *search = data;
+    if (!object_holds(object, search->address))
+        return false;
+    *search->found = *object;
+    return true;
+}
+
+bool object_at(const void *address, struct object *object)
+{
+    return objects_search(keep_if_holder, &(struct address_search){address, object});
+}
+
+/* The loader relocates some of these entries in place and leaves others as offsets. */
+static const void *table_of(const struct object *object, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        uintptr_t address = entry->d_un.d_ptr;
+        if (entry->d_tag == tag)
+            return (const void *)(address < object->start ? object->base + address : address);
+    }
+    return NULL;
+}
+
+static bool version_fits(const struct object *object, uint32_t index, const char *wanted)
+{
+    const ElfW(Versym) *versions = table_of(object, DT_VERSYM);
+    if (!versions || versions[index] <= VER_NDX_GLOBAL)
+        return true;
+    if (!wanted)
+        return !(versions[index] & VERSION_HIDDEN);
+    const char *strings = table_of(object, DT_STRTAB);
+    for (const char *at = table_of(object, DT_VERDEF); at;) {
+        const ElfW(Verdef) *definition = (const void *)at;
+        const ElfW(Verdaux) *name = (const void *)(at + definition->vd_aux);
+        if (definition->vd_ndx == (versions[index] & ~VERSION_HIDDEN))
+            return strcmp(strings + name->vda_name, wanted) == 0;
+        at = definition->vd_next ? at + definition->vd_next : NULL;
+    }
+    return false;
+}
+
+static void *if_it_defines(const struct object *object, uint32_t index, const char *name,
+                           const char *version)
+{
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)table_of(object, DT_SYMTAB) + index;
+    const char *strings = table_of(object, DT_STRTAB);
+    if (symbol->st_shndx == SHN_UNDEF || strcmp(strings + symbol->st_name, name) != 0 ||
+        !version_fits(object, index, version))
+        return NULL;
+    void *address = (void *)(object->base + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+static void *search_gnu_table(const struct object *object, const uint32_t *table, const char *name,
+                              const char *version)
+{
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    uint32_t bucket_count = table[0];
+    uint32_t first_symbol = table[1];
+    const uint32_t *buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof(*table));
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t link = buckets[bucket_count + index - first_symbol];
+        void *found = (link | 1) == (hash | 1) ? if_it_defines(object, index, name, version) : NULL;
+        if (found || link & 1)
+            return found;
+    }
+    return NULL;
+}
+
+static void *search_sysv_table(const struct object *object, const uint32_t *table, const char *name,
+                               const char *version)
+{
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ (hash & 0xf0000000) >> 24) & 0x0fffffff;
+    }
+    uint32_t bucket_count = table[0];
+    const uint32_t *chains = table + 2 + bucket_count;
+    void *found = NULL;
+    for (uint32_t index = bucket_count ? table[2 + hash % bucket_count] : 0; index && !found;
+         index = chains[index])
+        found = if_it_defines(object, index, name, version);
+    return found;
+}
+
+void *object_symbol(const struct object *object, const char *name, const char *version)
+{
+    const uint32_t *table = table_of(object, DT_GNU_HASH);
+    if (table)
+        return search_gnu_table(object, table, name, version);
+    table = table_of(object, DT_HASH);
+    return table ? search_sysv_table(object, table, name, version) : NULL;
+}
+
+struct definition_search {
+    const char *name, *version;
+    void **found;
+    size_t most, count;
+    bool past_shim;
+};
+
+static bool collect_definition(const struct object *object, void *data)
+{
+    struct definition_search *search = data;
+    void *found = search->past_shim ? object_symbol(object, search->name, search->version) : NULL;
+    if (found)
+        search->found[search->count++] = found;
+    search->past_shim |= object_is_shim(object);
+    return search->count == search->most;
+}
+
+size_t definitions_after_shim(const char *name, const char *version, void **found, size_t most)
+{
+    struct definition_search search = {name, version, found, most, 0, false};
+    objects_search(collect_definition, &search);
+    return search.count;
+}

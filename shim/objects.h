@@ -1,0 +1,25 @@
+/*
+ * The loaded objects and their symbols, read without dlsym. Inside a wrapped call dlsym would clear
+ * the host's dlerror, and would wait for the loader's lock, which is held while constructors run.
+ */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+struct object {
+    const char *path; /* "" for the program */
+    uintptr_t base;
+    uintptr_t start, end;
+    const ElfW(Dyn) * dynamic;
+};
+
+/* Visits objects in load order until `visit` returns true. It must not call the loader. */
+bool objects_search(bool (*visit)(const struct object *, void *), void *data);
+bool object_at(const void *address, struct object *object);
+bool object_holds(const struct object *object, const void *address);
+bool object_is_shim(const struct object *object);
+/* The definition that a reference to name@version would bind to. `version` may be NULL. */
+void *object_symbol(const struct object *object, const char *name, const char *version);
+/* Fills `found` with the definitions in objects loaded after the shim; returns how many. */
+size_t definitions_after_shim(const char *name, const char *version, void **found, size_t most);

@@ -1,0 +1,76 @@
+#include "shim/contexts.h"
+#include "shim/observers.h"
+#include "shim/session.h"
+
+/* Numbered after the attributes, to share their table of recent settings. */
+enum {
+    CACHE_CONFIG = 0xffff
+};
+
+void on_init(const struct call *call)
+{
+    if (call->status == CUDA_SUCCESS)
+        session_start();
+}
+
+void before_context_end(CUcontext context)
+{
+    contexts_end(context);
+}
+
+static bool primary_is_active(CUdevice device)
+{
+    unsigned flags;
+    int active;
+    return ASK(cuDevicePrimaryCtxGetState, device, &flags, &active) && active;
+}
+
+/* Retaining is the only way to learn the handle, and is harmless while the context is active. */
+void before_primary_change(struct call *call, CUdevice device)
+{
+    CUcontext primary;
+    if (session_started() && driver.cuDevicePrimaryCtxRelease_v2 && primary_is_active(device) &&
+        ASK(cuDevicePrimaryCtxRetain, &primary, device)) {
+        call->kept = primary;
+        (void)DRIVER(cuDevicePrimaryCtxRelease_v2, device);
+    }
+}
+
+void on_primary_release(const struct call *call, CUdevice device)
+{
+    if (call->kept && !primary_is_active(device))
+        contexts_end(call->kept);
+}
+
+void on_primary_reset(const struct call *call)
+{
+    if (call->status == CUDA_SUCCESS)
+        contexts_end(call->kept);
+}
+
+static void note_setting(const struct call *call, const void *handle, CUdevice device,
+                         unsigned setting, int value)
+{
+    if (call->status == CUDA_SUCCESS)
+        shapes_note_setting(handle, (uint64_t)device << 32 | setting, value);
+}
+
+/* The limit on dynamic shared memory decides whether a launch is accepted, not how it fits. */
+void on_attribute(const struct call *call, const void *handle, CUdevice device,
+                  CUfunction_attribute attribute, int value)
+{
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        note_setting(call, handle, device, attribute, value);
+}
+
+void on_cache_config(const struct call *call, const void *handle, CUdevice device,
+                     CUfunc_cache config)
+{
+    note_setting(call, handle, device, CACHE_CONFIG, (int)config);
+}
+
+void on_function(const struct call *call, const CUfunction *function)
+{
+    if (call->status == CUDA_SUCCESS && function)
+        describe_expect_function(*function);
+}

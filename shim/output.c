@@ -1,0 +1,186 @@
+#include "shim/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "shim/files.h"
+#include "shim/journal.h"
+#include "shim/log.h"
+
+#define REPORT_PERIOD (2 * SECOND)
+#define REPORT_PERIOD_WITH_NEWS (200 * MILLISECOND)
+
+enum {
+    MAX_WAITING_LAUNCH_LINES = 1 << 18
+};
+
+static struct output {
+    struct process process;
+    uint64_t started_ns;
+    enum severity level;
+    struct text complaints;
+
+    struct text report_path;
+    uint64_t reported_at, reported_position;
+    bool unreported_news;
+    bool report_failed, complained;
+
+    /* Under the ledger's lock. */
+    struct launch_line *lines;
+    size_t line_count;
+} output;
+
+static void keep_launch_line(const struct event *event, const struct stream *stream)
+{
+    if (output.lines && output.line_count < MAX_WAITING_LAUNCH_LINES)
+        output.lines[output.line_count++] =
+            (struct launch_line){event->shape, grid_unpack(event->value), stream->id,
+                                 stream->id ? stream->connection : -1};
+    else
+        journal_note_gap(GAP_LOG_LINES);
+}
+
+static void add_host(struct text *path)
+{
+    for (const char *at = output.process.host; *at; at++)
+        text_add_bytes(path, *at == '/' ? "_" : at, 1);
+}
+
+static struct text expand_path(const char *pattern, const char *directory)
+{
+    struct text path = {0};
+    if (pattern[0] != '/' && directory[0])
+        text_addf(&path, "%s/", directory);
+    for (const char *at = pattern; *at; at++) {
+        const char *code = at[0] == '%' && at[1] && strchr("phr%", at[1]) ? ++at : "";
+        if (*code == 'p')
+            text_addf(&path, "%d", output.process.pid);
+        else if (*code == 'r')
+            text_addf(&path, "%d", output.process.rank < 0 ? 0 : output.process.rank);
+        else if (*code == 'h')
+            add_host(&path);
+        else
+            text_add_bytes(&path, at, 1);
+    }
+    return path;
+}
+
+/* Containers can share a host name, a pid and a volume; they do not share a nanosecond. */
+static void name_report(const char *folder, const char *directory)
+{
+    output.report_path = expand_path(folder, directory);
+    text_add(&output.report_path, folder[strlen(folder) - 1] == '/' ? "warplint-" : "/warplint-");
+    add_host(&output.report_path);
+    text_addf(&output.report_path, "-%d-%012" PRIx64 ".json", output.process.pid,
+              hash_mix(output.started_ns ^ hash_mix(clock_ticks() ^ (uintptr_t)&output)) >> 16);
+}
+
+void output_start(const struct settings *settings, const struct process *process,
+                  const char *directory, struct text complaints)
+{
+    output = (struct output){
+        .process = *process,
+        .started_ns = clock_ns(),
+        .level = settings->level,
+        .complaints = complaints,
+        .unreported_news = true,
+    };
+    log_start(settings->log ? expand_path(settings->log, directory) : (struct text){0},
+              settings->json, &output.process);
+    if (settings->dir)
+        name_report(settings->dir, directory);
+    if (settings->log_launches) {
+        output.lines = malloc(MAX_WAITING_LAUNCH_LINES * sizeof(*output.lines));
+        journal_open()->on_launch = keep_launch_line;
+        journal_close();
+    }
+}
+
+static void log_complaints(void)
+{
+    char *rest = NULL;
+    for (char *line = output.complaints.data; line && (line = strtok_r(line, "\n", &rest));) {
+        log_complaint(line);
+        line = rest;
+    }
+    text_free(&output.complaints);
+}
+
+static void log_news(struct ledger *ledger)
+{
+    for (size_t i = 0; i < output.line_count; i++)
+        log_launch(&output.lines[i]);
+    output.line_count = 0;
+    if (!ledger->findings.news)
+        return;
+    ledger->findings.news = false;
+    output.unreported_news = true;
+    for (struct finding *finding = ledger->findings.table; finding; finding = finding->hh.next) {
+        if (finding->verdict.severity > finding->logged &&
+            finding->verdict.severity >= output.level)
+            log_finding(finding);
+        finding->logged = finding->verdict.severity;
+    }
+}
+
+static bool report_is_due(enum update update, uint64_t now)
+{
+    if (!output.report_path.length || update != UPDATE_ROUTINE)
+        return output.report_path.length;
+    if (output.unreported_news)
+        return now - output.reported_at >= REPORT_PERIOD_WITH_NEWS;
+    return journal_position() != output.reported_position &&
+           now - output.reported_at >= REPORT_PERIOD;
+}
+
+static struct text compose_report(struct ledger *ledger, enum update update, uint64_t now)
+{
+    struct text report = {0};
+    output.process.elapsed_ns = now - output.started_ns;
+    output.process.complete = update == UPDATE_LAST;
+    findings_sort(&ledger->findings);
+    json_write_report(&report, ledger, &output.process);
+    output.reported_at = now;
+    output.reported_position = journal_position();
+    output.unreported_news = false;
+    return report;
+}
+
+static void save_report(struct text *report)
+{
+    const char *path = output.report_path.data;
+    int error = report->cut || output.report_path.cut ? ENOMEM : file_replace(path, report);
+    text_free(report);
+    output.report_failed = error;
+    if (error && !output.complained)
+        log_failure("WARPLINT_DIR", path, error, "carrying on without a report");
+    output.complained |= output.report_failed;
+}
+
+static void log_last_words(void)
+{
+    struct ledger *ledger = journal_open();
+    findings_sort(&ledger->findings);
+    log_summary(ledger, output.report_failed ? NULL : output.report_path.data);
+    journal_close();
+}
+
+void output_update(enum update update)
+{
+    log_complaints();
+    uint64_t now = clock_ns();
+    struct ledger *ledger = journal_open();
+    log_news(ledger);
+    bool due = report_is_due(update, now);
+    struct text report = due ? compose_report(ledger, update, now) : (struct text){0};
+    journal_close();
+    /* At exit the report goes first, in case the log is stuck; otherwise the log is more urgent. */
+    if (update != UPDATE_LAST)
+        log_write();
+    if (due)
+        save_report(&report);
+    if (update == UPDATE_LAST)
+        log_last_words();
+    log_write();
+}

@@ -1,0 +1,17 @@
+/* Decides what goes to the log and the report, and when. */
+#pragma once
+
+#include "analysis/report/report.h"
+#include "shim/settings.h"
+
+enum update {
+    UPDATE_ROUTINE,
+    UPDATE_NOW,  /* the host may be about to die */
+    UPDATE_LAST, /* it is exiting */
+};
+
+/* Relative paths are taken from `directory`. Takes over `complaints`. */
+void output_start(const struct settings *settings, const struct process *process,
+                  const char *directory, struct text complaints);
+/* One thread at a time. */
+void output_update(enum update update);

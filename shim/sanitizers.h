@@ -1,0 +1,26 @@
+/*
+ * In a host that is built with ThreadSanitizer, the shim's libc calls are seen but its atomics are
+ * not. Its hand-overs would be reported as the host's races, and would change the exit status.
+ */
+#pragma once
+
+__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+/* Despite their names, these two cover reads as well. A shim that is itself sanitized hides
+ * nothing. */
+static inline void hide_from_sanitizer(void)
+{
+#ifndef __SANITIZE_THREAD__
+    if (AnnotateIgnoreWritesBegin)
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+#endif
+}
+
+static inline void show_to_sanitizer(void)
+{
+#ifndef __SANITIZE_THREAD__
+    if (AnnotateIgnoreWritesEnd)
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+#endif
+}

@@ -1,0 +1,115 @@
+#include "shim/session.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shim/contexts.h"
+#include "shim/helper.h"
+#include "shim/identity.h"
+#include "shim/journal.h"
+#include "shim/observers.h"
+#include "shim/output.h"
+#include "shim/registry.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t started_in;
+static bool forked_from_session;
+static char first_directory[PATH_MAX];
+
+bool session_started(void)
+{
+    return started_in;
+}
+
+/*
+ * The child has none of the parent's threads, and any lock may have been held by one. So it takes
+ * none: it abandons the parent's tables as they are, and starts afresh if it ever uses CUDA.
+ */
+static void after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    started_in = 0;
+    forked_from_session = true;
+    open_captures = 0;
+    driver_after_fork();
+    threads_after_fork();
+    contexts_after_fork();
+    registry_after_fork();
+    journal_after_fork();
+    helper_after_fork();
+}
+
+static void begin(int driver_version)
+{
+    struct settings settings;
+    struct text complaints = {0};
+    settings_read(&settings, &complaints);
+    journal_start(connections_parse(getenv("CUDA_DEVICE_MAX_CONNECTIONS")), settings.disabled);
+    struct process process = identity_read(driver_version);
+    output_start(&settings, &process, first_directory, complaints);
+    started_in = process.pid;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+void session_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (started_in)
+        return;
+    int driver_version = 0;
+    if (driver_watched())
+        (void)DRIVER(cuDriverGetVersion, &driver_version);
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&lock);
+    bool first = !started_in;
+    if (first)
+        begin(driver_version);
+    pthread_mutex_unlock(&lock);
+    /* Outside the lock, because creating a thread can wait for the loader. */
+    if (first)
+        helper_start();
+}
+
+/* Relative paths mean what they meant on the command line, wherever the host goes later. */
+__attribute__((constructor)) static void note_directory(void)
+{
+    int saved_errno = errno;
+    if (!getcwd(first_directory, sizeof(first_directory)))
+        first_directory[0] = '\0';
+    errno = saved_errno;
+}
+
+static void finish(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    if (started_in == getpid())
+        helper_flush(true);
+}
+
+/* A library loaded with RTLD_DEEPBIND reaches the driver past every hook. */
+static bool cuda_ran_unseen(void)
+{
+    CUcontext context;
+    if (started_in || forked_from_session || !driver_attach())
+        return false;
+    CUresult status = DRIVER(cuCtxGetCurrent, &context);
+    return status == CUDA_SUCCESS || status == CUDA_ERROR_DEINITIALIZED;
+}
+
+/* A handler registered now runs after every destructor, any of which may still launch. */
+__attribute__((destructor)) static void at_exit(void)
+{
+    if (cuda_ran_unseen()) {
+        journal_note_gap(GAP_UNSEEN);
+        session_start();
+    }
+    if (started_in && on_exit(finish, NULL) != 0)
+        finish(0, NULL);
+}

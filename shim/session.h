@@ -1,0 +1,7 @@
+/* A process's time under warplint: from its first successful CUDA call to its exit. */
+#pragma once
+
+#include <stdbool.h>
+
+void session_start(void);
+bool session_started(void);

@@ -1,0 +1,19 @@
+/* The WARPLINT variables. A bad value gets one line of complaint and the default. */
+#pragma once
+
+#include <limits.h>
+
+#include "analysis/core/rules.h"
+
+struct settings {
+    const char *dir; /* NULL: no reports */
+    const char *log; /* NULL: stderr */
+    bool json;
+    enum severity level;
+    bool log_launches;
+    rule_set disabled;
+};
+
+bool settings_switched_on(void);
+/* `dir` and `log` point into the environment. Complaints are appended, one a line. */
+void settings_read(struct settings *settings, struct text *complaints);

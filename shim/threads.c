@@ -1,0 +1,89 @@
+#include "shim/threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "shim/journal.h"
+#include "shim/session.h"
+
+static struct thread *_Atomic first;
+static atomic_uint count;
+static atomic_uintptr_t own_streams;
+static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t key;
+static bool has_key;
+
+struct thread *threads_first(void)
+{
+    return first;
+}
+
+static void on_thread_exit(void *record)
+{
+    struct thread *thread = record;
+    if (thread->own_stream)
+        journal_add(thread, (struct event){.kind = EVENT_STREAM_DESTROY,
+                                           .context = NO_CONTEXT,
+                                           .stream = thread->own_stream});
+    thread->own_stream = 0;
+    free(thread->shapes.entries);
+    thread->shapes = (struct shape_cache){0};
+    local.thread = NULL;
+    thread->taken = false;
+}
+
+static void make_key(void)
+{
+    has_key = pthread_key_create(&key, on_thread_exit) == 0;
+}
+
+static struct thread *reuse_record(void)
+{
+    struct thread *thread = first;
+    while (thread && (thread->taken || atomic_exchange(&thread->taken, true)))
+        thread = thread->next;
+    return thread;
+}
+
+/* The ring is left as it is, so that a thread which makes few calls touches few pages. */
+static struct thread *new_record(void)
+{
+    struct thread *thread = count < MAX_THREADS ? aligned_alloc(CACHE_LINE, sizeof(*thread)) : NULL;
+    if (!thread)
+        return NULL;
+    memset(thread, 0, offsetof(struct thread, ring));
+    count++;
+    thread->taken = true;
+    thread->next = first;
+    while (!atomic_compare_exchange_weak(&first, &thread->next, thread))
+        continue;
+    return thread;
+}
+
+struct thread *thread_enrol(void)
+{
+    session_start();
+    pthread_once(&key_once, make_key);
+    struct thread *thread = reuse_record();
+    local.thread = thread ? thread : new_record();
+    if (!local.thread)
+        journal_note_gap(GAP_LOST_EVENTS);
+    else if (has_key)
+        pthread_setspecific(key, local.thread);
+    return local.thread;
+}
+
+uintptr_t thread_open_own_stream(struct thread *thread)
+{
+    thread->own_stream = per_thread_stream(++own_streams);
+    return thread->own_stream;
+}
+
+void threads_after_fork(void)
+{
+    first = NULL;
+    count = 0;
+    local.thread = NULL;
+    if (has_key)
+        pthread_setspecific(key, NULL);
+}

@@ -1,0 +1,46 @@
+/* What the shim keeps for each thread that uses CUDA. Records are reused, never freed. */
+#pragma once
+
+#include "analysis/core/event.h"
+#include "shim/call.h"
+
+enum {
+    MAX_THREADS = 1024,
+    RING_EVENTS = 2048,
+    CONTEXT_CACHE = 128,
+    CACHE_LINE = 64,
+};
+
+struct thread {
+    /* Only the owner writes these. */
+    _Atomic uint64_t written;
+    uintptr_t own_stream; /* the key of its per-thread stream; 0 until that is used */
+    struct shape_cache {
+        struct shape_entry *entries;
+        uint32_t mask, used, epoch;
+    } shapes;
+    struct context_entry {
+        const void *handle; /* a stream's or a context's */
+        uint32_t epoch;
+        uint32_t context;
+    } contexts[CONTEXT_CACHE];
+
+    /* Only the holder of the ledger writes this. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t read;
+    atomic_bool taken;
+    struct thread *next;
+
+    _Alignas(CACHE_LINE) struct event ring[RING_EVENTS];
+};
+
+struct thread *threads_first(void);
+struct thread *thread_enrol(void);
+void threads_after_fork(void);
+
+/* Starts the session on first use. NULL if this thread cannot be tracked. */
+static inline struct thread *this_thread(void)
+{
+    return local.thread ? local.thread : thread_enrol();
+}
+
+uintptr_t thread_open_own_stream(struct thread *thread);
