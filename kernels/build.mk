@@ -1,0 +1,41 @@
+# The CUDA programs: a faulty and a fixed one for each rule, the demo, and the benchmark.
+
+KERNELS := $(BUILD)/kernels
+NVCC ?= $(firstword $(wildcard $(CUDA_HOME)/bin/nvcc) nvcc)
+# Without a GPU to ask, build for the one that the tests were written on.
+NVCC_ARCH ?= $(if $(shell env/has-gpu.sh && echo yes),native,sm_90)
+CUPTI = $(addprefix -I,$(wildcard $(CUDA_HOME)/extras/CUPTI/include)) \
+    $(addprefix -L,$(CUPTI_LIBS)) -lcupti
+CUPTI_LIBS = $(CUDA_LIBS) $(wildcard $(CUDA_HOME)/extras/CUPTI/lib64)
+CUDA_PROGRAM = mkdir -p $(@D) && $(NVCC) -O2 -g -std=c++17 -arch=$(NVCC_ARCH) -I. -o $@ $<
+# Shared libraries of the toolkit are found without help from the user.
+RUN_PATH = $(foreach folder,$(CUPTI_LIBS),-Xlinker -rpath=$(folder))
+
+RULE_PROGRAMS := $(patsubst kernels/%.cu,$(KERNELS)/%,$(wildcard kernels/rules/*.cu))
+
+$(KERNELS)/%: kernels/%.cu kernels/common.h
+	$(CUDA_PROGRAM)
+$(KERNELS)/forms-shared: kernels/forms.cu kernels/common.h
+	$(CUDA_PROGRAM) -cudart shared $(RUN_PATH)
+$(KERNELS)/forms-per-thread: kernels/forms.cu kernels/common.h
+	$(CUDA_PROGRAM) --default-stream per-thread
+$(KERNELS)/driver_api: kernels/driver_api.cu kernels/common.h
+	$(CUDA_PROGRAM) -L$(CUDA_LIBS)/stubs -lcuda
+$(KERNELS)/bench: kernels/bench.cu kernels/common.h
+	$(CUDA_PROGRAM) -cudart shared $(CUPTI) $(RUN_PATH)
+$(KERNELS)/player: kernels/player.cu analysis/core/script.c
+	$(CUDA_PROGRAM) analysis/core/script.c $(CUPTI) $(RUN_PATH)
+$(KERNELS)/liboracle.so: tests/gpu/oracle.cu
+	$(CUDA_PROGRAM) -x c++ -shared -Xcompiler -fPIC -cudart none $(CUPTI) $(RUN_PATH)
+
+.PHONY: gpu-programs run-demo run-bench
+gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared forms-per-thread \
+    driver_api bench player liboracle.so)
+
+run-demo: all
+	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \
+	else $(MAKE) -s $(FAKE) $(TESTS)/host; fi
+	@kernels/demo.sh $(BUILD)
+
+run-bench: all $(KERNELS)/bench
+	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench

@@ -1,0 +1,101 @@
+// What the CUDA programs share: error checks, data, checksums and timing.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#define CHECK(call) check(static_cast<int>(call), #call)
+
+inline void check(int status, const char *call)
+{
+    if (status == 0)
+        return;
+    std::fprintf(stderr, "%s failed with error %d\n", call, status);
+    std::exit(1);
+}
+
+inline bool wants_fault(int count, char **words)
+{
+    if (count != 2 ||
+        (std::strcmp(words[1], "faulty") != 0 && std::strcmp(words[1], "fixed") != 0)) {
+        std::fprintf(stderr, "usage: %s faulty|fixed\n", words[0]);
+        std::exit(2);
+    }
+    return std::strcmp(words[1], "faulty") == 0;
+}
+
+inline int sm_count()
+{
+    int count;
+    CHECK(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0));
+    return count;
+}
+
+inline int blocks_for(int items, int block)
+{
+    return (items + block - 1) / block;
+}
+
+inline float *device_floats(int count)
+{
+    std::vector<float> values(count);
+    for (int i = 0; i < count; i++)
+        values[i] = static_cast<float>(i % 251) / 251;
+    float *data;
+    CHECK(cudaMalloc(&data, count * sizeof(float)));
+    CHECK(cudaMemcpy(data, values.data(), count * sizeof(float), cudaMemcpyHostToDevice));
+    return data;
+}
+
+inline void print_result(const float *data, int count)
+{
+    std::vector<float> values(count);
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaMemcpy(values.data(), data, count * sizeof(float), cudaMemcpyDeviceToHost));
+    double sum = 0;
+    for (float value : values)
+        sum += value;
+    std::printf("result %.9g\n", sum);
+}
+
+inline double now_us()
+{
+    auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double, std::micro>(now).count();
+}
+
+// Prints the median time of `work`, from its first call to the end of all that it started.
+template <typename Work> void print_time(Work work, int repeats = 21)
+{
+    std::vector<double> times;
+    for (int i = 0; i < repeats; i++) {
+        double start = now_us();
+        work();
+        CHECK(cudaDeviceSynchronize());
+        times.push_back(now_us() - start);
+    }
+    std::sort(times.begin(), times.end());
+    std::printf("time_us %.0f\n", times[times.size() / 2]);
+}
+
+// Arithmetic that the compiler cannot shorten.
+__device__ inline float churn(float x, int rounds)
+{
+    for (int i = 0; i < rounds; i++)
+        x = x * 0.999f + 0.001f;
+    return x;
+}
+
+__device__ inline int thread_index()
+{
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int thread_count()
+{
+    return gridDim.x * blockDim.x;
+}

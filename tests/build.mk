@@ -1,0 +1,75 @@
+# The fake driver, the programs that run on it, and the test suites.
+
+TESTS := $(BUILD)/tests
+FAKE := $(TESTS)/libcuda.so.1
+CUDA_LIBS = $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib))
+FAKE_SOURCES := $(wildcard tests/fake/*.c) shim/objects.c
+HOST_SOURCES := $(wildcard tests/hosts/host*.c)
+TEST_HEADERS := $(wildcard tests/fake/*.h tests/hosts/*.h)
+LIBRARY = $(COMPILE) -shared -Wl,-soname,$(@F) -o $@ $(filter %.c %.a %.so %.so.1,$^) -pthread -ldl
+PROGRAM = $(COMPILE) -o $@ $(filter %.c %.a %.so.1,$^) -pthread -ldl
+
+$(TESTS):
+	mkdir -p $@
+
+# The real driver is linked SYMBOLIC too.
+$(FAKE): $(FAKE_SOURCES) $(ANALYSIS) $(TEST_HEADERS) | $(TESTS)
+	$(LIBRARY) -Wl,-Bsymbolic,--exclude-libs,ALL
+
+$(TESTS)/host: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) | $(TESTS)
+	$(PROGRAM)
+$(TESTS)/host-linked: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) $(FAKE)
+	$(PROGRAM) -DLINKED
+$(TESTS)/host-%-sanitizer: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) | $(TESTS)
+	$(PROGRAM) -fsanitize=$*
+$(TESTS)/loader-host: tests/hosts/loader_host.c $(ANALYSIS) | $(TESTS)
+	$(PROGRAM)
+$(TESTS)/libplugin.so: tests/hosts/plugin.c $(FAKE)
+	$(LIBRARY)
+$(TESTS)/libinterposer.so: tests/hosts/interposer.c | $(TESTS)
+	$(LIBRARY) -fno-optimize-sibling-calls
+
+$(TESTS)/runtime-static: tests/hosts/runtime_host.c | $(TESTS)
+	$(PROGRAM) $(CUDA_LIBS)/libcudart_static.a -lrt -l:libstdc++.so.6
+$(TESTS)/runtime-shared: tests/hosts/runtime_host.c | $(TESTS)
+	$(PROGRAM) -L$(CUDA_LIBS) -lcudart -Wl,-rpath,$(CUDA_LIBS)
+
+# env/deps.sh fetches a CUDA 12 runtime when it can; without one, its tests are skipped.
+CUDA_12_LIBS := $(abspath $(wildcard .deps/cuda-12/lib))
+$(TESTS)/runtime-12-static: tests/hosts/runtime_host.c | $(TESTS)
+	$(PROGRAM) $(CUDA_12_LIBS)/libcudart_static.a -lrt -l:libstdc++.so.6
+$(TESTS)/runtime-12-shared: tests/hosts/runtime_host.c | $(TESTS)
+	$(PROGRAM) $(CUDA_12_LIBS)/libcudart.so.12 -Wl,-rpath,$(CUDA_12_LIBS)
+
+# Three runtimes for one process. Two share a symbol version, as those bundled in wheels do.
+$(TESTS)/libruntime-%.so: tests/hosts/small_runtime.c $(FAKE)
+	echo 'libcudart.so.$(subst a,,$(subst b,,$*)) { global: cuda*; };' > $@.map
+	$(LIBRARY) -DWHICH=$(subst a,1,$(subst b,2,$*)) -Wl,--version-script=$@.map
+$(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so
+	$(LIBRARY) -DUSER -Wl,-rpath-link,$(TESTS)
+
+# A second shim, unoptimised: dlsym's tail jump must not depend on the optimiser.
+.PHONY: unoptimised-shim
+unoptimised-shim:
+	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/libwarplint.so
+
+HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-host libplugin.so \
+    libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
+    runtime-12-shared) $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
+
+# Criterion's macros convert freely, and define more than they use.
+$(BUILD)/obj/tests/%.o: WARNINGS += -Wno-conversion -Wno-format-nonliteral -Wno-shadow
+$(TESTS)/suite: $(call objects,tests/unit/*.c tests/preload/*.c) $(TOOLS) $(ANALYSIS) | $(TESTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) -lcriterion $(TOOL_LIBS)
+
+.PHONY: test-programs run-test run-lint run-test-gpu
+test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/suite unoptimised-shim
+
+run-test: test-programs
+	$(TESTS)/suite --jobs 2 $(TEST_FLAGS)
+
+run-test-gpu: all gpu-programs
+	python3 tests/gpu/suite.py --build $(BUILD) $(TEST_FLAGS)
+
+run-lint:
+	env/lint.sh $(INCLUDES) $(WARNINGS)

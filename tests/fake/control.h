@@ -1,0 +1,22 @@
+/* What a test can ask of the fake driver beyond the CUDA API. */
+#pragma once
+
+#include <stdint.h>
+
+/* The "image" that cuModuleLoadData and cuLibraryLoadData take: one kernel. */
+struct fake_image {
+    const char *name;
+    int registers, static_shared, local_bytes, max_threads, micros;
+};
+
+struct fake_counts {
+    uint64_t launches;      /* outside graphs */
+    uint64_t graph_kernels; /* run by graph launches */
+    uint64_t digest;        /* of every launch's form and arguments, in any order */
+    uint64_t lost_captures;
+    uint64_t event_records;
+};
+
+struct fake_counts fake_counts(void);
+/* The address at which a caller of cuGetProcAddress had `name` stored, or NULL. */
+void **fake_slot_of(const char *name);

@@ -1,0 +1,262 @@
+/* The fake driver's lock, devices and contexts. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "tests/fake/fake.h"
+
+struct fake_counts fake_tally;
+int fake_connection_count;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char *failing;
+static bool initialised;
+static struct CUctx_st primaries[FAKE_DEVICES], contexts[8];
+static _Thread_local CUcontext stack[8];
+static _Thread_local size_t top;
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void give_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    failing = getenv("FAKE_FAIL");
+    pthread_atfork(take_lock, give_lock, give_lock);
+}
+
+CUresult fake_enter(const char *name)
+{
+    take_lock();
+    if (!initialised)
+        return CUDA_ERROR_NOT_INITIALIZED;
+    return failing && strcmp(failing, name) == 0 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+void fake_leave(const CUresult *unused)
+{
+    (void)unused;
+    give_lock();
+}
+
+void fake_violation(const char *what)
+{
+    (void)fprintf(stderr, "fake driver: violation: %s\n", what);
+    abort();
+}
+
+void *fake_take(void *pool, size_t count, size_t size)
+{
+    char *item = pool;
+    while (count && *(bool *)item) {
+        count--;
+        item += size;
+    }
+    fake_require(count, "a pool ran out");
+    memset(item, 0, size);
+    *(bool *)item = true;
+    return item;
+}
+
+struct fake_counts fake_counts(void)
+{
+    take_lock();
+    struct fake_counts counts = fake_tally;
+    give_lock();
+    return counts;
+}
+
+uint64_t fake_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void fake_sleep_until(uint64_t time)
+{
+    struct timespec until = {(time_t)(time / 1000000000), (long)(time % 1000000000)};
+    give_lock();
+    while (fake_now() < time)
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+    take_lock();
+}
+
+CUresult cuInit(unsigned flags)
+{
+    take_lock();
+    if (!initialised)
+        fake_connection_count = connections_parse(getenv("CUDA_DEVICE_MAX_CONNECTIONS"));
+    initialised |= !flags;
+    give_lock();
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    ENTER();
+    (void)snprintf(name, (size_t)size, "Fake Hopper %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+#define AT(name) [CU_DEVICE_ATTRIBUTE_##name]
+    static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        AT(COMPUTE_CAPABILITY_MAJOR) = 9,
+        AT(MAX_THREADS_PER_MULTIPROCESSOR) = 2048,
+        AT(MAX_THREADS_PER_BLOCK) = 1024,
+        AT(MAX_REGISTERS_PER_MULTIPROCESSOR) = 65536,
+        AT(MAX_REGISTERS_PER_BLOCK) = 65536,
+        AT(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) = 233472,
+        AT(MAX_SHARED_MEMORY_PER_BLOCK) = 49152,
+        AT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) = 232448,
+        AT(RESERVED_SHARED_MEMORY_PER_BLOCK) = 1024,
+        AT(MAX_BLOCK_DIM_X) = 1024,
+        AT(MAX_BLOCK_DIM_Y) = 1024,
+        AT(MAX_BLOCK_DIM_Z) = 64,
+        AT(MAX_GRID_DIM_X) = INT32_MAX,
+        AT(MAX_GRID_DIM_Y) = 65535,
+        AT(MAX_GRID_DIM_Z) = 65535,
+    };
+    ENTER();
+    /* The second GPU is half the size, so that a mix-up shows. */
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? FAKE_SMS >> device
+                                                                   : values[attribute];
+    return CUDA_SUCCESS;
+}
+
+static CUcontext open_context(CUcontext context, CUdevice device)
+{
+    *context = (struct CUctx_st){
+        .live = true, .device = device, .legacy = {true, context, .seat.legacy = true}};
+    connections_start(&context->connections, fake_connection_count, 0);
+    return context;
+}
+
+static CUresult close_context(CUcontext context)
+{
+    fake_end_streams(context);
+    context->live = false;
+    return CUDA_SUCCESS;
+}
+
+CUcontext fake_current(void)
+{
+    return stack[top];
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    ENTER();
+    *context =
+        primaries[device].live ? &primaries[device] : open_context(&primaries[device], device);
+    primaries[device].retained++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    ENTER();
+    return --primaries[device].retained > 0 ? CUDA_SUCCESS : close_context(&primaries[device]);
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    ENTER();
+    return close_context(&primaries[device]);
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    ENTER();
+    *flags = 0;
+    *active = primaries[device].live;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    ENTER();
+    stack[top] = *context = open_context(TAKE(contexts), device);
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    ENTER();
+    if (!context)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (stack[top] == context)
+        stack[top] = NULL;
+    return close_context(context);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    stack[top] = context;
+    return CUDA_SUCCESS;
+}
+
+/* Takes no lock, like the real one, so that benchmarks on the fake are fair to the shim. */
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    if (failing && strcmp(failing, __func__) == 0)
+        return CUDA_ERROR_UNKNOWN;
+    *context = stack[top];
+    return initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    ENTER();
+    fake_require(context->live && top + 1 < COUNT_OF(stack), "a dead context was pushed");
+    stack[++top] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    ENTER();
+    fake_require(top > 0, "a context was popped that was not pushed");
+    *context = stack[top--];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+    ENTER();
+    if (!stack[top])
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *device = stack[top]->device;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context)
+{
+    ENTER();
+    context = context ? context : stack[top];
+    if (!context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    fake_sleep_until(context->done_at);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return cuCtxSynchronize_v2(NULL);
+}

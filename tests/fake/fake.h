@@ -1,0 +1,105 @@
+/*
+ * A strict stand-in for libcuda: two Hopper GPUs whose kernels only take time. It reuses handles,
+ * unmaps the names of unloaded kernels, and aborts on a query of anything dead.
+ *
+ * FAKE_FAIL=name makes that call fail. FAKE_LACKS=name hides it from cuGetProcAddress.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/core/connections.h"
+#include "analysis/core/text.h"
+#include "shim/cuda_api.h"
+#include "tests/fake/control.h"
+
+enum {
+    FAKE_DEVICES = 2,
+    FAKE_SMS = 132,
+    FAKE_CHANNELS = 64,
+};
+
+struct CUstream_st {
+    bool live;
+    CUcontext context;
+    unsigned flags;
+    struct seat seat;
+    uint64_t done_at;
+    CUgraph capture;
+    bool capture_lost;
+};
+
+struct CUctx_st {
+    bool live;
+    int device;
+    int retained;
+    struct CUstream_st legacy;
+    struct connections connections;
+    uint64_t head_free_at[FAKE_CHANNELS];
+    uint64_t done_at, blocking_done_at;
+};
+
+struct CUevent_st {
+    bool live;
+    CUcontext context;
+    unsigned flags;
+    uint64_t done_at;
+};
+
+struct CUfunc_st {
+    bool live;
+    struct CUfunc_st *behind; /* set if this handle is a CUkernel */
+    char *name;
+    int attributes[CU_FUNC_ATTRIBUTE_MAX];
+    uint64_t duration;
+};
+
+struct CUgraphNode_st {
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+    CUgraph child;
+    bool disabled;
+};
+
+struct CUgraph_st {
+    bool live;
+    size_t count;
+    struct CUgraphNode_st nodes[64];
+};
+
+extern struct fake_counts fake_tally;
+extern int fake_connection_count;
+
+/* Holds the driver's one lock for the rest of the block, and applies FAKE_FAIL. */
+#define ENTER()                                                                   \
+    __attribute__((cleanup(fake_leave))) CUresult entered = fake_enter(__func__); \
+    if (entered != CUDA_SUCCESS)                                                  \
+    return entered
+
+CUresult fake_enter(const char *name);
+void fake_leave(const CUresult *unused);
+_Noreturn void fake_violation(const char *what);
+#define fake_require(condition, what) ((condition) ? (void)0 : fake_violation(what))
+/* The first free element of an array of structs that start with `live`, cleared and marked. */
+void *fake_take(void *pool, size_t count, size_t size);
+#define TAKE(pool) fake_take(pool, COUNT_OF(pool), sizeof((pool)[0]))
+
+uint64_t fake_now(void);
+void fake_sleep_until(uint64_t time);
+CUcontext fake_current(void);
+CUstream fake_stream(CUstream handle, bool per_thread);
+void fake_end_streams(CUcontext context);
+void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration);
+int fake_blocks_per_sm(CUfunction function, unsigned threads, size_t dynamic_shared);
+/* Defines a call and its per-thread-stream form, both as `body` with `per_thread` in scope. */
+#define BOTH_FORMS(name, suffix, parameters, body) \
+    CUresult name parameters                       \
+    {                                              \
+        const bool per_thread = false;             \
+        return body;                               \
+    }                                              \
+    CUresult name##suffix parameters               \
+    {                                              \
+        const bool per_thread = true;              \
+        return body;                               \
+    }

@@ -1,0 +1,95 @@
+/* The fake driver's launches, refused for the same reasons and with the same codes as real ones. */
+#include "tests/fake/fake.h"
+
+enum form {
+    PLAIN,
+    COOPERATIVE,
+    EXTENDED
+};
+
+static bool sizes_are_legal(const CUlaunchConfig *c)
+{
+    uint64_t threads = (uint64_t)c->blockDimX * c->blockDimY * c->blockDimZ;
+    return c->gridDimX && c->gridDimY && c->gridDimZ && c->gridDimX <= INT32_MAX &&
+           c->gridDimY <= 65535 && c->gridDimZ <= 65535 && threads && threads <= 1024 &&
+           c->blockDimZ <= 64;
+}
+
+static CUresult check(CUfunction function, const CUlaunchConfig *c, enum form form)
+{
+    const int *attributes = function->attributes;
+    unsigned threads = c->blockDimX * c->blockDimY * c->blockDimZ;
+    if (!sizes_are_legal(c) ||
+        c->sharedMemBytes > (unsigned)attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
+        return CUDA_ERROR_INVALID_VALUE;
+    if (threads > (unsigned)attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK])
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    for (unsigned i = 0; i < c->numAttrs; i++) {
+        unsigned size = c->attrs[i].value.clusterDim.x;
+        if (c->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+            (size > 8 || c->gridDimX % size))
+            return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    }
+    if (form == COOPERATIVE &&
+        (int)c->gridDimX > FAKE_SMS * fake_blocks_per_sm(function, threads, c->sharedMemBytes))
+        return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    return CUDA_SUCCESS;
+}
+
+static void add_to_digest(const CUlaunchConfig *c, unsigned form, void **parameters, void **extra)
+{
+    const uint64_t words[] = {
+        form,         c->gridDimX,      c->gridDimY,           c->gridDimZ,
+        c->blockDimX, c->blockDimY,     c->blockDimZ,          c->sharedMemBytes,
+        c->numAttrs,  (uintptr_t)extra, (uintptr_t)parameters,
+    };
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        hash = hash * 1000003 + words[i];
+    fake_tally.digest += hash;
+}
+
+static CUresult launch(const CUlaunchConfig *c, CUfunction handle, enum form form, bool per_thread,
+                       void **parameters, void **extra)
+{
+    ENTER();
+    if (!c)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUstream stream = fake_stream(c->hStream, per_thread);
+    if (!handle || !handle->live || !stream->live)
+        return CUDA_ERROR_INVALID_HANDLE;
+    CUfunction function = handle->behind ? handle->behind : handle;
+    CUresult status = check(function, c, form);
+    add_to_digest(c, form * 2 + per_thread, parameters, extra);
+    if (status != CUDA_SUCCESS)
+        return status;
+    if (stream->capture) {
+        fake_require(stream->capture->count < COUNT_OF(stream->capture->nodes), "a graph is full");
+        stream->capture->nodes[stream->capture->count++].kernel = (CUDA_KERNEL_NODE_PARAMS_v2){
+            function,     c->gridDimX,  c->gridDimY,  c->gridDimZ,
+            c->blockDimX, c->blockDimY, c->blockDimZ, .sharedMemBytes = c->sharedMemBytes};
+    } else {
+        fake_enqueue(stream, OP_KERNEL, function->duration);
+        fake_tally.launches++;
+    }
+    return CUDA_SUCCESS;
+}
+
+#define SHAPE                                                                                   \
+    CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, \
+        unsigned shared, CUstream stream
+#define CONFIG (&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, stream, NULL, 0})
+
+BOTH_FORMS(cuLaunchKernel, _ptsz, (SHAPE, void **parameters, void **extra),
+           launch(CONFIG, f, PLAIN, per_thread, parameters, extra))
+BOTH_FORMS(cuLaunchCooperativeKernel, _ptsz, (SHAPE, void **parameters),
+           launch(CONFIG, f, COOPERATIVE, per_thread, parameters, NULL))
+BOTH_FORMS(cuLaunchKernelEx, _ptsz,
+           (const CUlaunchConfig *config, CUfunction f, void **parameters, void **extra),
+           launch(config, f, EXTENDED, per_thread, parameters, extra))
+
+CUresult cuLaunchGrid(CUfunction f, int width, int height)
+{
+    CUlaunchConfig config = {(unsigned)width, (unsigned)height, 1, 32, 1, 1, 0, NULL, NULL, 0};
+    return launch(&config, f, PLAIN, false, NULL, NULL);
+}

@@ -1,0 +1,226 @@
+/* The fake driver's streams, events and captures. Work takes real time, in first-in-first-out
+ * queues. */
+#include "tests/fake/fake.h"
+
+static struct CUstream_st streams[8192];
+static struct CUevent_st events[8192];
+static struct CUgraph_st graphs[64];
+static CUstream capturing; /* one capture at a time, in global mode */
+static _Thread_local struct CUstream_st own_stream;
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+CUstream fake_stream(CUstream handle, bool per_thread)
+{
+    if (handle == CU_STREAM_PER_THREAD || (!handle && per_thread)) {
+        own_stream.context = fake_current();
+        own_stream.live = own_stream.context;
+        return &own_stream;
+    }
+    if (handle && handle != CU_STREAM_LEGACY)
+        return handle;
+    static struct CUstream_st none;
+    return fake_current() ? &fake_current()->legacy : &none;
+}
+
+void fake_end_streams(CUcontext context)
+{
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        streams[i].live &= streams[i].context != context;
+        events[i].live &= events[i].context != context;
+    }
+}
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration)
+{
+    CUcontext context = stream->context;
+    int channel = connections_use(&context->connections, &stream->seat, op);
+    if (!duration && !context->done_at)
+        return;
+    bool blocking = !(stream->flags & CU_STREAM_NON_BLOCKING);
+    uint64_t start = later(fake_now(), stream->done_at);
+    if (blocking)
+        start = later(start, stream == &context->legacy ? context->blocking_done_at
+                                                        : context->legacy.done_at);
+    if (channel >= 0)
+        context->head_free_at[channel] = start = later(start, context->head_free_at[channel]);
+    stream->done_at = start + duration;
+    context->done_at = later(context->done_at, stream->done_at);
+    if (blocking)
+        context->blocking_done_at = later(context->blocking_done_at, stream->done_at);
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    ENTER();
+    if (!stream || !fake_current() || priority > 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    *stream = TAKE(streams);
+    (*stream)->context = fake_current();
+    (*stream)->flags = flags;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    return cuStreamCreateWithPriority(stream, flags, 0);
+}
+
+CUresult cuStreamDestroy_v2(CUstream stream)
+{
+    ENTER();
+    if (!stream || !stream->live)
+        return CUDA_ERROR_INVALID_HANDLE;
+    connections_release(&stream->context->connections, &stream->seat);
+    stream->live = false;
+    return CUDA_SUCCESS;
+}
+
+static CUstream queried(CUstream handle, bool per_thread)
+{
+    CUstream stream = fake_stream(handle, per_thread);
+    fake_require(stream->live, "a dead stream was queried");
+    return stream;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    ENTER();
+    *context = queried(stream, false)->context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    ENTER();
+    stream = queried(stream, false);
+    if (stream == &stream->context->legacy && capturing && !capturing->flags)
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    *status = stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    CUstreamCaptureMode before = capture_mode;
+    capture_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+/* `stream` is NULL for a query of an event. */
+static bool ruins_capture(CUstream stream)
+{
+    if (!capturing || (stream != capturing && capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED))
+        return false;
+    capturing->capture_lost = true;
+    return true;
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
+{
+    ENTER();
+    stream = queried(stream, false);
+    *flags = stream->flags;
+    return stream->capture && ruins_capture(stream) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                                    : CUDA_SUCCESS;
+}
+
+static CUresult answer_query(CUstream stream, uint64_t done_at)
+{
+    if (ruins_capture(stream))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    return done_at > fake_now() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    ENTER();
+    stream = queried(stream, false);
+    return answer_query(stream, stream->done_at);
+}
+
+static CUresult synchronise(CUstream stream, bool per_thread)
+{
+    ENTER();
+    stream = fake_stream(stream, per_thread);
+    if (!stream->live)
+        return CUDA_ERROR_INVALID_HANDLE;
+    bool legacy = stream == &stream->context->legacy;
+    fake_sleep_until(legacy ? stream->context->blocking_done_at : stream->done_at);
+    return CUDA_SUCCESS;
+}
+BOTH_FORMS(cuStreamSynchronize, _ptsz, (CUstream stream), synchronise(stream, per_thread))
+
+static CUresult begin_capture(CUstream stream, bool per_thread, CUstreamCaptureMode mode)
+{
+    ENTER();
+    stream = fake_stream(stream, per_thread);
+    if (capturing || mode != CU_STREAM_CAPTURE_MODE_GLOBAL || stream == &stream->context->legacy)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    capturing = stream;
+    stream->capture = TAKE(graphs);
+    stream->capture_lost = false;
+    return CUDA_SUCCESS;
+}
+BOTH_FORMS(cuStreamBeginCapture_v2, _ptsz, (CUstream stream, CUstreamCaptureMode mode),
+           begin_capture(stream, per_thread, mode))
+
+static CUresult end_capture(CUstream stream, bool per_thread, CUgraph *graph)
+{
+    ENTER();
+    stream = fake_stream(stream, per_thread);
+    if (stream != capturing)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    *graph = stream->capture;
+    stream->capture = NULL;
+    capturing = NULL;
+    fake_tally.lost_captures += stream->capture_lost;
+    return stream->capture_lost ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
+}
+BOTH_FORMS(cuStreamEndCapture, _ptsz, (CUstream stream, CUgraph *graph),
+           end_capture(stream, per_thread, graph))
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    ENTER();
+    *event = TAKE(events);
+    (*event)->context = fake_current();
+    (*event)->flags = flags;
+    return CUDA_SUCCESS;
+}
+
+static CUresult record(CUevent event, CUstream stream, bool per_thread)
+{
+    ENTER();
+    stream = queried(stream, per_thread);
+    fake_require(event->live && event->context == stream->context, "a foreign event was recorded");
+    fake_tally.event_records++;
+    bool timing = !(event->flags & CU_EVENT_DISABLE_TIMING);
+    if (timing && !stream->capture)
+        fake_enqueue(stream, OP_STAMP, 1);
+    event->done_at = stream->done_at;
+    return CUDA_SUCCESS;
+}
+BOTH_FORMS(cuEventRecord, _ptsz, (CUevent event, CUstream stream),
+           record(event, stream, per_thread))
+
+CUresult cuEventQuery(CUevent event)
+{
+    ENTER();
+    fake_require(event->live, "a dead event was queried");
+    return answer_query(NULL, event->done_at);
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    ENTER();
+    if (!event)
+        return CUDA_ERROR_INVALID_HANDLE;
+    fake_sleep_until(event->done_at);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,103 @@
+"""Stock framework programs for the GPU suite. The argument names one; it prints its result."""
+
+import os
+import sys
+
+
+def start_torch():
+    os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+    import torch
+
+    torch.manual_seed(0)
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.utils.deterministic.fill_uninitialized_memory = False
+    return torch
+
+
+def train(torch, model, loss_of, steps):
+    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        loss = loss_of(model)
+        loss.backward()
+        optimiser.step()
+        last = loss.item()
+    return last
+
+
+def resnet():
+    torch = start_torch()
+    import torchvision
+
+    images = torch.randn(32, 3, 224, 224, device="cuda")
+    labels = torch.randint(1000, (32,), device="cuda")
+    model = torchvision.models.resnet50().cuda()
+    return train(torch, model, lambda m: torch.nn.functional.cross_entropy(m(images), labels), 40)
+
+
+def small_gpt2():
+    import transformers
+
+    config = transformers.GPT2Config(n_layer=4, attn_implementation="eager")
+    return transformers.GPT2LMHeadModel(config).cuda()
+
+
+def gpt2():
+    torch = start_torch()
+    tokens = torch.randint(50257, (8, 256), device="cuda")
+    return train(torch, small_gpt2(), lambda m: m(tokens, labels=tokens).loss, 60)
+
+
+def generate():
+    torch = start_torch()
+    prompt = torch.randint(50257, (1, 16), device="cuda")
+    model = small_gpt2().eval()
+    return int(model.generate(prompt, min_new_tokens=300, max_new_tokens=300, pad_token_id=0).sum())
+
+
+def compiled():
+    torch = start_torch()
+    nn = torch.nn
+    layers = [nn.Linear(1024, 4096), nn.GELU(), nn.Linear(4096, 1024), nn.LayerNorm(1024)]
+    model = torch.compile(nn.Sequential(*layers).cuda(), mode="reduce-overhead")
+    batch = torch.randn(2048, 1024, device="cuda")
+    return f"{train(torch, model, lambda m: (m(batch) - batch).square().mean(), 100):.4g}"
+
+
+def jax_program():
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+    import jax.numpy as jnp
+
+    @jax.jit
+    def step(x):
+        return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / 2048)))
+
+    x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
+    for _ in range(200):
+        x = step(x)
+    return f"{float(x.sum()):.3g}"
+
+
+def cupy_program():
+    import cupy
+
+    matrix = cupy.random.RandomState(0).rand(1024, 1024) + 1024 * cupy.eye(1024)
+    total = cupy.zeros(())
+    for _ in range(30):
+        solved = cupy.linalg.solve(matrix, matrix[0])
+        total += cupy.abs(cupy.fft.fft2(cupy.sort(matrix) * solved)).sum()
+    return f"{float(total):.9g}"
+
+
+WORKLOADS = {
+    "resnet": resnet,
+    "gpt2": gpt2,
+    "generate": generate,
+    "compiled": compiled,
+    "jax": jax_program,
+    "cupy": cupy_program,
+}
+
+if __name__ == "__main__":
+    print("result", WORKLOADS[sys.argv[1]]())

@@ -1,0 +1,272 @@
+/* The scripted host's CUDA commands. `k`, `s`, `e`, `g` and `c` number its objects. */
+#include <stdlib.h>
+
+#include "tests/hosts/host.h"
+
+CUcontext host_context;
+static CUcontext contexts[8];
+static CUfunction kernels[20001];
+static bool in_library[20001];
+static CUstream streams[8192];
+static CUevent events[64];
+static CUgraph graphs[64];
+static CUgraphExec executables[64];
+
+/* 0 is the default stream, -1 names the per-thread one and -2 the legacy one. */
+static CUstream stream_of(const struct step *step)
+{
+    int number = field(step, "s", 0);
+    return number == -1 ? CU_STREAM_PER_THREAD : number == -2 ? CU_STREAM_LEGACY : streams[number];
+}
+
+static void read_dim(const struct step *step, const char *name, const char *otherwise,
+                     unsigned dim[3])
+{
+    const char *at = text_field(step, name, otherwise);
+    for (int axis = 0; axis < 3; axis++) {
+        char *end = NULL;
+        dim[axis] = *at ? (unsigned)strtoul(at, &end, 10) : 1;
+        at = end ? end + (*end == ',') : at;
+    }
+}
+
+static CUresult use_context(const struct step *step)
+{
+    host_context = contexts[field(step, "c", 0)];
+    return api.cuCtxSetCurrent(host_context);
+}
+
+static CUresult retain(const struct step *step)
+{
+    api.cuDevicePrimaryCtxRetain(&contexts[field(step, "c", 0)], field(step, "device", 0));
+    return use_context(step);
+}
+
+static CUresult init(const struct step *step)
+{
+    open_driver(text_field(step, "via", "proc"));
+    CUresult status = api.cuInit((unsigned)field(step, "flags", 0));
+    return status == CUDA_SUCCESS ? retain(step) : status;
+}
+
+static CUresult release(const struct step *step)
+{
+    return api.cuDevicePrimaryCtxRelease(field(step, "device", 0));
+}
+
+static CUresult reset(const struct step *step)
+{
+    return api.cuDevicePrimaryCtxReset(field(step, "device", 0));
+}
+
+static CUresult create_context(const struct step *step)
+{
+    api.cuCtxCreate(&contexts[field(step, "c", 0)], 0, field(step, "device", 0));
+    return use_context(step);
+}
+
+static CUresult destroy_context(const struct step *step)
+{
+    return api.cuCtxDestroy(contexts[field(step, "c", 0)]);
+}
+
+static CUresult load_kernel(const struct step *step)
+{
+    int k = field(step, "k", 0);
+    in_library[k] = field(step, "library", 0);
+    struct fake_image image = {
+        .registers = field(step, "regs", 32),
+        .static_shared = field(step, "static", 0),
+        .local_bytes = field(step, "local", 0),
+        .max_threads = field(step, "bound", 1024),
+        .micros = field(step, "us", 0),
+    };
+    image.name = text_field(step, "name", "work");
+    CUmodule module;
+    CUlibrary library;
+    if (in_library[k]) {
+        api.cuLibraryLoadData(&library, &image, NULL, NULL, 0, NULL, NULL, 0);
+        return api.cuLibraryGetKernel((CUkernel *)&kernels[k], library, image.name);
+    }
+    api.cuModuleLoadData(&module, &image);
+    return api.cuModuleGetFunction(&kernels[k], module, image.name);
+}
+
+static CUresult unload_kernel(const struct step *step)
+{
+    int k = field(step, "k", 0);
+    return in_library[k] ? api.cuLibraryUnload((CUlibrary)kernels[k])
+                         : api.cuModuleUnload((CUmodule)kernels[k]);
+}
+
+static CUresult set_attribute(const struct step *step)
+{
+    bool carveout = has_field(step, "carveout");
+    return api.cuFuncSetAttribute(kernels[field(step, "k", 0)],
+                                  carveout ? CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+                                           : CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                  field(step, carveout ? "carveout" : "shared", 0));
+}
+
+static CUlaunchConfig config_of(const struct step *step)
+{
+    unsigned grid[3];
+    unsigned block[3];
+    read_dim(step, "grid", "8448", grid);
+    read_dim(step, "block", "256", block);
+    return (CUlaunchConfig){
+        grid[0],
+        grid[1],
+        grid[2],
+        block[0],
+        block[1],
+        block[2],
+        (unsigned)field(step, "shared", 0),
+        stream_of(step),
+        NULL,
+        0,
+    };
+}
+
+/* Sentinels: the fake never follows them, and its digest shows if one is changed on the way. */
+#define PARAMETERS ((void **)0x1111)
+#define EXTRA ((void **)0x2222)
+#define SHAPE(c)                                                                           \
+    kernels[field(step, "k", 0)], (c).gridDimX, (c).gridDimY, (c).gridDimZ, (c).blockDimX, \
+        (c).blockDimY, (c).blockDimZ, (c).sharedMemBytes, (c).hStream
+
+static CUresult launch(const struct step *step)
+{
+    CUlaunchConfig config = config_of(step);
+    return api.cuLaunchKernel(SHAPE(config), PARAMETERS, EXTRA);
+}
+
+static CUresult launch_cooperative(const struct step *step)
+{
+    CUlaunchConfig config = config_of(step);
+    return api.cuLaunchCooperativeKernel(SHAPE(config), PARAMETERS);
+}
+
+static CUresult launch_ex(const struct step *step)
+{
+    CUlaunchAttribute attributes[3] = {0};
+    CUlaunchConfig config = config_of(step);
+    config.attrs = attributes;
+    if (has_field(step, "cluster"))
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                .value.clusterDim = {(unsigned)field(step, "cluster", 0), 1, 1}};
+    if (has_field(step, "carveout"))
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                .value.sharedMemCarveout = (unsigned)field(step, "carveout", 0)};
+    return api.cuLaunchKernelEx(&config, kernels[field(step, "k", 0)], PARAMETERS, EXTRA);
+}
+
+static CUresult launch_legacy(const struct step *step)
+{
+    return api.cuLaunchGrid(kernels[field(step, "k", 0)], 4, 4);
+}
+
+static CUresult create_stream(const struct step *step)
+{
+    CUstream *stream = &streams[field(step, "s", 1)];
+    unsigned flags = (unsigned)field(step, "flags", CU_STREAM_NON_BLOCKING);
+    return has_field(step, "priority")
+               ? api.cuStreamCreateWithPriority(stream, flags, field(step, "priority", 0))
+               : api.cuStreamCreate(stream, flags);
+}
+
+static CUresult destroy_stream(const struct step *step)
+{
+    return api.cuStreamDestroy(stream_of(step));
+}
+
+static CUresult sync_stream(const struct step *step)
+{
+    return api.cuStreamSynchronize(stream_of(step));
+}
+
+static CUresult query_stream(const struct step *step)
+{
+    CUresult status = api.cuStreamQuery(stream_of(step));
+    return status == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : status;
+}
+
+static CUresult sync_device(const struct step *step)
+{
+    return api.cuCtxSynchronize(has_field(step, "c") ? contexts[field(step, "c", 0)] : NULL);
+}
+
+static CUresult record_event(const struct step *step)
+{
+    CUevent *event = &events[field(step, "e", 0)];
+    if (!*event)
+        api.cuEventCreate(event, field(step, "timing", 0) ? 0 : CU_EVENT_DISABLE_TIMING);
+    return api.cuEventRecord(*event, stream_of(step));
+}
+
+static CUresult sync_event(const struct step *step)
+{
+    return api.cuEventSynchronize(events[field(step, "e", 0)]);
+}
+
+static CUresult begin_capture(const struct step *step)
+{
+    return api.cuStreamBeginCapture(stream_of(step), CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+static CUresult end_capture(const struct step *step)
+{
+    return api.cuStreamEndCapture(stream_of(step), &graphs[field(step, "g", 0)]);
+}
+
+static CUresult instantiate(const struct step *step)
+{
+    int g = field(step, "g", 0);
+    return api.cuGraphInstantiateWithFlags(&executables[g], graphs[g], 0);
+}
+
+static CUresult replay(const struct step *step)
+{
+    return api.cuGraphLaunch(executables[field(step, "g", 0)], stream_of(step));
+}
+
+static CUresult pass_nulls(const struct step *step)
+{
+    (void)step;
+    return api.cuLaunchKernelEx(NULL, kernels[0], NULL, NULL) + api.cuStreamCreate(NULL, 0) +
+           api.cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL) +
+           api.cuStreamDestroy(NULL) + api.cuEventSynchronize(NULL) + api.cuCtxDestroy(NULL) +
+           api.cuModuleUnload(NULL) + api.cuGraphLaunch(NULL, NULL);
+}
+
+const struct command cuda_commands[] = {
+    {"init", init},
+    {"retain", retain},
+    {"release", release},
+    {"reset", reset},
+    {"context", create_context},
+    {"use", use_context},
+    {"end-context", destroy_context},
+    {"kernel", load_kernel},
+    {"unload", unload_kernel},
+    {"set", set_attribute},
+    {"launch", launch},
+    {"cooperative", launch_cooperative},
+    {"ex", launch_ex},
+    {"legacy-launch", launch_legacy},
+    {"stream", create_stream},
+    {"destroy", destroy_stream},
+    {"sync", sync_stream},
+    {"query", query_stream},
+    {"devsync", sync_device},
+    {"record", record_event},
+    {"evsync", sync_event},
+    {"begin", begin_capture},
+    {"end", end_capture},
+    {"instantiate", instantiate},
+    {"replay", replay},
+    {"nulls", pass_nulls},
+    {NULL, NULL},
+};

@@ -1,0 +1,216 @@
+/* The scripted host's commands that act on its own process. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/hosts/host.h"
+
+static char *at_exit_command, *destructor_command, *background_command;
+
+static CUresult unless_failed(int result)
+{
+    return result < 0 ? CUDA_ERROR_OPERATING_SYSTEM : CUDA_SUCCESS;
+}
+
+static CUresult pause_for(const struct step *step)
+{
+    return unless_failed(usleep((unsigned)field(step, "us", 0)));
+}
+
+/* Waits until a file that matches `path` holds `text`, so that no test depends on a fixed sleep. */
+static CUresult await_text(const struct step *step)
+{
+    for (bool found = false; !found; usleep(5000)) {
+        glob_t files;
+        if (glob(text_field(step, "path", ""), 0, NULL, &files) != 0)
+            continue;
+        static char content[1 << 16];
+        int descriptor = open(files.gl_pathv[0], O_RDONLY);
+        ssize_t length = read(descriptor, content, sizeof(content) - 1);
+        content[length > 0 ? length : 0] = '\0';
+        found = strstr(content, text_field(step, "text", ""));
+        close(descriptor);
+        globfree(&files);
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult raise_signal(const struct step *step)
+{
+    return unless_failed(kill(getpid(), field(step, "number", SIGKILL)));
+}
+
+static CUresult exit_at_once(const struct step *step)
+{
+    _exit(field(step, "status", 0));
+}
+
+static CUresult replace_program(const struct step *step)
+{
+    const char *program = text_field(step, "program", "true");
+    return unless_failed(execlp(program, program, (char *)NULL));
+}
+
+static CUresult run_in_child(const struct step *step)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        run_command(nested_command(step));
+        exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    return unless_failed(status ? -1 : 0);
+}
+
+static void *repeat_for_ever(void *command)
+{
+    api.cuCtxSetCurrent(host_context);
+    for (;;)
+        run_command(command);
+    return NULL;
+}
+
+static CUresult run_in_background(const struct step *step)
+{
+    pthread_t thread;
+    background_command = strdup(nested_command(step));
+    return unless_failed(-pthread_create(&thread, NULL, repeat_for_ever, background_command));
+}
+
+static void run_exit_command(void)
+{
+    run_command(at_exit_command);
+}
+
+static CUresult run_at_exit(const struct step *step)
+{
+    at_exit_command = strdup(nested_command(step));
+    return unless_failed(-atexit(run_exit_command));
+}
+
+__attribute__((destructor)) static void run_destructor_command(void)
+{
+    if (destructor_command)
+        run_command(destructor_command);
+}
+
+static CUresult run_in_destructor(const struct step *step)
+{
+    destructor_command = strdup(nested_command(step));
+    return CUDA_SUCCESS;
+}
+
+static CUresult change_directory(const struct step *step)
+{
+    return unless_failed(chdir(text_field(step, "path", "/")));
+}
+
+static CUresult set_variable(const struct step *step)
+{
+    return unless_failed(putenv(strdup(text_field(step, "to", ""))));
+}
+
+static CUresult run_shell(const struct step *step)
+{
+    // NOLINTNEXTLINE(cert-env33-c): running the test's own command is the purpose
+    return unless_failed(system(nested_command(step)) ? -1 : 0);
+}
+
+/* Closes every descriptor above stderr, and opens a file of the host's own on those numbers. */
+static CUresult reuse_descriptors(const struct step *step)
+{
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 256; descriptor++)
+        close(descriptor);
+    int result = 0;
+    for (int i = 0; i < 16 && result >= 0; i++)
+        result = open(text_field(step, "path", ""), O_WRONLY | O_CREAT, 0600);
+    return unless_failed(result);
+}
+
+/* Makes stderr a pipe that is full, or whose reader has gone. */
+static CUresult break_stderr(const struct step *step)
+{
+    int ends[2];
+    if (pipe2(ends, O_NONBLOCK) != 0)
+        return CUDA_ERROR_OPERATING_SYSTEM;
+    while (field(step, "full", 0) && write(ends[1], "filler.", 8) > 0)
+        continue;
+    if (!field(step, "full", 0))
+        close(ends[0]);
+    fcntl(ends[1], F_SETFL, 0);
+    return unless_failed(dup2(ends[1], STDERR_FILENO));
+}
+
+static CUresult unload_driver(const struct step *step)
+{
+    (void)step;
+    close_driver();
+    return unless_failed(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) ? -1 : 0);
+}
+
+/* Runs a command with errno and dlerror set, and prints what is left of them and of the signals. */
+static CUresult print_state(const struct step *step)
+{
+    (void)dlsym(RTLD_DEFAULT, "a_missing_symbol");
+    errno = EDOM;
+    run_command(nested_command(step));
+    int error = errno;
+    printf("errno=%d dlerror=%s", error, dlerror() ? "kept" : "lost");
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    for (int number = 1; number < 32; number++) {
+        struct sigaction action;
+        sigaction(number, NULL, &action);
+        printf(" %d%d", sigismember(&mask, number), action.sa_handler == SIG_DFL);
+    }
+    printf("\n");
+    return CUDA_SUCCESS;
+}
+
+static CUresult print_thread_count(const struct step *step)
+{
+    (void)step;
+    glob_t tasks;
+    int result = glob("/proc/self/task/*", 0, NULL, &tasks);
+    printf("threads=%zu\n", tasks.gl_pathc);
+    globfree(&tasks);
+    return unless_failed(-result);
+}
+
+static CUresult print_event_records(const struct step *step)
+{
+    (void)step;
+    (void)fprintf(stderr, "event_records=%d\n", (int)api.counts().event_records);
+    return CUDA_SUCCESS;
+}
+
+const struct command process_commands[] = {
+    {"sleep", pause_for},
+    {"await", await_text},
+    {"signal", raise_signal},
+    {"_exit", exit_at_once},
+    {"exec", replace_program},
+    {"fork", run_in_child},
+    {"background", run_in_background},
+    {"atexit", run_at_exit},
+    {"destructor", run_in_destructor},
+    {"chdir", change_directory},
+    {"setenv", set_variable},
+    {"shell", run_shell},
+    {"reuse-descriptors", reuse_descriptors},
+    {"break-stderr", break_stderr},
+    {"unload-driver", unload_driver},
+    {"state", print_state},
+    {"count-threads", print_thread_count},
+    {"count-records", print_event_records},
+    {NULL, NULL},
+};
