@@ -68,18 +68,37 @@ inline double now_us()
     return std::chrono::duration<double, std::micro>(now).count();
 }
 
-// Prints the median time of `work`, from its first call to the end of all that it started.
-template <typename Work> void print_time(Work work, int repeats = 21)
+template <typename Measure> void print_median(Measure measure)
 {
-    std::vector<double> times;
-    for (int i = 0; i < repeats; i++) {
-        double start = now_us();
-        work();
+    std::vector<double> times(21);
+    for (double &time : times) {
+        time = measure();
         CHECK(cudaDeviceSynchronize());
-        times.push_back(now_us() - start);
     }
     std::sort(times.begin(), times.end());
     std::printf("time_us %.0f\n", times[times.size() / 2]);
+}
+
+// From the first call of `issue` to the end of all that it started.
+template <typename Issue> void print_time(Issue issue)
+{
+    print_median([&] {
+        double start = now_us();
+        issue();
+        CHECK(cudaDeviceSynchronize());
+        return now_us() - start;
+    });
+}
+
+template <typename Issue> cudaGraphExec_t captured(cudaStream_t stream, Issue issue)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    issue();
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&executable, graph));
+    return executable;
 }
 
 // Arithmetic that the compiler cannot shorten.
@@ -98,4 +117,17 @@ __device__ inline int thread_index()
 __device__ inline int thread_count()
 {
     return gridDim.x * blockDim.x;
+}
+
+inline cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking, int priority = 0)
+{
+    cudaStream_t stream;
+    CHECK(cudaStreamCreateWithPriority(&stream, flags, priority));
+    return stream;
+}
+
+// About 2 us for each thousand rounds, on as little of the GPU as it is given.
+template <typename T> __global__ void work(T *data, int rounds)
+{
+    data[thread_index()] = churn(data[thread_index()], rounds);
 }

@@ -105,26 +105,63 @@ static void on_a_thread(float *data)
     CHECK(cudaStreamDestroy(stream));
 }
 
-// Another thread launches all the while, and first launches happen inside the capture.
+// Another thread launches and copies all the while, and captures begin with the shim's events
+// pending.
 static void capture_and_replay(float *data)
 {
-    cudaStream_t stream, other;
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    CHECK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    cudaStream_t stream = new_stream(), other = new_stream();
     std::thread beside([&] {
-        for (int i = 0; i < 2000; i++)
+        for (int i = 0; i < 20000; i++) {
             add<<<300, 32 + i % 8 * 32, 0, other>>>(data);
+            if (i % 50 == 0)
+                CHECK(cudaMemcpyAsync(data + ITEMS, data + ITEMS + 1, 4, cudaMemcpyDefault, other));
+        }
     });
-    for (int block : {96, 160, 224})
-        add<<<300, block, 0, stream>>>(data);
+    for (int round = 0; round < 100; round++) {
+        cudaGraphExec_t graph = captured(stream, [&] {
+            for (int block : {96, 160, 224})
+                add<<<300, block + round, 0, stream>>>(data);
+            std::this_thread::sleep_for(std::chrono::microseconds(300));
+        });
+        for (int i = 0; i < 5; i++)
+            CHECK(cudaGraphLaunch(graph, stream));
+        CHECK(cudaStreamSynchronize(stream));
+        CHECK(cudaGraphExecDestroy(graph));
+    }
     beside.join();
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&executable, graph));
-    for (int i = 0; i < 5; i++)
-        CHECK(cudaGraphLaunch(executable, stream));
+}
+
+static void build_and_update_graph(float *data)
+{
+    int rounds = 0;
+    void *arguments[] = {&data, &rounds};
+    cudaKernelNodeParams adding = {(void *)add, dim3(300), dim3(128), 0, arguments};
+    cudaKernelNodeParams idle = {(void *)hungry<70, 8>, dim3(300), dim3(64), 0, arguments};
+    cudaGraph_t graphs[2], child;
+    cudaGraphNode_t nodes[2][2], inner;
+    cudaGraphExec_t executable;
+    CHECK(cudaGraphCreate(&child, 0));
+    CHECK(cudaGraphAddKernelNode(&inner, child, nullptr, 0, &adding));
+    for (int g = 0; g < 2; g++) {
+        CHECK(cudaGraphCreate(&graphs[g], 0));
+        CHECK(cudaGraphAddKernelNode(&nodes[g][0], graphs[g], nullptr, 0, g ? &idle : &adding));
+        CHECK(cudaGraphAddChildGraphNode(&nodes[g][1], graphs[g], &nodes[g][0], 1, child));
+    }
+    CHECK(cudaGraphInstantiate(&executable, graphs[0]));
+    auto replay = [&](int times) {
+        while (times--)
+            CHECK(cudaGraphLaunch(executable, nullptr));
+    };
+    replay(1);
+    CHECK(cudaGraphExecKernelNodeSetParams(executable, nodes[0][0], &idle));
+    replay(2);
+    CHECK(cudaGraphExecKernelNodeSetParams(executable, nodes[0][0], &adding));
+    CHECK(cudaGraphNodeSetEnabled(executable, nodes[0][0], 0));
+    replay(4);
+    CHECK(cudaGraphNodeSetEnabled(executable, nodes[0][0], 1));
+    cudaGraphExecUpdateResultInfo result;
+    CHECK(cudaGraphExecUpdate(executable, graphs[1], &result));
+    replay(8);
 }
 
 static void break_limits(float *data)
@@ -146,7 +183,7 @@ static void break_limits(float *data)
 static float *zeros()
 {
     float *data;
-    CHECK(cudaMalloc(&data, ITEMS * sizeof(float)));
+    CHECK(cudaMalloc(&data, (ITEMS + 2) * sizeof(float)));
     CHECK(cudaMemset(data, 0, ITEMS * sizeof(float)));
     CHECK(cudaDeviceSynchronize());
     return data;
@@ -169,6 +206,7 @@ int main(int count, char **words)
     for (std::thread &thread : threads)
         thread.join();
     capture_and_replay(data);
+    build_and_update_graph(data);
     CHECK(cudaGetLastError());
     print_result(data, ITEMS);
 

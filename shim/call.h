@@ -1,20 +1,65 @@
-/* One driver call on its way through the shim. */
+/* One driver call on its way through the shim, and the little state that every call reads. */
 #pragma once
 
+#include <errno.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
+#include "analysis/core/launch.h"
 #include "shim/cuda_api.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
+/* A stream as the ledger knows it. */
+struct lane {
+    uintptr_t stream;
+    unsigned context; /* NO_CONTEXT if unknown */
+};
+
+/* A launch as the host gave it. */
+struct launch {
+    CUfunction function; /* or a CUkernel */
+    struct dim grid, block;
+    uint32_t dynamic_shared;
+    CUstream stream;
+    bool cooperative;
+    bool dependent; /* it may overlap the kernel before it */
+    int carveout;
+    struct dim cluster;
+};
+
+#define LAUNCH(f, gx, gy, gz, bx, by, bz, shared, stream, cooperative) \
+    ((struct launch){                                                  \
+        f, {gx, gy, gz}, {bx, by, bz}, shared, stream, cooperative, false, CARVEOUT_DEFAULT})
 
 struct call {
     const char *name;
     const void *caller;
     bool per_thread; /* the NULL stream means the per-thread one */
     CUresult status;
-    uint64_t began; /* ticks, if the hook asked for it */
-    void *kept;     /* from the hook's "before" to its "after" */
+
+    /* From the hook's "before" to its "after". */
+    uint64_t began; /* ticks */
+    void *kept;
+    struct lane lane;
+    struct shape *shape; /* set if the launch was in the thread's cache, and then so is `lane` */
 };
+
+/*
+ * The driver's own work on a launch pushes the shim out of the nearest cache, so what a launch
+ * costs is mostly the number of lines that it touches. All the shared state that it reads is in
+ * this one.
+ */
+extern struct hot {
+    _Alignas(CACHE_LINE) atomic_bool watching; /* a driver is loaded, and warplint is on */
+    atomic_uint shape_epoch;                   /* see shapes.h */
+    atomic_uint context_epoch;                 /* changes whenever a stream or a context ends */
+    atomic_uint unload_epoch;                  /* counts calls of dlclose */
+    atomic_int open_captures;                  /* may be too high, which costs only time */
+    atomic_int window;                         /* see probes.h */
+    CUresult (*get_context)(CUcontext *);
+} hot __attribute__((visibility("hidden")));
 
 /* Kept this small because every thread of every process pays for it, CUDA or not. */
 struct thread_local_state {
@@ -28,3 +73,16 @@ struct thread_local_state {
 
 /* Initial-exec, because the general model may allocate on first use. */
 extern _Thread_local struct thread_local_state local __attribute__((tls_model("initial-exec")));
+
+static inline void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* The host must find errno as the driver alone would have left it. Holds to the end of the block.
+ */
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno))) const int saved_errno = errno
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARE __attribute__((cold))

@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "shim/journal.h"
+#include "shim/probes.h"
+#include "shim/sampler.h"
 #include "shim/shapes.h"
-
-atomic_uint context_epoch = 1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gpu gpus[MAX_GPUS];
@@ -58,6 +58,9 @@ static bool read_gpu(CUdevice device, struct gpu *gpu)
         if (!ASK(cuDeviceGetAttribute, field, limits[i].attribute, device))
             return false;
     }
+    int under_mps;
+    if (ASK(cuDeviceGetAttribute, &under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device) && under_mps)
+        journal_note_gap(GAP_MPS);
     if (!ASK(cuDeviceGetName, gpu->name, (int)sizeof(gpu->name) - 1, device))
         gpu->name[0] = '\0';
     return gpu->sm_count > 0;
@@ -102,18 +105,44 @@ static unsigned start_context(struct thread *thread, CUcontext handle)
     return number;
 }
 
-unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext context)
+static unsigned number_for(struct thread *thread, CUstream stream, CUcontext context)
 {
-    const void *handle = stream ? (void *)stream : (void *)context;
-    unsigned epoch = context_epoch;
     if ((stream && !ASK(cuStreamGetCtx, stream, &context)) || !context)
         return NO_CONTEXT;
     unsigned number = number_of(context);
-    if (number == NO_CONTEXT)
-        number = start_context(thread, context);
+    return number == NO_CONTEXT ? start_context(thread, context) : number;
+}
+
+/* Not cached, so that the stream's first use is noticed. */
+unsigned context_of_new_stream(struct thread *thread, CUstream stream)
+{
+    struct context_entry *entry = context_entry(thread, stream);
+    if (entry->handle == stream)
+        *entry = (struct context_entry){0};
+    return number_for(thread, stream, NULL);
+}
+
+unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext context)
+{
+    const void *handle = stream ? (void *)stream : (void *)context;
+    struct context_entry *entry = context_entry(thread, handle);
+    unsigned epoch = hot.context_epoch;
+    if (entry->handle != handle)
+        sampler_note_first_use();
+    unsigned number = number_for(thread, stream, context);
     if (number != NO_CONTEXT)
-        *context_entry(thread, handle) = (struct context_entry){handle, epoch, number};
+        *entry = (struct context_entry){handle, epoch, number};
     return number;
+}
+
+bool context_make_event(unsigned context, unsigned flags, CUevent *event)
+{
+    CUcontext current;
+    CUevent made;
+    if (!*event && ASK(cuCtxGetCurrent, &current) && current == contexts[context].handle &&
+        ASK(cuEventCreate, &made, flags))
+        *event = made;
+    return *event;
 }
 
 void contexts_end(CUcontext context)
@@ -123,9 +152,13 @@ void contexts_end(CUcontext context)
     unsigned number = context ? number_of(context) : NO_CONTEXT;
     if (number != NO_CONTEXT && thread)
         journal_add(thread, event_on((struct lane){0, number}, EVENT_CONTEXT_END));
+    if (number != NO_CONTEXT) {
+        sampler_forget(number);
+        probes_forget(number);
+    }
     contexts[number].handle = NULL;
     pthread_mutex_unlock(&lock);
-    context_epoch++;
+    hot.context_epoch++;
     forget_shapes();
 }
 

@@ -5,17 +5,11 @@
 #include "shim/driver.h"
 #include "shim/threads.h"
 
-/* Changes whenever a stream or a context ends, which empties every thread's cache. */
-extern atomic_uint context_epoch;
-
-/* A stream as the ledger knows it. */
-struct lane {
-    uintptr_t stream;
-    unsigned context; /* NO_CONTEXT if unknown */
-};
-
 /* Pass a live stream, or else a live context. */
 unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext context);
+unsigned context_of_new_stream(struct thread *thread, CUstream stream);
+/* Creates *event unless it exists. Fails if the context is not the thread's current one. */
+bool context_make_event(unsigned context, unsigned flags, CUevent *event);
 const struct gpu *context_gpu(unsigned context);
 CUcontext context_handle(unsigned context);
 void contexts_end(CUcontext context);
@@ -27,11 +21,12 @@ static inline struct context_entry *context_entry(struct thread *thread, const v
     return &thread->contexts[hash_mix((uintptr_t)handle) % CONTEXT_CACHE];
 }
 
+/* Pass a live stream, or else a live context. */
 static inline unsigned context_of(struct thread *thread, CUstream stream, CUcontext context)
 {
     const void *handle = stream ? (void *)stream : (void *)context;
     const struct context_entry *entry = context_entry(thread, handle);
-    if (entry->handle == handle && entry->epoch == context_epoch)
+    if (entry->handle == handle && entry->epoch == hot.context_epoch)
         return entry->context;
     return context_look_up(thread, stream, context);
 }
@@ -58,6 +53,22 @@ static inline struct lane lane_of(struct thread *thread, const struct call *call
         return (struct lane){(uintptr_t)stream, context_of(thread, stream, NULL)};
     return (struct lane){thread->own_stream ? thread->own_stream : thread_open_own_stream(thread),
                          current_context(thread)};
+}
+
+/* The same, if it needs no question about the host's stream. */
+ALWAYS_INLINE bool lane_is_cached(struct thread *thread, const struct call *call, CUstream stream,
+                                  struct lane *lane)
+{
+    void *handle = stream = explicit_stream(call, stream);
+    lane->stream = stream == CU_STREAM_PER_THREAD ? thread->own_stream : (uintptr_t)stream;
+    if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD) {
+        CUcontext current = NULL;
+        hot.get_context(&current);
+        handle = current;
+    }
+    const struct context_entry *entry = context_entry(thread, handle);
+    lane->context = entry->context;
+    return entry->handle == handle && entry->epoch == hot.context_epoch && lane->stream;
 }
 
 static inline struct event event_on(struct lane lane, enum event_kind kind)

@@ -5,6 +5,7 @@
 #include "shim/helper.h"
 #include "shim/journal.h"
 #include "shim/registry.h"
+#include "shim/sites.h"
 
 /* What the driver says of a launch. */
 struct answers {
@@ -168,23 +169,41 @@ static void explain_by_status(CUresult status, struct verdict *verdict)
                        "makes recent drivers give the reason");
 }
 
+static void raise_about(const struct call *call, const struct launch *launch, unsigned context,
+                        const struct answers *answers, const struct verdict *verdict)
+{
+    struct example example = {NULL, site_of_launch(call), launch->grid, launch->block,
+                              launch->dynamic_shared};
+    if (answers)
+        example.kernel =
+            registry_kernel(answers->symbol, context_gpu(context), &answers->facts, example.site);
+    struct ledger *ledger = journal_open();
+    ledger->refused += call->status != CUDA_SUCCESS;
+    bool is_new = ledger_raise(ledger, verdict, &example);
+    journal_close();
+    if (is_new && verdict->severity == SEVERITY_ERROR)
+        helper_flush(false);
+}
+
 void describe_refusal(const struct call *call, const struct launch *launch, unsigned context)
 {
     struct answers answers;
     struct verdict verdict;
-    struct example example = {NULL, registry_site(call), launch->grid, launch->block,
-                              launch->dynamic_shared};
-    bool explained = false;
-    if (ask(launch, context, call->status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, &answers)) {
-        const struct gpu *gpu = context_gpu(context);
-        struct fit fit = fit_of(gpu, &answers.facts, &answers.config);
-        explained = launch_check_limits(&fit, launch->grid, &answers.permits, &verdict);
-        example.kernel = registry_kernel(answers.symbol, gpu, &answers.facts, example.site);
-    }
-    if (!explained)
+    bool answered =
+        ask(launch, context, call->status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, &answers);
+    struct fit fit =
+        answered ? fit_of(context_gpu(context), &answers.facts, &answers.config) : (struct fit){0};
+    if (!answered || !launch_check_limits(&fit, launch->grid, &answers.permits, &verdict))
         explain_by_status(call->status, &verdict);
-    bool is_new = ledger_refuse(journal_open(), &verdict, &example);
-    journal_close();
-    if (is_new)
-        helper_flush(false);
+    raise_about(call, launch, context, answered ? &answers : NULL, &verdict);
+}
+
+void describe_escape(const struct call *call, const struct launch *launch, struct lane lane)
+{
+    struct answers answers;
+    struct verdict verdict;
+    launch_explain_escape(lane.stream == LEGACY_STREAM || is_per_thread_stream(lane.stream),
+                          call->status == CUDA_SUCCESS, &verdict);
+    raise_about(call, launch, lane.context,
+                ask(launch, lane.context, false, &answers) ? &answers : NULL, &verdict);
 }

@@ -10,7 +10,6 @@
 EXPORTED const char warplint_version[] = WARPLINT_VERSION;
 
 struct driver driver;
-atomic_bool driver_is_watched;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool read_if_driver(const struct object *object, void *data)
@@ -40,6 +39,12 @@ static bool is_first_copy(void)
     return is_us;
 }
 
+static CUresult has_no_context(CUcontext *context)
+{
+    *context = NULL;
+    return CUDA_SUCCESS;
+}
+
 bool driver_attach(void)
 {
     struct driver found;
@@ -49,7 +54,8 @@ bool driver_attach(void)
     pthread_mutex_lock(&lock);
     if (!driver_watched()) {
         driver = found;
-        driver_is_watched = true;
+        hot.get_context = found.cuCtxGetCurrent ? found.cuCtxGetCurrent : has_no_context;
+        hot.watching = true;
     }
     pthread_mutex_unlock(&lock);
     return true;
@@ -61,7 +67,7 @@ bool driver_detach_if_gone(void)
     if (!driver_watched() ||
         (object_at(driver.object.dynamic, &object) && object.dynamic == driver.object.dynamic))
         return false;
-    driver_is_watched = false;
+    hot.watching = false;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         stood_in_for[hook] = NULL;
     return true;
@@ -70,4 +76,22 @@ bool driver_detach_if_gone(void)
 void driver_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+CUresult driver_query_event(CUevent event)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!ASK(cuThreadExchangeStreamCaptureMode, &mode))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    CUresult status = DRIVER(cuEventQuery, event);
+    (void)DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+    return status;
+}
+
+/* The legacy stream cannot capture, and asking it during another's capture is an error. */
+bool stream_is_capturing(CUstream stream)
+{
+    CUstreamCaptureStatus status;
+    return stream != CU_STREAM_LEGACY && ASK(cuStreamIsCapturing, stream, &status) &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
 }

@@ -6,7 +6,8 @@
 
 /*
  * All of these are safe during a graph capture, on any thread. cuStreamGetId, cuStreamGetFlags,
- * cuStreamQuery and cuEventQuery are not: they destroy the host's capture.
+ * cuStreamQuery and cuEventQuery are not: they destroy the host's capture. The last is here only
+ * for driver_query_event.
  */
 #define DRIVER_QUERIES(QUERY)                          \
     QUERY(cuDriverGetVersion)                          \
@@ -25,7 +26,18 @@
     QUERY(cuFuncGetName)                               \
     QUERY(cuKernelGetFunction)                         \
     QUERY(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
-    QUERY(cuOccupancyMaxActiveClusters)
+    QUERY(cuOccupancyMaxActiveClusters)                \
+    QUERY(cuPointerGetAttributes)                      \
+    QUERY(cuGraphGetNodes)                             \
+    QUERY(cuGraphNodeGetType)                          \
+    QUERY(cuGraphChildGraphNodeGetGraph)               \
+    QUERY(cuGraphKernelNodeGetParams_v2)               \
+    QUERY(cuGraphKernelNodeGetAttribute)               \
+    QUERY(cuEventCreate)                               \
+    QUERY(cuEventRecord)                               \
+    QUERY(cuEventElapsedTime)                          \
+    QUERY(cuThreadExchangeStreamCaptureMode)           \
+    QUERY(cuEventQuery)
 
 struct driver {
     struct object object;
@@ -37,7 +49,6 @@ struct driver {
 };
 
 extern struct driver driver;
-extern atomic_bool driver_is_watched;
 
 /* An older driver lacks some of the queries. */
 #define DRIVER(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
@@ -45,7 +56,7 @@ extern atomic_bool driver_is_watched;
 
 static inline bool driver_watched(void)
 {
-    return atomic_load_explicit(&driver_is_watched, memory_order_acquire);
+    return atomic_load_explicit(&hot.watching, memory_order_acquire);
 }
 
 /* Starts to watch the driver, if one is loaded and warplint is on. Returns driver_watched(). */
@@ -53,3 +64,8 @@ bool driver_attach(void);
 /* Returns true, having stopped watching, if the watched driver has been unloaded. */
 bool driver_detach_if_gone(void);
 void driver_after_fork(void);
+
+/* cuEventQuery in relaxed mode, in which it leaves other threads' captures alone. */
+CUresult driver_query_event(CUevent event);
+/* Takes an explicit handle. */
+bool stream_is_capturing(CUstream stream);

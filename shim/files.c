@@ -88,3 +88,19 @@ int file_replace(const char *path, const struct text *content)
         unlink(temporary);
     return error;
 }
+
+/* Stops soon after `most` bytes. */
+int file_read(const char *path, size_t most, struct text *content)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (descriptor < 0)
+        return errno;
+    char buffer[PIPE_BUF];
+    ssize_t length = 0;
+    while (content->length <= most && !content->cut &&
+           (length = read(descriptor, buffer, sizeof(buffer))) > 0)
+        text_add_bytes(content, buffer, (size_t)length);
+    int error = length < 0 ? errno : content->cut ? ENOMEM : 0;
+    close(descriptor);
+    return error;
+}

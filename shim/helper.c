@@ -3,14 +3,17 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/call.h"
 #include "shim/clock.h"
 #include "shim/output.h"
+#include "shim/probes.h"
+#include "shim/threads.h"
 
 #define IDLE_PERIOD (100 * MILLISECOND)
+#define BUSY_PERIOD (4 * MILLISECOND)
 #define FLUSH_PATIENCE (500 * MILLISECOND)
 #define EXIT_PATIENCE (3 * SECOND)
 
@@ -28,7 +31,7 @@ enum state {
 static struct helper {
     _Atomic enum state state;
     atomic_uint wakes, asked, served;
-    atomic_bool last;
+    atomic_bool last, dozing;
 } helper;
 
 /* Futexes, since unlike condition variables they need no lock and are no cancellation point. */
@@ -43,23 +46,43 @@ static void wake_all(atomic_uint *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+/* Returns how long to sleep: briefly while the rings fill fast enough to need it. */
+static uint64_t do_chores(bool last)
+{
+    static uint64_t done_at;
+    unsigned asked = helper.asked;
+    uint64_t now = clock_ns();
+    if (!last && asked == helper.served && now - done_at < BUSY_PERIOD)
+        return BUSY_PERIOD;
+    uint64_t events = output_update(last                     ? UPDATE_LAST
+                                    : asked != helper.served ? UPDATE_NOW
+                                                             : UPDATE_ROUTINE);
+    if (last)
+        helper.state = ENDED;
+    if (atomic_exchange(&helper.served, last ? helper.asked : asked) != asked)
+        wake_all(&helper.served);
+    bool busy =
+        events * (IDLE_PERIOD / MICROSECOND) > RING_EVENTS / 4 * ((now - done_at) / MICROSECOND);
+    done_at = now;
+    return busy ? BUSY_PERIOD : IDLE_PERIOD;
+}
+
 static void *run(void *unused)
 {
     local.inside = true;
     pthread_setname_np(pthread_self(), "warplint");
-    for (bool last = false; !last;) {
+    /* The usual 50 us of slack is more than a poll's whole interval. */
+    prctl(PR_SET_TIMERSLACK, 5 * MICROSECOND);
+    for (;;) {
         unsigned wakes = helper.wakes;
-        unsigned asked = helper.asked;
-        last = helper.last;
-        output_update(last ? UPDATE_LAST : asked != helper.served ? UPDATE_NOW : UPDATE_ROUTINE);
+        bool last = helper.last;
+        uint64_t poll_in = probes_poll(last);
+        uint64_t chores_in = do_chores(last);
         if (last)
-            helper.state = ENDED;
-        if (atomic_exchange(&helper.served, last ? helper.asked : asked) != asked)
-            wake_all(&helper.served);
-        if (!last)
-            wait_while(&helper.wakes, wakes, IDLE_PERIOD);
+            return unused;
+        helper.dozing = poll_in > BUSY_PERIOD && chores_in > BUSY_PERIOD;
+        wait_while(&helper.wakes, wakes, poll_in < chores_in ? poll_in : chores_in);
     }
-    return unused;
 }
 
 static bool create_thread(void)
@@ -98,6 +121,12 @@ void helper_wake(void)
 {
     helper.wakes++;
     wake_all(&helper.wakes);
+}
+
+void helper_expect_work(void)
+{
+    if (helper.dozing)
+        helper_wake();
 }
 
 /* On the host's thread, a signal that our own write raised must not reach the host. */

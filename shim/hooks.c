@@ -1,49 +1,48 @@
 #include "shim/hooks.h"
 
-#include <errno.h>
-
 #include "shim/driver.h"
+#include "shim/launches.h"
 #include "shim/lookup.h"
 #include "shim/observers.h"
 
+struct hot hot = {.shape_epoch = 1, .context_epoch = 1};
 _Thread_local struct thread_local_state local __attribute__((tls_model("initial-exec")));
 void *_Atomic next_definitions[HOOK_COUNT];
 void *_Atomic stood_in_for[HOOK_COUNT];
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* The host must find errno as the driver alone would have left it. */
-#define OBSERVE(what)            \
-    do {                         \
-        int saved_errno = errno; \
-        what;                    \
-        errno = saved_errno;     \
+/* The launch path keeps errno itself, and only on the rare occasions that it calls libc. */
+#define GUARDED(...) \
+    do {             \
+        KEEP_ERRNO;  \
+        __VA_ARGS__; \
     } while (0)
+#define BARE(...) __VA_ARGS__
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` and `parameters` bring their own
-#define FORWARD(symbol, is_per_thread, target, arguments, before, after)                      \
-    __typeof__(&symbol) real = target;                                                        \
-    if (!real)                                                                                \
-        return CUDA_ERROR_NOT_INITIALIZED;                                                    \
-    if (local.inside || !driver_watched())                                                    \
-        return real arguments;                                                                \
-    struct call *call = &(struct call){                                                       \
-        .name = #symbol, .caller = __builtin_return_address(0), .per_thread = is_per_thread}; \
-    local.inside = true;                                                                      \
-    OBSERVE(before);                                                                          \
-    call->status = real arguments;                                                            \
-    OBSERVE(after);                                                                           \
-    local.inside = false;                                                                     \
+#define HOOK_BODY(symbol, is_per_thread, RUN, target, arguments, before, after)              \
+    __typeof__(&symbol) real = target;                                                       \
+    if (!LIKELY(real && !local.inside && driver_watched()))                                  \
+        return real ? real arguments : CUDA_ERROR_NOT_INITIALIZED;                           \
+    struct call *call = &(struct call){#symbol, __builtin_return_address(0), is_per_thread}; \
+    local.inside = true;                                                                     \
+    RUN before;                                                                              \
+    call->status = real arguments;                                                           \
+    RUN after;                                                                               \
+    local.inside = false;                                                                    \
     return call->status
 
-#define HOOK_FORM(symbol, is_per_thread, parameters, ...)                            \
-    EXPORTED CUresult symbol parameters                                              \
-    {                                                                                \
-        FORWARD(symbol, is_per_thread, next_definition(HOOK_##symbol), __VA_ARGS__); \
-    }                                                                                \
-    static CUresult stand_in_##symbol parameters                                     \
-    {                                                                                \
-        FORWARD(symbol, is_per_thread, stood_in_for[HOOK_##symbol], __VA_ARGS__);    \
+#define HOOK_FORM(symbol, is_per_thread, RUN, parameters, arguments, before, after)                \
+    EXPORTED CUresult symbol parameters                                                            \
+    {                                                                                              \
+        HOOK_BODY(symbol, is_per_thread, RUN, next_definition(HOOK_##symbol), arguments, (before), \
+                  (after));                                                                        \
+    }                                                                                              \
+    static CUresult stand_in_##symbol parameters                                                   \
+    {                                                                                              \
+        HOOK_BODY(symbol, is_per_thread, RUN, stood_in_for[HOOK_##symbol], arguments, (before),    \
+                  (after));                                                                        \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "shim/hooks.def"

@@ -3,9 +3,16 @@
 
 #include "shim/call.h"
 
+/* HOOK_FORM(symbol, is it the per-thread form, how to run the actions, parameters, ...) */
+#define HOOK(symbol, ...) HOOK_FORM(symbol, false, GUARDED, __VA_ARGS__)
 #define STREAM_HOOK(symbol, suffix, ...) \
-    HOOK_FORM(symbol, false, __VA_ARGS__) HOOK_FORM(symbol##suffix, true, __VA_ARGS__)
-#define HOOK(symbol, ...) HOOK_FORM(symbol, false, __VA_ARGS__)
+    HOOK(symbol, __VA_ARGS__) HOOK_FORM(symbol##suffix, true, GUARDED, __VA_ARGS__)
+#define LAUNCH_FORM(symbol, is_per_thread, parameters, arguments, expression) \
+    HOOK_FORM(symbol, is_per_thread, BARE, parameters, arguments,             \
+              const struct launch launch = expression;                        \
+              before_launch(call, launch), on_launch(call, launch))
+#define LAUNCH_HOOK(symbol, suffix, ...) \
+    LAUNCH_FORM(symbol, false, __VA_ARGS__) LAUNCH_FORM(symbol##suffix, true, __VA_ARGS__)
 
 enum hook {
 #define HOOK_FORM(symbol, ...) HOOK_##symbol,

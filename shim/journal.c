@@ -24,10 +24,10 @@ static struct journal {
 /* Not on the stack: a thread with a tiny one may have to merge. */
 static struct cursor cursors[2 * MAX_THREADS];
 
-void journal_start(int connection_count, rule_set disabled)
+void journal_start(const struct ledger_setup *setup)
 {
     pthread_mutex_lock(&journal.lock);
-    ledger_start(&journal.ledger, connection_count, disabled);
+    ledger_start(&journal.ledger, setup);
     journal.start = clock_moment();
     pthread_mutex_unlock(&journal.lock);
 }
@@ -37,16 +37,16 @@ static const struct event *event_at(const struct cursor *cursor)
     return &cursor->thread->ring[cursor->read % RING_EVENTS];
 }
 
-static void deliver(struct event event)
+static void deliver(struct event event, unsigned thread)
 {
     int64_t age =
         (int64_t)((double)(int64_t)(journal.now.ticks - event.time) * journal.ns_per_tick);
     uint64_t time = journal.now.ns - (uint64_t)age;
     journal.last_time = time > journal.last_time ? time : journal.last_time;
     event.time = journal.last_time;
-    if (event.blocked)
-        event.blocked = (uint64_t)((double)event.blocked * journal.ns_per_tick) & MAX_BLOCKED;
-    ledger_add(&journal.ledger, &event);
+    if (event_is_wait(&event))
+        event.value = (uint64_t)((double)event.value * journal.ns_per_tick);
+    ledger_add(&journal.ledger, &event, thread);
     journal.position++;
 }
 
@@ -92,7 +92,7 @@ static void merge_rings(void)
         struct cursor *cursor = earliest(count);
         bool stop = is_for_next_time(event_at(cursor), gathered);
         if (!stop) {
-            deliver(*event_at(cursor));
+            deliver(*event_at(cursor), cursor->thread->number);
             cursor->read++;
         }
         if (stop || cursor->read == cursor->written) {
@@ -128,13 +128,13 @@ uint64_t journal_position(void)
 
 void journal_half_full(struct thread *thread)
 {
+    KEEP_ERRNO;
     /* The next half of the ring must be free before the thread goes on. */
     while (thread->written - thread->read > RING_EVENTS / 2) {
         journal_open();
         journal_close();
     }
-    if (thread->written != thread->read)
-        helper_wake();
+    helper_expect_work();
 }
 
 void journal_note_gap(enum gap gap)

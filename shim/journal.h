@@ -9,7 +9,7 @@
 #include "shim/clock.h"
 #include "shim/threads.h"
 
-void journal_start(int connection_count, rule_set disabled);
+void journal_start(const struct ledger_setup *setup);
 /* Locks the ledger and brings it up to date. Make no driver call and no I/O until journal_close. */
 struct ledger *journal_open(void);
 void journal_close(void);
@@ -19,16 +19,26 @@ uint64_t journal_position(void);
 void journal_note_gap(enum gap gap);
 void journal_note_lost_launch(void);
 void journal_after_fork(void);
-void journal_half_full(struct thread *thread);
+RARE void journal_half_full(struct thread *thread);
 
-static inline void journal_add(struct thread *thread, struct event event)
+/* Without -mprfchw the builtin fetches for reading, which leaves the costly half to the store. */
+ALWAYS_INLINE void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+ALWAYS_INLINE void journal_add(struct thread *thread, struct event event)
 {
     uint64_t written = atomic_load_explicit(&thread->written, memory_order_relaxed);
     event.time = clock_ticks();
     thread->ring[written % RING_EVENTS] = event;
     atomic_store_explicit(&thread->written, ++written, memory_order_release);
     /* The helper read these lines last. Fetching one now saves a stall in a later launch. */
-    __builtin_prefetch(&thread->ring[(written + 2) % RING_EVENTS], 1);
+    prefetch_to_write(&thread->ring[(written + 2) % RING_EVENTS]);
     if (written % (RING_EVENTS / 2) == 0)
         journal_half_full(thread);
 }

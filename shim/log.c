@@ -10,7 +10,8 @@
 #include "shim/journal.h"
 
 enum {
-    PATIENCE_MS = 1000
+    PATIENCE_MS = 1000,
+    MOST_COMPLAINTS = 10
 };
 
 static struct log {
@@ -51,24 +52,39 @@ void log_complaint(const char *complaint)
     }
 }
 
+void log_complaints(const char *prefix, struct text *lines)
+{
+    char *rest = NULL;
+    int count = 0;
+    for (char *line = lines->data; line && (line = strtok_r(line, "\n", &rest)); line = rest) {
+        char buffer[1024];
+        struct text text = TEXT_IN(buffer);
+        text_add(&text, prefix);
+        escape_terminal(&text, count < MOST_COMPLAINTS ? line : "and more of the same");
+        if (count++ <= MOST_COMPLAINTS)
+            log_complaint(buffer);
+    }
+    text_free(lines);
+}
+
 void log_failure(const char *what, const char *path, int error, const char *consequence)
 {
     char line[PATH_MAX + 256];
     char reason[128];
     struct text text = TEXT_IN(line);
-    text_addf(&text, "%s: cannot write ", what);
+    text_addf(&text, "%s ", what);
     escape_terminal(&text, path);
     text_addf(&text, ": %s; %s", strerror_r(error, reason, sizeof(reason)), consequence);
     log_complaint(line);
 }
 
-void log_finding(const struct finding *finding)
+void log_finding(const struct finding *finding, bool related)
 {
     if (state.json) {
         json_add_finding(open_entry("finding"), finding);
         close_entry();
     } else {
-        text_write_finding(&state.pending, finding);
+        (related ? text_write_related : text_write_finding)(&state.pending, finding);
     }
 }
 
@@ -97,7 +113,7 @@ static void fall_back_to_stderr(int error)
 {
     struct text entries = state.pending;
     state.pending = (struct text){0};
-    log_failure("WARPLINT_LOG", state.path.data, error, "using stderr");
+    log_failure("WARPLINT_LOG: cannot write", state.path.data, error, "using stderr");
     text_add_bytes(&state.pending, entries.data, entries.length);
     text_free(&entries);
     text_free(&state.path);

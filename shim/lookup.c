@@ -1,12 +1,12 @@
 #include "shim/lookup.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 
 #include "shim/contexts.h"
 #include "shim/driver.h"
 #include "shim/journal.h"
+#include "shim/probes.h"
 
 /* The version that dlsym has had since the port began. A failed guess would set dlerror. */
 #ifdef __aarch64__
@@ -18,7 +18,6 @@
 /* Sanitizers and allocators call dlsym while they start, when next to nothing else works. */
 #define BEFORE_LIBC __attribute__((no_sanitize("address", "thread", "undefined")))
 
-atomic_uint unload_epoch;
 static _Atomic(dlsym_function) libc_dlsym;
 static _Atomic(dlsym_function) next_dlsym; /* libc's, or that of another preloaded tool */
 
@@ -96,7 +95,7 @@ static void *dlsym_of_hook(void *handle, const char *name)
     void *found = next_dlsym(handle, name);
     if (!found)
         return NULL;
-    int saved_errno = errno;
+    KEEP_ERRNO;
     /* Another tool may have answered with a wrapper of its own, so ask libc whose name this is. */
     void *plain = lookup_in(handle, name, NULL);
     if (is_ours(plain)) {
@@ -105,10 +104,11 @@ static void *dlsym_of_hook(void *handle, const char *name)
         found = answered_by_us ? plain : found;
     }
     enum hook hook = hook_named(name);
-    if (found && !local.inside && driver_attach() &&
+    /* UCX patches the memory functions that it finds this way, and must patch the real ones. */
+    bool for_patching = handle == RTLD_DEFAULT && strncmp(name, "cuMem", strlen("cuMem")) == 0;
+    if (found && !local.inside && !for_patching && driver_attach() &&
         (plain == driver.exports[hook] || plain == next_definition(hook)))
         found = stand_in_for(hook, found);
-    errno = saved_errno;
     return found;
 }
 
@@ -143,24 +143,24 @@ void on_proc_address(const struct call *call, const char *name, void **found)
 
 void *find_next_definition(enum hook hook)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     void *next = NULL;
     definitions_after_shim(hooks[hook].name, NULL, &next, 1);
     driver_attach();
     next_definitions[hook] = next;
-    errno = saved_errno;
     return next;
 }
 
 EXPORTED int dlclose(void *handle)
 {
+    probes_pause();
     int status = next_dlclose(handle);
-    int saved_errno = errno;
-    unload_epoch++;
+    KEEP_ERRNO;
+    hot.unload_epoch++;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         next_definitions[hook] = NULL;
     if (driver_detach_if_gone())
         contexts_end_all();
-    errno = saved_errno;
+    probes_resume();
     return status;
 }

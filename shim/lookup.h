@@ -13,9 +13,6 @@ void on_proc_address(const struct call *call, const char *name, void **found);
 void *lookup_past_shim(const char *name, const char *version, const void *caller);
 void *find_next_definition(enum hook hook);
 
-/* Counts calls of dlclose, after which any remembered address may be stale. */
-extern atomic_uint unload_epoch;
-
 static inline void *next_definition(enum hook hook)
 {
     void *next = atomic_load_explicit(&next_definitions[hook], memory_order_acquire);

@@ -14,7 +14,11 @@ struct search {
 static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    struct object object = {.path = info->dlpi_name, .base = info->dlpi_addr, .start = UINTPTR_MAX};
+    struct object object = {.path = info->dlpi_name,
+                            .base = info->dlpi_addr,
+                            .start = UINTPTR_MAX,
+                            .segments = info->dlpi_phdr,
+                            .segment_count = info->dlpi_phnum};
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = object.base + segment->p_vaddr;
@@ -37,6 +41,35 @@ bool objects_search(bool (*visit)(const struct object *, void *), void *data)
 bool object_holds(const struct object *object, const void *address)
 {
     return (uintptr_t)address >= object->start && (uintptr_t)address < object->end;
+}
+
+static void add_build_id(struct text *out, const unsigned char *notes, size_t size,
+                         size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t content =
+            (at + sizeof(*note) + note->n_namesz + alignment - 1) / alignment * alignment;
+        bool is_id = note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof("GNU") &&
+                     content + note->n_descsz <= size &&
+                     memcmp(note + 1, "GNU", sizeof("GNU")) == 0;
+        for (size_t i = 0; is_id && i < note->n_descsz; i++)
+            text_addf(out, "%02x", notes[content + i]);
+        at = (content + note->n_descsz + alignment - 1) / alignment * alignment;
+    }
+}
+
+struct word object_build_id(const struct object *object)
+{
+    struct word id;
+    struct text text = TEXT_IN(id.s);
+    for (int i = 0; i < object->segment_count && !text.length; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        const void *notes = (const void *)(object->base + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE && segment->p_vaddr && object_holds(object, notes))
+            add_build_id(&text, notes, segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+    }
+    return text.cut ? (struct word){""} : id;
 }
 
 bool object_is_shim(const struct object *object)

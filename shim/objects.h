@@ -5,19 +5,24 @@
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
+
+#include "analysis/core/text.h"
 
 struct object {
     const char *path; /* "" for the program */
     uintptr_t base;
     uintptr_t start, end;
     const ElfW(Dyn) * dynamic;
+    const ElfW(Phdr) * segments;
+    int segment_count;
 };
 
 /* Visits objects in load order until `visit` returns true. It must not call the loader. */
 bool objects_search(bool (*visit)(const struct object *, void *), void *data);
 bool object_at(const void *address, struct object *object);
 bool object_holds(const struct object *object, const void *address);
+/* In hex; empty if it has none. */
+struct word object_build_id(const struct object *object);
 bool object_is_shim(const struct object *object);
 /* The definition that a reference to name@version would bind to. `version` may be NULL. */
 void *object_symbol(const struct object *object, const char *name, const char *version);

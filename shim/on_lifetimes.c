@@ -1,5 +1,6 @@
 #include "shim/contexts.h"
 #include "shim/observers.h"
+#include "shim/probes.h"
 #include "shim/session.h"
 
 /* Numbered after the attributes, to share their table of recent settings. */
@@ -15,7 +16,14 @@ void on_init(const struct call *call)
 
 void before_context_end(CUcontext context)
 {
+    probes_pause();
     contexts_end(context);
+}
+
+void on_context_end(void)
+{
+    forget_shapes();
+    probes_resume();
 }
 
 static bool primary_is_active(CUdevice device)
@@ -29,6 +37,7 @@ static bool primary_is_active(CUdevice device)
 void before_primary_change(struct call *call, CUdevice device)
 {
     CUcontext primary;
+    probes_pause();
     if (session_started() && driver.cuDevicePrimaryCtxRelease_v2 && primary_is_active(device) &&
         ASK(cuDevicePrimaryCtxRetain, &primary, device)) {
         call->kept = primary;
@@ -40,12 +49,14 @@ void on_primary_release(const struct call *call, CUdevice device)
 {
     if (call->kept && !primary_is_active(device))
         contexts_end(call->kept);
+    probes_resume();
 }
 
 void on_primary_reset(const struct call *call)
 {
     if (call->status == CUDA_SUCCESS)
         contexts_end(call->kept);
+    probes_resume();
 }
 
 static void note_setting(const struct call *call, const void *handle, CUdevice device,

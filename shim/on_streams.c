@@ -1,21 +1,31 @@
+/* Streams, their events and their captures. */
 #include "shim/contexts.h"
 #include "shim/journal.h"
 #include "shim/observers.h"
+#include "shim/probes.h"
+#include "shim/sampler.h"
 #include "shim/session.h"
 
-/* May be too high, which costs only time; never too low. */
-atomic_int open_captures;
+/* The driver cannot be asked whether an event has timing. One that is crowded out counts as not. */
+static _Atomic(CUevent) timing_events[8192];
+
+static _Atomic(CUevent) *timing_event(CUevent event)
+{
+    return &timing_events[hash_mix((uintptr_t)event) % COUNT_OF(timing_events)];
+}
 
 void on_stream_create(const struct call *call, const CUstream *stream, unsigned flags, int priority)
 {
     struct thread *thread = recorder_of(call);
     if (!thread || !stream)
         return;
-    /* Asked afresh, since a stream that went with its context may have had this handle. */
-    struct lane lane = {(uintptr_t)*stream, context_look_up(thread, *stream, NULL)};
+    struct lane lane = {(uintptr_t)*stream, context_of_new_stream(thread, *stream)};
     struct event event = event_on(lane, EVENT_STREAM_CREATE);
-    event.value = (uint64_t)flags << 32 | (uint32_t)priority;
+    event.value = flags;
+    event.extra = (uint32_t)priority;
     journal_add(thread, event);
+    count_streams(1, !(flags & CU_STREAM_NON_BLOCKING));
+    session_check_environment();
 }
 
 void on_green_stream_create(const struct call *call, const CUstream *stream, unsigned flags,
@@ -30,21 +40,68 @@ void on_green_stream_create(const struct call *call, const CUstream *stream, uns
 void before_stream_destroy(CUstream stream)
 {
     struct thread *thread = session_started() ? this_thread() : NULL;
-    context_epoch++;
+    hot.context_epoch++;
     if (thread && (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD)
         journal_add(thread,
                     event_on((struct lane){(uintptr_t)stream, NO_CONTEXT}, EVENT_STREAM_DESTROY));
 }
 
+void on_stream_destroy(const struct call *call)
+{
+    if (recorder_of(call))
+        count_streams(-1, false);
+}
+
+void count_streams(int change, bool blocking)
+{
+    sampler_note_streams(change);
+    probes_note_streams(change, blocking);
+}
+
+struct thread *record_work(const struct call *call, CUstream stream, enum stream_op op,
+                           uint64_t value)
+{
+    struct thread *thread = recorder_of(call);
+    if (!thread || is_captured(call, stream))
+        return NULL;
+    struct lane lane = lane_of(thread, call, stream);
+    struct event event = event_on(lane, EVENT_WORK);
+    event.extra = op;
+    event.value = value;
+    if (connections_pool(op) != POOL_NONE && op != OP_STAMP)
+        event.probe = probe_follow(call, stream, lane);
+    journal_add(thread, event);
+    return thread;
+}
+
+void on_event_create(const struct call *call, const CUevent *event, unsigned flags)
+{
+    if (call->status != CUDA_SUCCESS || !event)
+        return;
+    if (!(flags & CU_EVENT_DISABLE_TIMING))
+        *timing_event(*event) = *event;
+    else if (*timing_event(*event) == *event)
+        *timing_event(*event) = NULL;
+}
+
+void on_event_record(const struct call *call, CUevent event, CUstream stream)
+{
+    record_work(call, stream, *timing_event(event) == event ? OP_STAMP : OP_RECORD,
+                (uintptr_t)event);
+}
+
 void before_capture(void)
 {
-    open_captures++;
+    hot.open_captures++;
 }
 
 void on_capture_begin(const struct call *call)
 {
+    struct thread *thread = recorder_of(call);
+    if (thread)
+        thread->open_captures++;
     if (call->status != CUDA_SUCCESS)
-        open_captures--;
+        hot.open_captures--;
 }
 
 /* Other errors, such as ending from the wrong thread, may leave the capture open. */
@@ -53,16 +110,9 @@ void on_capture_end(const struct call *call)
     if (call->status != CUDA_SUCCESS && call->status != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED &&
         call->status != CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
         return;
-    int open = open_captures;
-    while (open > 0 && !atomic_compare_exchange_weak(&open_captures, &open, open - 1))
+    if (local.thread && local.thread->open_captures > 0)
+        local.thread->open_captures--;
+    int open = hot.open_captures;
+    while (open > 0 && !atomic_compare_exchange_weak(&hot.open_captures, &open, open - 1))
         continue;
-}
-
-bool ask_if_capturing(const struct call *call, CUstream stream)
-{
-    /* The legacy stream cannot capture, and asking it during another's capture is an error. */
-    CUstreamCaptureStatus status;
-    stream = explicit_stream(call, stream);
-    return stream != CU_STREAM_LEGACY && ASK(cuStreamIsCapturing, stream, &status) &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
 }

@@ -4,10 +4,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/core/review.h"
+#include "shim/announce.h"
 #include "shim/files.h"
 #include "shim/journal.h"
 #include "shim/log.h"
+#include "shim/sampler.h"
 
+#define REVIEW_PERIOD (25 * MILLISECOND)
+#define RECENT (5 * SECOND)
 #define REPORT_PERIOD (2 * SECOND)
 #define REPORT_PERIOD_WITH_NEWS (200 * MILLISECOND)
 
@@ -18,8 +23,9 @@ enum {
 static struct output {
     struct process process;
     uint64_t started_ns;
-    enum severity level;
     struct text complaints;
+
+    uint64_t position, active_at, review_due_at;
 
     struct text report_path;
     uint64_t reported_at, reported_position;
@@ -82,12 +88,13 @@ void output_start(const struct settings *settings, const struct process *process
     output = (struct output){
         .process = *process,
         .started_ns = clock_ns(),
-        .level = settings->level,
         .complaints = complaints,
         .unreported_news = true,
     };
     log_start(settings->log ? expand_path(settings->log, directory) : (struct text){0},
               settings->json, &output.process);
+    announce_start(settings->level, settings->suppress ? expand_path(settings->suppress, directory)
+                                                       : (struct text){0});
     if (settings->dir)
         name_report(settings->dir, directory);
     if (settings->log_launches) {
@@ -97,31 +104,24 @@ void output_start(const struct settings *settings, const struct process *process
     }
 }
 
-static void log_complaints(void)
+/* A review goes over every kernel, so it is held to a hundredth of the helper's time. */
+static void review(struct ledger *ledger, enum update update, uint64_t now, bool reporting)
 {
-    char *rest = NULL;
-    for (char *line = output.complaints.data; line && (line = strtok_r(line, "\n", &rest));) {
-        log_complaint(line);
-        line = rest;
-    }
-    text_free(&output.complaints);
+    bool recently_active = now - output.active_at < RECENT;
+    if (update == UPDATE_ROUTINE && !reporting && (now < output.review_due_at || !recently_active))
+        return;
+    ledger_review(ledger, now, update == UPDATE_LAST);
+    sampler_tick(streams_used_since(&ledger->streams, now > RECENT ? now - RECENT : 0), now);
+    output.review_due_at = now + REVIEW_PERIOD + 100 * (clock_ns() - now);
 }
 
-static void log_news(struct ledger *ledger)
+static void log_news(struct ledger *ledger, bool last)
 {
     for (size_t i = 0; i < output.line_count; i++)
         log_launch(&output.lines[i]);
     output.line_count = 0;
-    if (!ledger->findings.news)
-        return;
-    ledger->findings.news = false;
-    output.unreported_news = true;
-    for (struct finding *finding = ledger->findings.table; finding; finding = finding->hh.next) {
-        if (finding->verdict.severity > finding->logged &&
-            finding->verdict.severity >= output.level)
-            log_finding(finding);
-        finding->logged = finding->verdict.severity;
-    }
+    output.unreported_news |= ledger->findings.news;
+    announce_findings(ledger, last);
 }
 
 static bool report_is_due(enum update update, uint64_t now)
@@ -139,7 +139,7 @@ static struct text compose_report(struct ledger *ledger, enum update update, uin
     struct text report = {0};
     output.process.elapsed_ns = now - output.started_ns;
     output.process.complete = update == UPDATE_LAST;
-    findings_sort(&ledger->findings);
+    announce_sort_and_count(ledger);
     json_write_report(&report, ledger, &output.process);
     output.reported_at = now;
     output.reported_position = journal_position();
@@ -154,25 +154,30 @@ static void save_report(struct text *report)
     text_free(report);
     output.report_failed = error;
     if (error && !output.complained)
-        log_failure("WARPLINT_DIR", path, error, "carrying on without a report");
+        log_failure("WARPLINT_DIR: cannot write", path, error, "carrying on without a report");
     output.complained |= output.report_failed;
 }
 
 static void log_last_words(void)
 {
     struct ledger *ledger = journal_open();
-    findings_sort(&ledger->findings);
+    announce_sort_and_count(ledger);
     log_summary(ledger, output.report_failed ? NULL : output.report_path.data);
     journal_close();
 }
 
-void output_update(enum update update)
+uint64_t output_update(enum update update)
 {
-    log_complaints();
-    uint64_t now = clock_ns();
+    log_complaints("", &output.complaints);
+    announce_load_suppressions();
     struct ledger *ledger = journal_open();
-    log_news(ledger);
+    uint64_t now = clock_ns();
+    uint64_t events = journal_position() - output.position;
+    output.position += events;
+    output.active_at = events ? now : output.active_at;
     bool due = report_is_due(update, now);
+    review(ledger, update, now, due);
+    log_news(ledger, update == UPDATE_LAST);
     struct text report = due ? compose_report(ledger, update, now) : (struct text){0};
     journal_close();
     /* At exit the report goes first, in case the log is stuck; otherwise the log is more urgent. */
@@ -183,4 +188,5 @@ void output_update(enum update update)
     if (update == UPDATE_LAST)
         log_last_words();
     log_write();
+    return events;
 }

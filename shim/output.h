@@ -13,5 +13,5 @@ enum update {
 /* Relative paths are taken from `directory`. Takes over `complaints`. */
 void output_start(const struct settings *settings, const struct process *process,
                   const char *directory, struct text complaints);
-/* One thread at a time. */
-void output_update(enum update update);
+/* One thread at a time. Returns how many events there have been since the last time. */
+uint64_t output_update(enum update update);

@@ -2,25 +2,23 @@
 
 #include <pthread.h>
 
-#include "shim/identity.h"
-#include "shim/objects.h"
+#include "shim/sites.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct catalog catalog;
 
-const struct site *registry_site(const struct call *call)
+const char *registry_string(const char *bytes)
 {
-    const void *caller = local.label ? local.label_caller : call->caller;
-    struct object object;
-    if (!object_at(caller, &object))
-        return NULL;
     pthread_mutex_lock(&lock);
-    struct place place = {
-        .call = local.label ? local.label : call->name,
-        .library = catalog_string(&catalog, object.path[0] ? object.path : identity_program()),
-        .offset = (uintptr_t)caller - object.base,
-    };
-    const struct site *site = place.library ? catalog_site(&catalog, &place) : NULL;
+    const struct string *string = catalog_string(&catalog, bytes);
+    pthread_mutex_unlock(&lock);
+    return string ? string->bytes : NULL;
+}
+
+struct site *registry_site(uint64_t key, const struct place *place)
+{
+    pthread_mutex_lock(&lock);
+    struct site *site = catalog_site(&catalog, key, place);
     pthread_mutex_unlock(&lock);
     return site;
 }
@@ -42,7 +40,7 @@ struct shape *registry_shape(const struct call *call, const char *symbol, const 
     pthread_mutex_unlock(&lock);
     if (shape)
         return shape;
-    const struct site *site = registry_site(call);
+    const struct site *site = site_of_launch(call);
     struct kernel *kernel = registry_kernel(symbol, gpu, facts, site);
     pthread_mutex_lock(&lock);
     shape = kernel ? catalog_shape(&catalog, kernel, config, site) : NULL;

@@ -7,7 +7,6 @@
  * runtime is not touched, and dlsym does not find these names in a process that lacks them.
  */
 #include <driver_types.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #include "analysis/core/text.h"
@@ -63,22 +62,22 @@ static void remember(struct runtime_symbol *symbol, const struct object *caller,
     }
 }
 
-static void *add_route(struct runtime_symbol *symbol, const void *caller, unsigned epoch)
+RARE __attribute__((noinline)) static void *add_route(struct runtime_symbol *symbol,
+                                                      const void *caller, unsigned epoch)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     /* Generated code lies in no object. */
     struct object object = {.start = (uintptr_t)caller, .end = (uintptr_t)caller + 1};
     object_at(caller, &object);
     void *target = find_target(symbol, caller);
     if (target)
         remember(symbol, &object, target, epoch);
-    errno = saved_errno;
     return target;
 }
 
 static inline void *target_for(struct runtime_symbol *symbol, const void *caller)
 {
-    unsigned epoch = unload_epoch;
+    unsigned epoch = hot.unload_epoch;
     for (const struct route *route = symbol->routes; route; route = route->next)
         if ((uintptr_t)caller - route->start < route->end - route->start && route->epoch == epoch)
             return route->target;

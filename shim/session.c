@@ -1,21 +1,25 @@
 #include "shim/session.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/core/review.h"
 #include "shim/contexts.h"
 #include "shim/helper.h"
 #include "shim/identity.h"
 #include "shim/journal.h"
 #include "shim/observers.h"
 #include "shim/output.h"
+#include "shim/probes.h"
 #include "shim/registry.h"
+#include "shim/sampler.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t started_in;
 static bool forked_from_session;
+static int connections_at_start;
+static atomic_bool found_late_setting;
 static char first_directory[PATH_MAX];
 
 bool session_started(void)
@@ -32,13 +36,44 @@ static void after_fork(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     started_in = 0;
     forked_from_session = true;
-    open_captures = 0;
+    hot.open_captures = 0;
     driver_after_fork();
     threads_after_fork();
     contexts_after_fork();
     registry_after_fork();
+    graphs_after_fork();
+    sampler_start(false, 0);
+    probes_start(&(struct ledger_setup){0});
     journal_after_fork();
     helper_after_fork();
+}
+
+/* With blocking launches, events would time the host, and nothing can overlap anyway. */
+static struct ledger_setup read_setup(const struct settings *settings)
+{
+    const char *connections = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    bool blocks = blocking && strtol(blocking, NULL, 10) == 1;
+    return (struct ledger_setup){
+        .connections = connections_parse(connections),
+        .copy_connections =
+            connections_parse_copies(connections, getenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS")),
+        .blocking_launches = blocks,
+        .timing = settings->timing && !blocks,
+        .disabled = settings->disabled,
+        .thresholds = settings->thresholds,
+    };
+}
+
+/* On the host's threads, and seldom: getenv is not safe beside another thread's setenv. */
+void session_check_environment(void)
+{
+    const char *value = found_late_setting ? NULL : getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    if (!value || connections_parse(value) == connections_at_start ||
+        atomic_exchange(&found_late_setting, true))
+        return;
+    review_late_setting(journal_open(), connections_parse(value));
+    journal_close();
 }
 
 static void begin(int driver_version)
@@ -46,7 +81,12 @@ static void begin(int driver_version)
     struct settings settings;
     struct text complaints = {0};
     settings_read(&settings, &complaints);
-    journal_start(connections_parse(getenv("CUDA_DEVICE_MAX_CONNECTIONS")), settings.disabled);
+    struct ledger_setup setup = read_setup(&settings);
+    connections_at_start = setup.connections;
+    found_late_setting = false;
+    journal_start(&setup);
+    sampler_start(setup.timing, setup.connections);
+    probes_start(&setup);
     struct process process = identity_read(driver_version);
     output_start(&settings, &process, first_directory, complaints);
     started_in = process.pid;
@@ -79,18 +119,19 @@ void session_start(void)
 /* Relative paths mean what they meant on the command line, wherever the host goes later. */
 __attribute__((constructor)) static void note_directory(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     if (!getcwd(first_directory, sizeof(first_directory)))
         first_directory[0] = '\0';
-    errno = saved_errno;
 }
 
 static void finish(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    if (started_in == getpid())
-        helper_flush(true);
+    if (started_in != getpid())
+        return;
+    session_check_environment();
+    helper_flush(true);
 }
 
 /* A library loaded with RTLD_DEEPBIND reaches the driver past every hook. */

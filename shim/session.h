@@ -5,3 +5,5 @@
 
 void session_start(void);
 bool session_started(void);
+/* Raises late-connection-setting if the variable has changed since the start. */
+void session_check_environment(void);

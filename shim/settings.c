@@ -76,6 +76,16 @@ static void read_log(const struct reading *reading)
     reading->settings->log = reading->value;
 }
 
+static void read_suppress(const struct reading *reading)
+{
+    reading->settings->suppress = reading->value;
+}
+
+static void read_timing(const struct reading *reading)
+{
+    reading->settings->timing = choose(reading, switch_words, 1) % 2;
+}
+
 static void read_format(const struct reading *reading)
 {
     reading->settings->json = choose(reading, (const char *const[]){"text", "json", NULL}, 0);
@@ -89,27 +99,86 @@ static void read_level(const struct reading *reading)
     reading->settings->level = level ? (enum severity)level : SEVERITY_NOTE;
 }
 
-static void read_disable(const struct reading *reading)
+static void read_list(const struct reading *reading,
+                      void (*read_one)(const struct reading *, const char *, size_t))
 {
     static const char separators[] = ", \t\r\n";
     for (const char *at = reading->value; *(at += strspn(at, separators));) {
         size_t length = strcspn(at, separators);
-        enum rule rule = rule_named(at, length);
-        if (rule < RULE_COUNT)
-            reading->settings->disabled |= 1U << rule;
-        else
-            complain_of_name(reading, at, length, "rule", rule_nearest(at, length));
+        read_one(reading, at, length);
         at += length;
     }
+}
+
+static void disable_rule(const struct reading *reading, const char *name, size_t length)
+{
+    enum rule rule = rule_named(name, length);
+    if (rule < RULE_COUNT)
+        reading->settings->disabled |= 1U << rule;
+    else
+        complain_of_name(reading, name, length, "rule", rule_nearest(name, length));
+}
+
+static void read_disable(const struct reading *reading)
+{
+    read_list(reading, disable_rule);
+}
+
+static void read_number(const struct reading *reading, const char *item, size_t length, int most,
+                        int *result)
+{
+    const char *equals = memchr(item, '=', length);
+    char *end = NULL;
+    long number = equals ? strtol(equals + 1, &end, 10) : -1;
+    if (number >= 0 && number <= most && end != equals + 1 &&
+        end + (*end == '%') == item + length) {
+        *result = (int)number;
+        return;
+    }
+    start_complaint(reading, item, length);
+    text_addf(reading->complaints, " needs =N, a whole number from 0 to %d; using %d\n", most,
+              *result);
+}
+
+static void set_threshold(const struct reading *reading, const char *item, size_t length)
+{
+#define THRESHOLD_ROW(field, name, usual, most) {name, offsetof(struct thresholds, field), most},
+    static const struct {
+        const char *name;
+        size_t offset;
+        int most;
+    } rows[] = {THRESHOLDS(THRESHOLD_ROW)};
+    const char *equals = memchr(item, '=', length);
+    struct nearest nearest = {.typed = item, .length = equals ? (size_t)(equals - item) : length};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (spelled_as(item, nearest.length, rows[i].name)) {
+            read_number(reading, item, length, rows[i].most,
+                        (int *)((char *)&reading->settings->thresholds + rows[i].offset));
+            return;
+        }
+        nearest_offer(&nearest, rows[i].name);
+    }
+    complain_of_name(reading, item, nearest.length, "threshold", nearest.best);
+}
+
+static void read_thresholds(const struct reading *reading)
+{
+    read_list(reading, set_threshold);
 }
 
 static const struct {
     const char *name;
     void (*read)(const struct reading *);
 } variables[] = {
-    {"WARPLINT", read_switch},      {"WARPLINT_DIR", read_dir},
-    {"WARPLINT_LOG", read_log},     {"WARPLINT_FORMAT", read_format},
-    {"WARPLINT_LEVEL", read_level}, {"WARPLINT_DISABLE", read_disable},
+    {"WARPLINT", read_switch},
+    {"WARPLINT_DIR", read_dir},
+    {"WARPLINT_LOG", read_log},
+    {"WARPLINT_FORMAT", read_format},
+    {"WARPLINT_LEVEL", read_level},
+    {"WARPLINT_DISABLE", read_disable},
+    {"WARPLINT_SUPPRESS", read_suppress},
+    {"WARPLINT_TIMING", read_timing},
+    {"WARPLINT_THRESHOLDS", read_thresholds},
 };
 
 static void check_spelling(const char *assignment, struct text *complaints)
@@ -134,7 +203,8 @@ bool settings_switched_on(void)
 
 void settings_read(struct settings *settings, struct text *complaints)
 {
-    *settings = (struct settings){.level = SEVERITY_WARNING};
+    *settings = (struct settings){
+        .level = SEVERITY_WARNING, .timing = true, .thresholds = DEFAULT_THRESHOLDS};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = secure_getenv(variables[i].name);
         if (value && *value)

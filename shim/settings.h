@@ -4,16 +4,20 @@
 #include <limits.h>
 
 #include "analysis/core/rules.h"
+#include "analysis/core/thresholds.h"
 
 struct settings {
     const char *dir; /* NULL: no reports */
     const char *log; /* NULL: stderr */
+    const char *suppress;
     bool json;
+    bool timing;
+    struct thresholds thresholds;
     enum severity level;
     bool log_launches;
     rule_set disabled;
 };
 
 bool settings_switched_on(void);
-/* `dir` and `log` point into the environment. Complaints are appended, one a line. */
+/* The paths point into the environment. Complaints are appended, one a line. */
 void settings_read(struct settings *settings, struct text *complaints);

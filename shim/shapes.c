@@ -8,8 +8,6 @@ enum {
     REMEMBERED_SETTINGS = 1024,
 };
 
-atomic_uint shape_epoch = 1;
-
 /* Fingerprints of recent settings. They include the epoch of unloads, so old ones never match. */
 static _Atomic uint64_t settings[REMEMBERED_SETTINGS];
 static atomic_uint unloads;
@@ -17,7 +15,7 @@ static atomic_uint unloads;
 void forget_shapes(void)
 {
     unloads++;
-    shape_epoch++;
+    hot.shape_epoch++;
 }
 
 void shapes_note_setting(const void *handle, uint64_t setting, int value)
@@ -25,7 +23,7 @@ void shapes_note_setting(const void *handle, uint64_t setting, int value)
     uint64_t subject = hash_mix(hash_mix((uintptr_t)handle) + setting);
     uint64_t fingerprint = hash_mix(subject + ((uint64_t)unloads << 32 | (uint32_t)value));
     if (atomic_exchange(&settings[subject % REMEMBERED_SETTINGS], fingerprint) != fingerprint)
-        shape_epoch++;
+        hot.shape_epoch++;
 }
 
 /* Moves to a table twice the size; at the largest size, to an empty one. */
@@ -51,9 +49,13 @@ static bool grow(struct shape_cache *cache)
     return true;
 }
 
-struct shape *shape_look_up(struct thread *thread, const struct call *call,
-                            const struct launch *launch, unsigned context, struct launch_key key)
+struct shape *shape_of(struct thread *thread, const struct call *call, const struct launch *launch,
+                       unsigned context)
 {
+    struct launch_key key = launch_key(launch, context);
+    const struct shape_entry *known = cached_shape(thread, key);
+    if (known)
+        return known->shape;
     struct shape *shape = describe_launch(call, launch, context);
     struct shape_cache *cache = &thread->shapes;
     if (!key.epoch || (!cache->entries && !grow(cache)))
@@ -63,7 +65,7 @@ struct shape *shape_look_up(struct thread *thread, const struct call *call,
         cache->used = 0;
     }
     if (cache->used * 2 <= cache->mask || grow(cache)) {
-        *shape_entry(cache, key) = (struct shape_entry){key, shape};
+        *shape_entry(cache, key) = (struct shape_entry){key, shape, 1};
         cache->used++;
     }
     return shape;

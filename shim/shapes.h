@@ -15,19 +15,19 @@ struct shape_entry {
         uint32_t epoch; /* an entry of another epoch is a free one */
     } key;
     struct shape *shape;
+    uint32_t countdown; /* launches until the sampler is asked */
 };
-
-extern atomic_uint shape_epoch;
 
 void forget_shapes(void);
 /* Forgets shapes only if the setting differs from its last: libraries repeat them at each launch.
  */
 void shapes_note_setting(const void *handle, uint64_t setting, int value);
-struct shape *shape_look_up(struct thread *thread, const struct call *call,
-                            const struct launch *launch, unsigned context, struct launch_key key);
+/* For a launch that the driver has accepted. NULL if it cannot be analysed. */
+struct shape *shape_of(struct thread *thread, const struct call *call, const struct launch *launch,
+                       unsigned context);
 
 /* The fields are wide enough for any launch that the driver accepts. */
-static inline struct launch_key launch_key(const struct launch *launch, unsigned context)
+ALWAYS_INLINE struct launch_key launch_key(const struct launch *launch, unsigned context)
 {
     struct dim block = launch->block;
     struct dim cluster = launch->cluster;
@@ -36,12 +36,12 @@ static inline struct launch_key launch_key(const struct launch *launch, unsigned
         (uint64_t)launch->dynamic_shared << 32 | block.x | block.y << 11 | block.z << 22,
         context | cluster.x << 8 | cluster.y << 13 | cluster.z << 18 |
             (uint32_t)launch->cooperative << 23 | (uint32_t)(launch->carveout + 1) << 24,
-        shape_epoch,
+        hot.shape_epoch,
     };
 }
 
 /* The entry that holds `key`, or the free one where it belongs. */
-static inline struct shape_entry *shape_entry(const struct shape_cache *cache,
+ALWAYS_INLINE struct shape_entry *shape_entry(const struct shape_cache *cache,
                                               struct launch_key key)
 {
     uint64_t index = hash_mix((uintptr_t)key.function ^ hash_mix(key.block_and_shared + key.rest));
@@ -54,15 +54,9 @@ static inline struct shape_entry *shape_entry(const struct shape_cache *cache,
     }
 }
 
-/* NULL if the launch cannot be analysed. */
-static inline struct shape *shape_of(struct thread *thread, const struct call *call,
-                                     const struct launch *launch, unsigned context)
+ALWAYS_INLINE struct shape_entry *cached_shape(const struct thread *thread, struct launch_key key)
 {
-    struct launch_key key = launch_key(launch, context);
-    if (thread->shapes.epoch == key.epoch) {
-        const struct shape_entry *entry = shape_entry(&thread->shapes, key);
-        if (entry->key.epoch == key.epoch)
-            return entry->shape;
-    }
-    return shape_look_up(thread, call, launch, context, key);
+    struct shape_entry *entry =
+        thread->shapes.epoch == key.epoch ? shape_entry(&thread->shapes, key) : NULL;
+    return entry && entry->key.epoch == key.epoch ? entry : NULL;
 }

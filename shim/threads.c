@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "shim/journal.h"
+#include "shim/observers.h"
+#include "shim/sampler.h"
 #include "shim/session.h"
 
 static struct thread *_Atomic first;
@@ -25,7 +27,12 @@ static void on_thread_exit(void *record)
         journal_add(thread, (struct event){.kind = EVENT_STREAM_DESTROY,
                                            .context = NO_CONTEXT,
                                            .stream = thread->own_stream});
+    if (thread->own_stream)
+        count_streams(-1, false);
     thread->own_stream = 0;
+    thread->open_captures = 0;
+    free(thread->trails);
+    thread->trails = NULL;
     free(thread->shapes.entries);
     thread->shapes = (struct shape_cache){0};
     local.thread = NULL;
@@ -52,7 +59,7 @@ static struct thread *new_record(void)
     if (!thread)
         return NULL;
     memset(thread, 0, offsetof(struct thread, ring));
-    count++;
+    thread->number = count++;
     thread->taken = true;
     thread->next = first;
     while (!atomic_compare_exchange_weak(&first, &thread->next, thread))
@@ -76,6 +83,8 @@ struct thread *thread_enrol(void)
 uintptr_t thread_open_own_stream(struct thread *thread)
 {
     thread->own_stream = per_thread_stream(++own_streams);
+    count_streams(1, true);
+    sampler_note_first_use();
     return thread->own_stream;
 }
 

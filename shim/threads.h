@@ -6,9 +6,8 @@
 
 enum {
     MAX_THREADS = 1024,
-    RING_EVENTS = 2048,
+    RING_EVENTS = 4096,
     CONTEXT_CACHE = 128,
-    CACHE_LINE = 64,
 };
 
 struct thread {
@@ -19,6 +18,9 @@ struct thread {
         struct shape_entry *entries;
         uint32_t mask, used, epoch;
     } shapes;
+    int open_captures; /* that it began */
+    uint64_t random;
+    struct trails *trails;
     struct context_entry {
         const void *handle; /* a stream's or a context's */
         uint32_t epoch;
@@ -28,6 +30,7 @@ struct thread {
     /* Only the holder of the ledger writes this. */
     _Alignas(CACHE_LINE) _Atomic uint64_t read;
     atomic_bool taken;
+    unsigned number;
     struct thread *next;
 
     _Alignas(CACHE_LINE) struct event ring[RING_EVENTS];

@@ -26,6 +26,8 @@ $(TESTS)/loader-host: tests/hosts/loader_host.c $(ANALYSIS) | $(TESTS)
 	$(PROGRAM)
 $(TESTS)/libplugin.so: tests/hosts/plugin.c $(FAKE)
 	$(LIBRARY)
+$(TESTS)/libsites.so: tests/hosts/sites_host.c $(FAKE)
+	$(LIBRARY) -fno-optimize-sibling-calls
 $(TESTS)/libinterposer.so: tests/hosts/interposer.c | $(TESTS)
 	$(LIBRARY) -fno-optimize-sibling-calls
 
@@ -54,7 +56,7 @@ unoptimised-shim:
 	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/libwarplint.so
 
 HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-host libplugin.so \
-    libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
+    libsites.so libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
     runtime-12-shared) $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
 
 # Criterion's macros convert freely, and define more than they use.

@@ -26,13 +26,26 @@ struct string *catalog_string(struct catalog *catalog, const char *bytes)
     return unless_unlisted(string, HASH_HOLDS(string));
 }
 
-const struct site *catalog_site(struct catalog *catalog, const struct place *place)
+static const char *kept(struct catalog *catalog, const char *bytes, const char *otherwise)
+{
+    const struct string *string = bytes ? catalog_string(catalog, bytes) : NULL;
+    return string ? string->bytes : otherwise;
+}
+
+struct site *catalog_site(struct catalog *catalog, uint64_t key, const struct place *place)
 {
     struct site *site;
-    HASH_FIND_KEY(catalog->sites, place, site);
-    if (site || HASH_COUNT(catalog->sites) >= MAX_SITES || !(site = calloc(1, sizeof(*site))))
+    HASH_FIND_KEY(catalog->sites, &key, site);
+    if (site || !place || HASH_COUNT(catalog->sites) >= MAX_SITES ||
+        !(site = malloc(sizeof(*site))))
         return site;
-    site->key = *place;
+    *site = (struct site){.key = key, .place = *place};
+    site->place.python_file = kept(catalog, place->python_file, NULL);
+    site->place.range = kept(catalog, place->range, NULL);
+    for (int i = 0; i < place->frame_count; i++) {
+        site->place.frames[i].library = kept(catalog, place->frames[i].library, "");
+        site->place.frames[i].build_id = kept(catalog, place->frames[i].build_id, NULL);
+    }
     HASH_ADD_KEY(catalog->sites, site);
     return unless_unlisted(site, HASH_HOLDS(site));
 }
@@ -50,7 +63,7 @@ struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const
         return kernel;
     kernel->key = key;
     kernel->site = site;
-    kernel->owner = owner_of(symbol, site ? site->key.library->bytes : "");
+    kernel->owner = owner_of(symbol, site ? site->place.frames[0].library : "");
     HASH_ADD_KEY(catalog->kernels, kernel);
     return unless_unlisted(kernel, HASH_HOLDS(kernel));
 }
@@ -67,6 +80,7 @@ struct shape *catalog_shape(struct catalog *catalog, struct kernel *kernel,
         return shape;
     shape->key = key;
     shape->site = site;
+    shape->credit = FIRST_SAMPLES;
     shape->fit = fit_of(kernel->key.gpu, &kernel->key.facts, config);
     HASH_ADD_KEY(catalog->shapes, shape);
     return unless_unlisted(shape, HASH_HOLDS(shape));

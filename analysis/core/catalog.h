@@ -7,8 +7,10 @@
  */
 #pragma once
 
-#include "analysis/core/hash.h"
+#include <stdatomic.h>
+
 #include "analysis/core/launch.h"
+#include "analysis/core/site.h"
 
 enum {
     MAX_KERNELS = 16384,
@@ -19,21 +21,29 @@ enum {
 
 struct string {
     UT_hash_handle hh;
-    /* The ledger's: a kernel's symbol, demangled when it is first shown. */
-    char *readable;
+    /* The ledger's, for a kernel's symbol. */
+    char *readable; /* demangled when it is first shown */
+    uint64_t uses;
     char bytes[];
 };
 
-/* Where in the program a call was made. */
-struct place {
-    const char *call; /* a string literal */
-    const struct string *library;
-    uintptr_t offset; /* of the return address, in the library's own addresses */
+/* Values of a shape's `credit`. */
+enum {
+    FIRST_SAMPLES = 3,
+    NO_CREDIT_TO_COME = -1000,
 };
 
-struct site {
-    UT_hash_handle hh;
-    struct place key;
+enum how_run {
+    RAN_DIRECTLY,
+    RAN_IN_GRAPH,
+    RAN_NOT, /* it was captured */
+    WAYS_TO_RUN,
+};
+
+/* GPU time outside graphs, from samples. */
+struct estimate {
+    uint64_t samples;
+    double ns, variance;
 };
 
 struct kernel {
@@ -49,7 +59,11 @@ struct kernel {
     /* The ledger's. */
     struct kernel *next;
     struct shape *shapes;
-    uint64_t launches, captured;
+    uint64_t runs[WAYS_TO_RUN];
+    uint64_t first_at, last_at;
+    uint64_t stream; /* of its last launch */
+    bool on_several_streams;
+    struct estimate estimate;
 };
 
 /* A kernel with one launch configuration. */
@@ -63,11 +77,16 @@ struct shape {
     struct fit fit;
     const struct site *site;
 
+    /* The ledger's word to the sampler. */
+    atomic_int credit; /* samples that are wanted soon */
+    atomic_bool feeds_dependent;
+
     /* The ledger's. */
     struct shape *next;
-    struct variant *variants[GRID_CLASSES];
+    struct variant *variants;
     struct dim first_grid;
-    uint64_t launches, captured;
+    uint64_t runs[WAYS_TO_RUN];
+    struct estimate estimate;
     uint64_t min_blocks, max_blocks;
 };
 
@@ -81,7 +100,8 @@ struct catalog {
 };
 
 struct string *catalog_string(struct catalog *catalog, const char *bytes);
-const struct site *catalog_site(struct catalog *catalog, const struct place *place);
+/* With a NULL place it only looks. It copies the strings of the place, other than the call. */
+struct site *catalog_site(struct catalog *catalog, uint64_t key, const struct place *place);
 /* `site` is kept only with a kernel that is new. */
 struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const struct gpu *gpu,
                               const struct kernel_facts *facts, const struct site *site);

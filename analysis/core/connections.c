@@ -7,6 +7,16 @@
 /* How many channels setting up a context has used. */
 static const int used_at_start[POOL_KINDS] = {[POOL_COMPUTE] = 1, [POOL_COPY_IN] = 2};
 
+const char *stream_op_words(enum stream_op op)
+{
+    static const char *const words[] = {
+        [OP_KERNEL] = "a kernel",    [OP_COPY_IN] = "a copy in",    [OP_COPY_OUT] = "a copy out",
+        [OP_COPY_DEVICE] = "a copy", [OP_MEMSET] = "a memset",      [OP_GRAPH] = "a graph",
+        [OP_RECORD] = "an event",    [OP_STAMP] = "a timing event", [OP_WAIT] = "a wait",
+    };
+    return words[op];
+}
+
 static int parse_count(const char *value, int otherwise)
 {
     /* Without sign, as the driver takes -1 for the maximum. */

@@ -31,6 +31,9 @@ enum pool_kind {
 
 #define MAX_CHANNELS (POOL_KINDS * MAX_CONNECTIONS)
 
+/* "a kernel", "a copy" */
+const char *stream_op_words(enum stream_op op);
+
 /* The channels first..first+count-1. Fields and masks index them from 0. */
 struct channel_pool {
     int first, count;

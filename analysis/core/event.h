@@ -4,16 +4,31 @@
 #include "analysis/core/catalog.h"
 
 enum event_kind {
-    EVENT_LAUNCH,         /* shape (NULL if it could not be analysed); value is the grid */
-    EVENT_CAPTURED,       /* the same, but recorded into a graph instead of run */
-    EVENT_GRAPH_LAUNCH,   /* nothing more */
-    EVENT_STREAM_CREATE,  /* value has the flags in its high half and the priority in its low */
+    EVENT_LAUNCH,   /* shape (NULL if not analysed); value: the grid; extra: is it dependent? */
+    EVENT_CAPTURED, /* the same, but recorded into a graph instead of run */
+    EVENT_SAMPLE,   /* shape; value: the grid; stream: its time in ns; extra: first launch? */
+    EVENT_WORK,     /* extra: a stream_op; value: the CUDA event, the graph's id, or bytes */
+
+    EVENT_STREAM_CREATE,  /* value: the flags; extra: the priority */
     EVENT_STREAM_DESTROY, /* in any context, if the context is NO_CONTEXT */
-    EVENT_STREAM_SYNC,    /* the three syncs have `blocked` */
-    EVENT_EVENT_SYNC,
-    EVENT_DEVICE_SYNC,
-    EVENT_CONTEXT_START, /* gpu */
+    EVENT_CONTEXT_START,  /* gpu */
     EVENT_CONTEXT_END,
+
+    /* For these, `stream` is the graph's id, and `extra` a count or an index of nodes. */
+    EVENT_GRAPH_START,
+    EVENT_GRAPH_NODE,    /* shape; value: the grid */
+    EVENT_GRAPH_ENABLED, /* value: whether */
+    EVENT_GRAPH_END,
+
+    /* From here on the host waited: value is for how long, site is where, extra has any bytes. */
+    EVENT_STREAM_SYNC,
+    EVENT_EVENT_SYNC, /* stream: the CUDA event */
+    EVENT_DEVICE_SYNC,
+    EVENT_BLOCKING_COPY, /* these three follow the EVENT_WORK of the same call */
+    EVENT_BLOCKING_FILL,
+    EVENT_PAGEABLE_COPY,
+    EVENT_ALLOCATION,
+    EVENT_FREE,
 };
 
 enum {
@@ -22,18 +37,25 @@ enum {
     LEGACY_STREAM = 1,
 };
 
-#define MAX_BLOCKED ((UINT64_C(1) << 48) - 1)
-
 struct event {
-    uint64_t time; /* ns, by the time that the ledger sees it; so is `blocked` */
+    uint64_t time; /* in ns by the time that the ledger sees it; so is a wait */
     uintptr_t stream;
     union {
         struct shape *shape;
+        struct site *site;
         const struct gpu *gpu;
     };
     uint64_t value;
-    uint64_t kind : 8, context : 8, blocked : 48;
+    uint8_t kind;
+    uint8_t context;
+    uint16_t probe; /* see window.h; 0 for none */
+    uint32_t extra;
 };
+
+static inline bool event_is_wait(const struct event *event)
+{
+    return event->kind >= EVENT_STREAM_SYNC;
+}
 
 /* Real handles are aligned pointers, so these keys cannot be mistaken for one. */
 static inline uintptr_t per_thread_stream(uintptr_t thread_serial)

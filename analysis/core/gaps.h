@@ -6,7 +6,13 @@
     GAP(UNSEEN, "unseen", "CUDA was started out of warplint's sight, so calls were missed")      \
     GAP(UNANALYSED, "unanalysed-launches",                                                       \
         "launches were counted but not analysed: a table was full or a driver query failed")     \
-    GAP(GRAPH_LAUNCHES, "graph-launches", "graph launches ran kernels that were not counted")    \
+    GAP(GRAPH_LAUNCHES, "graph-launches", "launches were of graphs that could not be read")      \
+    GAP(GRAPH_KERNELS, "unanalysed-graph-kernels",                                               \
+        "kernels in graphs were counted but not analysed")                                       \
+    GAP(GRAPH_CONTROL, "device-controlled-graphs",                                               \
+        "graphs have conditional nodes or are launched by the GPU, and those runs were not "     \
+        "counted")                                                                               \
+    GAP(MPS, "mps", "contexts ran under MPS, where the connection model is unmeasured")          \
     GAP(UNKNOWN_ENTRY, "unknown-entry-points",                                                   \
         "driver entry points had an unknown form, and their calls were not watched")             \
     GAP(LOST_EVENTS, "lost-calls", "calls were not recorded: too many threads, or no memory")    \

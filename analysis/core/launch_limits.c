@@ -1,4 +1,4 @@
-/* The invalid-launch rule: which limit did a refused launch break? */
+/* Launches that went wrong: which limit a refused one broke, and what escaping a capture means. */
 #include "analysis/core/launch_rules.h"
 
 #include <inttypes.h>
@@ -153,4 +153,19 @@ bool launch_check_limits(const struct fit *fit, struct dim grid,
         if (limits[i](&launch, &say))
             return true;
     return false;
+}
+
+/* A stream that was chosen may be outside on purpose; a default one was only forgotten. */
+void launch_explain_escape(bool on_default_stream, bool ran, struct verdict *verdict)
+{
+    struct wording say = verdict_start(verdict, RULE_CAPTURE_ESCAPE,
+                                       on_default_stream ? SEVERITY_ERROR : SEVERITY_NOTE);
+    text_addf(&say.facts, "it was launched on %s during a graph capture",
+              on_default_stream ? "the default stream" : "a stream outside the capture");
+    text_add(&say.cost, ran ? "it ran once, now, and no replay of the graph will run it"
+                            : "the driver refused it, and the capture is lost");
+    text_add(&say.fix,
+             on_default_stream
+                 ? "launch it on the capturing stream"
+                 : "if it belongs in the graph, make its stream wait for an event of the capture");
 }

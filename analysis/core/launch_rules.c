@@ -3,18 +3,21 @@
 #include <inttypes.h>
 
 enum {
-    USUAL_BLOCK = 256,
-    /* A block of 1000 idles 2% of its lanes, one of 180 idles 6%. */
-    IDLE_LANES_PERCENT = 5,
-    /* The maths library and printf have frames of their own: 40 bytes for a double's sine. */
-    HARMLESS_LOCAL_BYTES = 64,
+    USUAL_BLOCK = 256
 };
 
 struct launch {
     const struct fit *fit;
     uint64_t blocks;
     enum grid_class grid;
+    const struct thresholds *thresholds;
 };
+
+static void put_at_stake(struct wording *say, enum concern concern, double loss)
+{
+    say->verdict->concern = concern;
+    say->verdict->loss = loss;
+}
 
 /* One block is how a program does a little serial work, and no shape would make that faster. */
 static enum severity unless_one_block(const struct launch *launch)
@@ -49,11 +52,13 @@ static enum severity check_sub_warp_block(const struct launch *launch, struct wo
               threads == 1 ? "leaves" : "leave", WARP_SIZE - threads);
     add_occupancy(&say->facts, launch->fit->occupancy);
     if (launch->grid == GRID_ONE_BLOCK) {
+        put_at_stake(say, CONCERN_SERIAL, 1);
         text_add(&say->cost, "none for a scalar update; much for a loop over an array");
         text_add(&say->fix, "if it loops over data, spread the loop over threads and blocks");
     } else {
         text_addf(&say->cost, "%sx the warps that the same threads need in full blocks",
                   word_decimal((double)WARP_SIZE / threads, threads > 29 ? 2 : 1).s);
+        put_at_stake(say, CONCERN_SHAPE, 1 - (double)threads / WARP_SIZE);
         suggest_usual_block(launch->fit, &say->fix);
     }
     return unless_one_block(launch);
@@ -73,7 +78,8 @@ static enum severity check_partial_warp(const struct launch *launch, struct word
               "wrong in that warp",
               idle);
     text_addf(&say->fix, "use %d or %d threads a block", lanes - WARP_SIZE, lanes);
-    return idle < IDLE_LANES_PERCENT ? SEVERITY_NOTE : unless_one_block(launch);
+    put_at_stake(say, CONCERN_SHAPE, idle / 100.0);
+    return idle < launch->thresholds->idle_lanes ? SEVERITY_NOTE : unless_one_block(launch);
 }
 
 /* Threads are numbered along x first, so a row is the first extent that is more than 1. */
@@ -107,6 +113,7 @@ static enum severity check_divergence_prone_shape(const struct launch *launch, s
     text_add(&say->cost, "if the kernel branches on the row or column, those warps run both arms");
     text_addf(&say->fix, "make the rows a multiple of 32 threads, as in a block of (32, %d)",
               warps_in(threads));
+    put_at_stake(say, CONCERN_SHAPE, 0);
     return whole_rows ? SEVERITY_NOTE : unless_one_block(launch);
 }
 
@@ -145,7 +152,8 @@ static enum severity check_low_occupancy(const struct launch *launch, struct wor
     if (now.blocks_per_sm <= 0 || fit->threads < WARP_SIZE || launch->grid < GRID_UNEVEN)
         return SEVERITY_NONE;
     bool alone_by_shared = now.limiter == LIMITER_SHARED && now.blocks_per_sm == 1;
-    bool grave = now.warps_per_sm * 4 <= now.max_warps || block_size_helps(fit, 3, 2) ||
+    bool grave = now.warps_per_sm * 100 <= now.max_warps * launch->thresholds->occupancy ||
+                 block_size_helps(fit, 3, 2) ||
                  (alone_by_shared && now.warps_per_sm * 2 <= now.max_warps);
     if (!grave && now.warps_per_sm * 2 >= now.max_warps)
         return SEVERITY_NONE;
@@ -159,6 +167,7 @@ static enum severity check_low_occupancy(const struct launch *launch, struct wor
     text_add(&say->cost, blocks_wait ? "few warps to hide memory latency, while blocks wait"
                                      : "none at this grid, whose blocks all fit at once");
     suggest_more_warps(fit, &say->fix);
+    put_at_stake(say, CONCERN_TUNING, blocks_wait ? 1 - occupancy_fraction(now) : 0);
     return grave && blocks_wait ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
 
@@ -177,6 +186,7 @@ static enum severity check_cluster_packing(const struct launch *launch, struct w
               sms - fit->resident_blocks, sms);
     text_addf(&say->cost, "%d%% of the GPU", percent(sms - fit->resident_blocks, sms));
     text_add(&say->fix, "use smaller clusters; cudaOccupancyMaxActiveClusters says how many fit");
+    put_at_stake(say, CONCERN_TUNING, 1 - (double)fit->resident_blocks / (double)sms);
     return SEVERITY_WARNING;
 }
 
@@ -194,6 +204,7 @@ static enum severity check_small_grid(const struct launch *launch, struct wordin
     text_addf(&say->cost, "%d%% of the GPU while it runs, unless other streams fill it",
               percent(sms - launch->blocks, sms));
     text_addf(&say->fix, "spread the work over at least %" PRIu64 " blocks", sms);
+    put_at_stake(say, CONCERN_IDLE_GPU, 1 - (double)launch->blocks / (double)sms);
     return launch->grid == GRID_MOST_SMS ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
@@ -211,6 +222,7 @@ static enum severity check_wave_tail(const struct launch *launch, struct wording
               unfilled_percent(launch->blocks, round));
     text_addf(&say->fix, "use %" PRIu64 " blocks with a grid-stride loop, or many shorter blocks",
               launch->blocks - tail);
+    put_at_stake(say, CONCERN_TUNING, unfilled_percent(launch->blocks, round) / 100.0);
     /* Blocks that shared their SM speed up once they have it alone, which hides much of a tail. */
     return waves && fit->occupancy.blocks_per_sm <= 2 ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
@@ -220,7 +232,8 @@ static enum severity check_local_memory(const struct launch *launch, struct word
     const struct kernel_facts *facts = &launch->fit->facts;
     if (!facts->local_bytes)
         return SEVERITY_NONE;
-    bool small = facts->local_bytes <= HARMLESS_LOCAL_BYTES;
+    bool small = facts->local_bytes <= launch->thresholds->local_bytes;
+    put_at_stake(say, CONCERN_TUNING, !small);
     text_addf(&say->facts, "each thread has %d bytes of local memory beside its %d registers",
               facts->local_bytes, facts->registers);
     text_add(&say->cost, small ? "probably none: maths functions and printf have frames this size"
@@ -236,12 +249,18 @@ static enum severity (*const checks[RULE_COUNT])(const struct launch *, struct w
 #undef RULE
 };
 
-bool launch_check(enum rule rule, const struct fit *fit, uint64_t blocks, struct verdict *verdict)
+bool launch_check_with(const struct thresholds *thresholds, enum rule rule, const struct fit *fit,
+                       uint64_t blocks, struct verdict *verdict)
 {
     if (!checks[rule])
         return false;
-    struct launch launch = {fit, blocks, grid_class_of(fit, blocks)};
+    struct launch launch = {fit, blocks, grid_class_of(fit, blocks), thresholds};
     struct wording say = verdict_start(verdict, rule, SEVERITY_NONE);
     verdict->severity = checks[rule](&launch, &say);
     return verdict->severity != SEVERITY_NONE;
+}
+
+bool launch_check(enum rule rule, const struct fit *fit, uint64_t blocks, struct verdict *verdict)
+{
+    return launch_check_with(&DEFAULT_THRESHOLDS, rule, fit, blocks, verdict);
 }

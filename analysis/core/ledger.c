@@ -1,118 +1,136 @@
 #include "analysis/core/ledger.h"
 
-#include <stdlib.h>
+#include "analysis/core/variants.h"
 
-#include "analysis/core/launch_rules.h"
-#include "analysis/core/stream_rules.h"
+/* Longer than any framework takes to issue one launch. */
+enum {
+    FLOOD_GAP_NS = 100000
+};
 
-void ledger_start(struct ledger *ledger, int connection_count, rule_set disabled)
+void ledger_start(struct ledger *ledger, const struct ledger_setup *setup)
 {
     memset(ledger, 0, sizeof(*ledger));
-    ledger->streams.connection_count = connection_count;
-    ledger->findings.disabled = disabled;
+    ledger->setup = *setup;
+    ledger->streams.connection_count = setup->connections;
+    ledger->streams.copy_connection_count = setup->copy_connections;
+    ledger->findings.disabled = setup->disabled;
 }
 
-static void list_shape(struct ledger *ledger, struct shape *shape, struct dim grid)
+uint64_t ledger_progress(const struct ledger *ledger)
 {
-    struct kernel *kernel = shape->key.kernel;
-    if (!kernel->shapes) {
-        *(ledger->kernels ? &ledger->last_kernel->next : &ledger->kernels) = kernel;
-        ledger->last_kernel = kernel;
-        ledger->kernel_count++;
-    }
-    shape->next = kernel->shapes;
-    kernel->shapes = shape;
-    shape->first_grid = grid;
-    shape->min_blocks = UINT64_MAX;
+    return ledger->launches + ledger->graph_kernels;
 }
 
-static struct variant *analyse(struct ledger *ledger, const struct shape *shape, struct dim grid)
+static struct stream *issue(struct ledger *ledger, const struct event *event, enum stream_op op,
+                            unsigned thread)
 {
-    struct kernel *kernel = shape->key.kernel;
-    const struct launch_config *config = &shape->key.config;
-    struct example example = {kernel, shape->site, grid, config->block, config->dynamic_shared};
-    struct finding *found[RULE_COUNT];
-    size_t count = 0;
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        struct verdict verdict;
-        if (!launch_check(rule, &shape->fit, dim_volume(grid), &verdict))
-            continue;
-        if (kernel->owner)
-            verdict.severity = SEVERITY_NOTE;
-        found[count] = findings_raise(&ledger->findings, &verdict, kernel->key.symbol, 0, &example);
-        count += found[count] != NULL;
-    }
-    struct variant *variant = malloc(sizeof(*variant) + count * sizeof(struct finding *));
-    if (variant) {
-        variant->finding_count = count;
-        memcpy(variant->findings, found, count * sizeof(struct finding *));
-    }
-    return variant;
-}
-
-static void count_shape(struct ledger *ledger, struct shape *shape, struct dim grid, bool ran)
-{
-    uint64_t blocks = dim_volume(grid);
-    if (!shape->launches && !shape->captured)
-        list_shape(ledger, shape, grid);
-    shape->launches += ran;
-    shape->captured += !ran;
-    shape->key.kernel->launches += ran;
-    shape->key.kernel->captured += !ran;
-    shape->min_blocks = blocks < shape->min_blocks ? blocks : shape->min_blocks;
-    shape->max_blocks = blocks > shape->max_blocks ? blocks : shape->max_blocks;
-
-    struct variant **variant = &shape->variants[grid_class_of(&shape->fit, blocks)];
-    if (!*variant)
-        *variant = analyse(ledger, shape, grid);
-    for (size_t i = 0; *variant && i < (*variant)->finding_count; i++)
-        (*variant)->findings[i]->count++;
-}
-
-static void add_launch(struct ledger *ledger, const struct event *event)
-{
-    bool ran = event->kind == EVENT_LAUNCH;
-    ledger->launches += ran;
-    ledger->captured += !ran;
-    if (event->shape)
-        count_shape(ledger, event->shape, grid_unpack(event->value), ran);
-    else
-        ledger->gaps[GAP_UNANALYSED] += ran;
-    if (!ran)
-        return;
     struct stream *stream = streams_get(&ledger->streams, event->context, event->stream);
+    if (stream == &ledger->streams.other)
+        return stream;
+    window_add_work(&ledger->window, &ledger->streams, stream, event, op);
+    streams_issue(&ledger->streams, stream, op, thread, event->time);
+    return stream;
+}
+
+static void note_pace(struct ledger *ledger, uint64_t time)
+{
+    if (!ledger->launches++) {
+        ledger->first_launch_at = time;
+    } else if (time - ledger->last_launch_at < FLOOD_GAP_NS) {
+        ledger->flood_launches++;
+        ledger->flood_ns += time - ledger->last_launch_at;
+    }
+    ledger->last_launch_at = time;
+}
+
+/* A timing event between a dependent launch and the kernel before it would end their overlap. */
+static void note_shape_on(struct stream *stream, const struct event *event)
+{
+    struct shape *shape = event->shape;
+    if (event->extra && stream->last_shape)
+        stream->last_shape->feeds_dependent = true;
+    stream->last_shape = shape;
+    if (!shape)
+        return;
+    struct kernel *kernel = shape->key.kernel;
+    kernel->on_several_streams |= kernel->stream && kernel->stream != stream->id;
+    kernel->stream = stream->id;
+    stream->filling_launches += dim_volume(grid_unpack(event->value)) >= shape->fit.resident_blocks;
+}
+
+static void add_launch(struct ledger *ledger, const struct event *event, unsigned thread)
+{
+    note_pace(ledger, event->time);
+    if (event->shape)
+        variant_count(variant_of(ledger, event->shape, grid_unpack(event->value)), 1, RAN_DIRECTLY,
+                      event->time);
+    else
+        ledger->gaps[GAP_UNANALYSED]++;
+    struct stream *stream = issue(ledger, event, OP_KERNEL, thread);
     stream->launches++;
-    if (stream != &ledger->streams.other)
-        stream_issue(ledger, stream, event);
+    note_shape_on(stream, event);
     if (ledger->on_launch)
         ledger->on_launch(event, stream);
 }
 
-static void add_sync(struct ledger *ledger, const struct event *event, enum sync_kind kind)
+static void add_captured(struct ledger *ledger, const struct event *event)
 {
-    ledger->syncs[kind].count++;
-    ledger->syncs[kind].blocked_ns += event->blocked;
-    struct context *context = ledger->streams.contexts[event->context];
-    if (kind == SYNC_DEVICE && context)
-        context->finished = context->issued;
-    if (kind == SYNC_STREAM) {
-        struct stream *stream = streams_get(&ledger->streams, event->context, event->stream);
-        stream->syncs++;
-        stream->blocked_ns += event->blocked;
-        stream->finished = stream->last_issue;
-    }
+    ledger->captured++;
+    if (event->shape)
+        variant_count(variant_of(ledger, event->shape, grid_unpack(event->value)), 1, RAN_NOT,
+                      event->time);
 }
 
-void ledger_add(struct ledger *ledger, const struct event *event)
+static void add_work(struct ledger *ledger, const struct event *event, unsigned thread)
 {
-    switch ((enum event_kind)event->kind) {
+    issue(ledger, event, event->extra, thread);
+    if (event->extra == OP_GRAPH)
+        graphs_launch(ledger, event->value);
+}
+
+static enum sync_kind sync_kind_of(enum event_kind kind)
+{
+    if (kind >= EVENT_ALLOCATION)
+        return SYNC_ALLOC;
+    return kind >= EVENT_BLOCKING_COPY ? SYNC_COPY : (enum sync_kind)(kind - EVENT_STREAM_SYNC);
+}
+
+static void add_wait(struct ledger *ledger, const struct event *event)
+{
+    enum sync_kind kind = sync_kind_of(event->kind);
+    ledger->syncs[kind].count++;
+    ledger->syncs[kind].blocked_ns += event->value;
+    struct context *context = ledger->streams.contexts[event->context];
+    struct stream *stream = NULL;
+    if (kind == SYNC_DEVICE && context)
+        context->finished = context->issued;
+    if (kind == SYNC_STREAM || event->kind == EVENT_BLOCKING_COPY) {
+        stream = streams_get(&ledger->streams, event->context, event->stream);
+        stream->syncs++;
+        stream->blocked_ns += event->value;
+        stream->finished = stream->last_issue;
+    }
+    if (stream || kind == SYNC_DEVICE || kind == SYNC_EVENT)
+        window_add_wait(&ledger->window, stream, event);
+}
+
+void ledger_add(struct ledger *ledger, const struct event *event, unsigned thread)
+{
+    habits_add(ledger, event, thread);
+    switch (event->kind) {
     case EVENT_LAUNCH:
-    case EVENT_CAPTURED:
-        add_launch(ledger, event);
+        add_launch(ledger, event, thread);
         break;
-    case EVENT_GRAPH_LAUNCH:
-        ledger->graph_launches++;
-        ledger->gaps[GAP_GRAPH_LAUNCHES]++;
+    case EVENT_CAPTURED:
+        add_captured(ledger, event);
+        break;
+    case EVENT_SAMPLE:
+        ledger->samples++;
+        variant_sample(variant_of(ledger, event->shape, grid_unpack(event->value)), event->stream,
+                       event->extra);
+        break;
+    case EVENT_WORK:
+        add_work(ledger, event, thread);
         break;
     case EVENT_STREAM_CREATE:
         streams_create(&ledger->streams, event);
@@ -120,28 +138,20 @@ void ledger_add(struct ledger *ledger, const struct event *event)
     case EVENT_STREAM_DESTROY:
         streams_destroy(&ledger->streams, event->context, event->stream);
         break;
-    case EVENT_STREAM_SYNC:
-        add_sync(ledger, event, SYNC_STREAM);
-        break;
-    case EVENT_EVENT_SYNC:
-        add_sync(ledger, event, SYNC_EVENT);
-        break;
-    case EVENT_DEVICE_SYNC:
-        add_sync(ledger, event, SYNC_DEVICE);
-        break;
     case EVENT_CONTEXT_START:
         streams_start_context(&ledger->streams, event->context, event->gpu);
         break;
     case EVENT_CONTEXT_END:
         streams_end_context(&ledger->streams, event->context);
         break;
+    default:
+        (event_is_wait(event) ? add_wait : graphs_change)(ledger, event);
     }
 }
 
-bool ledger_refuse(struct ledger *ledger, const struct verdict *verdict,
-                   const struct example *example)
+bool ledger_raise(struct ledger *ledger, const struct verdict *verdict,
+                  const struct example *example)
 {
-    ledger->refused++;
     const void *subject = example->kernel ? example->kernel->key.symbol : NULL;
     /* A kernel can break several limits in turn; the opening of the advice tells them apart. */
     uint64_t limit = hash_bytes(verdict->fix, strcspn(verdict->fix, "0123456789"));

@@ -101,6 +101,11 @@ void replay_free(struct replay *replay)
     free(replay);
 }
 
+void replay_suppose(struct replay *replay, enum supposition supposition)
+{
+    replay->timeline.supposition = supposition;
+}
+
 static bool waits_for_gpu(enum script_call call)
 {
     return call == SCRIPT_SYNC || call == SCRIPT_EVSYNC || call == SCRIPT_DEVSYNC;
@@ -156,7 +161,7 @@ static double duration_us(const struct script_line *line)
     case POOL_NONE:
         return 0;
     default:
-        return HOST_COPY_US;
+        return line->micros > 0 ? line->micros : HOST_COPY_US;
     }
 }
 
@@ -187,9 +192,11 @@ static const char *use_stream(struct replay *replay, const struct script_line *l
         block_until(replay, timeline_stream_end(&replay->timeline, &entry->stream));
     if (line->call != SCRIPT_ENQUEUE)
         return NULL;
-    /* A script's kernel is one warp, so it fills nothing. */
-    struct timeline_op op = {
-        .op = line->op, .stream = &entry->stream, .host_us = replay->call_us, .tag = tag};
+    struct timeline_op op = {.op = line->op,
+                             .stream = &entry->stream,
+                             .host_us = replay->call_us,
+                             .fill = line->fill,
+                             .tag = tag};
     return enqueue(replay, line, op, result);
 }
 

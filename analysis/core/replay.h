@@ -11,6 +11,7 @@ struct replay;
 /* The counts are as for connections_start. NULL if memory is short. */
 struct replay *replay_new(int count, int copy_count);
 void replay_free(struct replay *replay);
+void replay_suppose(struct replay *replay, enum supposition supposition);
 
 /* Returns NULL, or the cause if the line cannot be played. `tag` names the line in results, and
  * their stream ids are the script's. A line that puts nothing on a channel has channel -1. */

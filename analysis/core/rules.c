@@ -39,5 +39,8 @@ struct wording verdict_start(struct verdict *verdict, enum rule rule, enum sever
 {
     verdict->rule = rule;
     verdict->severity = severity;
-    return (struct wording){TEXT_IN(verdict->facts), TEXT_IN(verdict->cost), TEXT_IN(verdict->fix)};
+    verdict->concern = CONCERN_TUNING;
+    verdict->loss = 0;
+    return (struct wording){TEXT_IN(verdict->facts), TEXT_IN(verdict->cost), TEXT_IN(verdict->fix),
+                            verdict};
 }

@@ -28,17 +28,28 @@ enum severity {
     SEVERITY_ERROR,
 };
 
+/* What a launch rule objects to, which decides what evidence makes it a warning. */
+enum concern {
+    CONCERN_TUNING,   /* matters if the kernel holds a share of the GPU's time */
+    CONCERN_SHAPE,    /* plainly bad, timed or not */
+    CONCERN_IDLE_GPU, /* matters only if the kernel is known to be long */
+    CONCERN_SERIAL,   /* a note, unless the kernel is known to be long */
+};
+
 struct verdict {
     enum rule rule;
     enum severity severity;
+    enum concern concern;
+    double loss; /* the share of a kernel's time that it may cost, 0..1 */
     char facts[400];
     char cost[240];
     char fix[320];
 };
 
-/* The three parts of a verdict, open for writing. */
+/* A verdict, with its three texts open for writing. */
 struct wording {
     struct text facts, cost, fix;
+    struct verdict *verdict;
 };
 
 const struct rule_info *rule_info(enum rule rule);

@@ -30,6 +30,7 @@ struct script_line {
     int64_t stream;
     int64_t event;
     double micros;
+    double fill; /* as in the timeline; a script's kernel is one warp, and fills nothing */
     bool non_blocking;
     int priority;
     bool has_host_us;

@@ -1,6 +1,5 @@
 #include "analysis/core/streams.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static void end_stream(struct streams *streams, struct stream *stream)
@@ -49,7 +48,8 @@ void streams_start_context(struct streams *streams, unsigned context, const stru
     if (!started)
         return;
     started->gpu = gpu;
-    connections_start(&started->connections, streams->connection_count, 0);
+    connections_start(&started->connections, streams->connection_count,
+                      streams->copy_connection_count);
     streams->contexts[context] = started;
 }
 
@@ -115,19 +115,79 @@ void streams_create(struct streams *streams, const struct event *event)
     if (stream == &streams->other)
         return;
     stream->creation_seen = true;
-    stream->non_blocking = event->value >> 32 & 1;
-    stream->priority = (int32_t)(uint32_t)event->value;
+    stream->non_blocking = event->value & 1;
+    stream->priority = (int32_t)event->extra;
 }
 
-struct word stream_word(const struct stream *stream)
+bool stream_is_blocking(const struct stream *stream)
 {
-    struct word word;
-    struct text text = TEXT_IN(word.s);
-    if (stream->key.handle == LEGACY_STREAM)
-        text_add(&text, "the legacy stream");
-    else if (stream->id)
-        text_addf(&text, "stream %" PRIu64, stream->id);
-    else
-        text_add(&text, "an untracked stream");
-    return word;
+    return stream->creation_seen ? !stream->non_blocking : is_per_thread_stream(stream->key.handle);
+}
+
+static bool may_be_busy(const struct context *context, const struct stream *stream)
+{
+    return stream->last_issue > stream->finished && stream->last_issue > context->finished;
+}
+
+void streams_issue(struct streams *streams, struct stream *stream, enum stream_op op,
+                   unsigned thread, uint64_t time)
+{
+    struct context *context = streams->contexts[stream->key.context];
+    int channel = connections_use(&context->connections, &stream->seat, op);
+    if (channel < 0)
+        return;
+    stream->last_issue = ++context->issued;
+    stream->threads |= UINT64_C(1) << thread % 64;
+    stream->used_at = time;
+    if (channel >= streams->connection_count)
+        return;
+    struct stream_key *last_user = &context->last_user[channel];
+    if (last_user->handle != stream->key.handle) {
+        const struct stream *other = streams_find(streams, *last_user);
+        streams->shared_issues += other && may_be_busy(context, other) &&
+                                  HASH_COUNT(streams->live) > (unsigned)streams->connection_count;
+        *last_user = stream->key;
+    }
+    stream->connection = channel;
+    stream->connections |= 1U << channel;
+}
+
+struct busy_streams streams_busy(const struct streams *streams, unsigned context, unsigned thread)
+{
+    struct busy_streams busy = {0};
+    for (const struct stream *stream = streams->live; stream; stream = stream->hh.next) {
+        if (stream->key.context != context || !may_be_busy(streams->contexts[context], stream))
+            continue;
+        bool own = stream->threads >> thread % 64 & 1;
+        busy.own += own;
+        busy.foreign += !own;
+        busy.an_id = own ? stream->id : busy.an_id;
+    }
+    return busy;
+}
+
+size_t streams_used_since(const struct streams *streams, uint64_t time)
+{
+    size_t count = 0;
+    for (const struct stream *stream = streams->live; stream; stream = stream->hh.next)
+        count += stream->used_at && stream->used_at >= time;
+    return count;
+}
+
+static void count_if_filling(const struct stream *stream, size_t counts[MAX_GPUS], size_t *most)
+{
+    counts[stream->device] +=
+        stream->creation_seen && stream->filling_launches * 2 > stream->launches;
+    *most = counts[stream->device] > *most ? counts[stream->device] : *most;
+}
+
+size_t streams_filling(const struct streams *streams)
+{
+    size_t counts[MAX_GPUS] = {0};
+    size_t most = 0;
+    for (const struct stream *stream = streams->live; stream; stream = stream->hh.next)
+        count_if_filling(stream, counts, &most);
+    for (const struct stream *stream = streams->ended; stream; stream = stream->next_ended)
+        count_if_filling(stream, counts, &most);
+    return most;
 }

@@ -40,6 +40,8 @@ void timeline_start(struct timeline *timeline, const struct connections *connect
 static struct timeline_mark barrier_of(const struct timeline *timeline,
                                        const struct timeline_stream *stream)
 {
+    if (timeline->supposition == SUPPOSE_NO_BARRIER)
+        return (struct timeline_mark){0};
     if (stream->seat.legacy)
         return timeline->blocking_tail;
     return stream->blocking ? timeline->legacy_tail : (struct timeline_mark){0};
@@ -109,7 +111,8 @@ struct timeline_result timeline_begin(struct timeline *timeline, const struct ti
     uint32_t blocked = blocked_channels(timeline, kind, op->host_us + ASSIGN_US);
     result.channel =
         connections_use_knowing(&timeline->connections, &op->stream->seat, op->op, blocked);
-    pass_fifo(&timeline->fifos[result.channel], op, &result);
+    if (timeline->supposition != SUPPOSE_NO_SHARING)
+        pass_fifo(&timeline->fifos[result.channel], op, &result);
     result.had_room = timeline_had_room(timeline, op, &result);
     return result;
 }

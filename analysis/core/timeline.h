@@ -73,7 +73,15 @@ struct timeline_fifo {
     struct timeline_head head;
 };
 
+/* For asking what the same work would take in a better world. */
+enum supposition {
+    SUPPOSE_NOTHING,
+    SUPPOSE_NO_SHARING, /* no operation is held behind another stream's */
+    SUPPOSE_NO_BARRIER, /* the legacy stream is like any other */
+};
+
 struct timeline {
+    enum supposition supposition;
     struct connections connections;
     double end_us; /* of all work so far: when a device synchronisation would return */
     struct timeline_mark legacy_tail, blocking_tail, destroyed_tail;

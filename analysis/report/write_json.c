@@ -34,11 +34,45 @@ static void add_site(struct text *out, const struct site *site)
 {
     if (!site)
         return;
+    const struct place *place = &site->place;
     json_open_object(out, "site");
-    json_put_string(out, "call", site->key.call);
-    json_put_string(out, "library", site->key.library->bytes);
-    json_put_count(out, "offset", site->key.offset);
+    json_put_string(out, "call", place->call);
+    json_put_string(out, "library", place->frames[0].library);
+    json_open_array(out, "frames");
+    for (int i = 0; i < place->frame_count; i++) {
+        json_open_object(out, NULL);
+        json_put_string(out, "library", place->frames[i].library);
+        json_put_count(out, "offset", place->frames[i].offset);
+        json_put_string(out, "build_id", place->frames[i].build_id);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    if (place->python_file) {
+        json_put_string(out, "python_file", place->python_file);
+        json_put_int(out, "python_line", place->python_line);
+    }
+    if (place->range)
+        json_put_string(out, "range", place->range);
     json_close_object(out);
+}
+
+static void add_runs(struct text *out, const uint64_t runs[WAYS_TO_RUN])
+{
+    json_put_count(out, "launches", runs[RAN_DIRECTLY]);
+    json_put_count(out, "graph_launches", runs[RAN_IN_GRAPH]);
+    json_put_count(out, "captured", runs[RAN_NOT]);
+}
+
+static void add_estimate(struct text *out, const struct estimate *estimate, double total_ns)
+{
+    json_put_count(out, "samples", estimate->samples);
+    if (estimate->samples) {
+        json_put_count(out, "gpu_ns", (uint64_t)estimate->ns);
+        json_put_decimal(out, "gpu_share", total_ns > 0 ? estimate->ns / total_ns : 0, 4);
+    } else {
+        json_put_string(out, "gpu_ns", NULL);
+        json_put_string(out, "gpu_share", NULL);
+    }
 }
 
 void json_add_finding(struct text *out, const struct finding *finding)
@@ -47,6 +81,7 @@ void json_add_finding(struct text *out, const struct finding *finding)
     json_put_string(out, "rule", rule_info(finding->verdict.rule)->name);
     json_put_string(out, "severity", severity_name(finding->verdict.severity));
     json_put_count(out, "count", finding->count);
+    json_put_count(out, "time_ns", finding->time_ns);
     json_put_string(out, "message", finding->verdict.facts);
     json_put_string(out, "cost", finding->verdict.cost);
     json_put_string(out, "fix", finding->verdict.fix);
@@ -78,8 +113,7 @@ static void add_shape(struct text *out, const struct shape *shape)
 {
     const struct launch_config *config = &shape->key.config;
     json_open_object(out, NULL);
-    json_put_count(out, "launches", shape->launches);
-    json_put_count(out, "captured", shape->captured);
+    add_runs(out, shape->runs);
     json_put_dim(out, "grid", shape->first_grid);
     json_put_count(out, "min_blocks", shape->min_blocks);
     json_put_count(out, "max_blocks", shape->max_blocks);
@@ -98,15 +132,15 @@ static void add_shape(struct text *out, const struct shape *shape)
     json_close_object(out);
 }
 
-static void add_kernel(struct text *out, const struct kernel *kernel)
+static void add_kernel(struct text *out, const struct kernel *kernel, double total_ns)
 {
     json_open_object(out, NULL);
     json_put_string(out, "name", kernel_name(kernel));
     json_put_string(out, "symbol", kernel->key.symbol->bytes);
     json_put_string(out, "owner", kernel->owner);
     json_put_int(out, "device", kernel->key.gpu->ordinal);
-    json_put_count(out, "launches", kernel->launches);
-    json_put_count(out, "captured", kernel->captured);
+    add_runs(out, kernel->runs);
+    add_estimate(out, &kernel->estimate, total_ns);
     json_put_int(out, "registers", kernel->key.facts.registers);
     json_put_int(out, "static_shared_bytes", kernel->key.facts.static_shared);
     json_put_int(out, "local_bytes", kernel->key.facts.local_bytes);
@@ -123,7 +157,7 @@ static void add_kernels(struct text *out, const struct ledger *ledger)
 {
     json_open_array(out, "kernels");
     for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next)
-        add_kernel(out, kernel);
+        add_kernel(out, kernel, ledger->gpu_ns);
     if (ledger->gaps[GAP_UNANALYSED]) {
         json_open_object(out, NULL);
         json_put_string(out, "name", "(other)");
@@ -197,7 +231,7 @@ static void add_devices(struct text *out, const struct streams *streams)
 
 static void add_syncs(struct text *out, const struct ledger *ledger)
 {
-    static const char *const names[SYNC_KINDS] = {"stream", "event", "device"};
+    static const char *const names[SYNC_KINDS] = {"stream", "event", "device", "copy", "alloc"};
     json_open_object(out, "syncs");
     for (int kind = 0; kind < SYNC_KINDS; kind++) {
         json_open_object(out, names[kind]);
@@ -223,17 +257,55 @@ static void add_gaps(struct text *out, const struct ledger *ledger)
     json_close_array(out);
 }
 
+static void add_suppressions(struct text *out, const struct suppressions *suppressions)
+{
+    json_open_array(out, "suppressions");
+    for (size_t i = 0; i < suppressions->count; i++) {
+        json_open_object(out, NULL);
+        json_put_int(out, "line", suppressions->list[i].line);
+        json_put_string(out, "text", suppressions->list[i].text);
+        json_put_count(out, "hits", suppressions->list[i].hits);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+static void add_holds(struct text *out, const struct window *window)
+{
+    json_open_array(out, "holds");
+    for (const struct hold *hold = window->holds; hold < window->holds + window->hold_count;
+         hold++) {
+        json_open_object(out, NULL);
+        json_put_count(out, "stream", hold->stream);
+        json_put_count(out, "behind_stream", hold->behind_stream);
+        json_put_int(out, "connection", hold->connection);
+        json_put_count(out, "count", hold->count);
+        json_put_count(out, "held_ns", hold->ns);
+        json_put_string(out, "kernel", hold->kernel ? kernel_name(hold->kernel) : NULL);
+        json_put_string(out, "behind_kernel",
+                        hold->behind_kernel ? kernel_name(hold->behind_kernel) : NULL);
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
 void json_add_summary(struct text *out, const struct ledger *ledger)
 {
     json_put_count(out, "launches", ledger->launches);
     json_put_count(out, "captured_launches", ledger->captured);
     json_put_count(out, "refused_launches", ledger->refused);
     json_put_count(out, "graph_launches", ledger->graph_launches);
-    json_put_int(out, "connections", ledger->streams.connection_count);
+    json_put_count(out, "graph_kernels", ledger->graph_kernels);
+    json_put_int(out, "connections", ledger->setup.connections);
+    json_put_int(out, "copy_connections", ledger->setup.copy_connections);
+    json_put_count(out, "watched_ns", ledger->window.watched_ns);
+    add_suppressions(out, &ledger->suppressions);
     add_syncs(out, ledger);
     add_gaps(out, ledger);
     json_open_array(out, "findings");
     for (const struct finding *one = ledger->findings.table; one; one = one->hh.next) {
+        if (one->suppression)
+            continue;
         json_open_object(out, NULL);
         json_add_finding(out, one);
         json_close_object(out);
@@ -266,6 +338,7 @@ void json_write_report(struct text *out, const struct ledger *ledger, const stru
     json_add_summary(out, ledger);
     add_kernels(out, ledger);
     add_streams(out, &ledger->streams);
+    add_holds(out, &ledger->window);
     json_close_object(out);
     text_add(out, "\n");
 }

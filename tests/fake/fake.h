@@ -17,7 +17,6 @@
 enum {
     FAKE_DEVICES = 2,
     FAKE_SMS = 132,
-    FAKE_CHANNELS = 64,
 };
 
 struct CUstream_st {
@@ -36,7 +35,7 @@ struct CUctx_st {
     int retained;
     struct CUstream_st legacy;
     struct connections connections;
-    uint64_t head_free_at[FAKE_CHANNELS];
+    uint64_t head_free_at[MAX_CHANNELS];
     uint64_t done_at, blocking_done_at;
 };
 
@@ -58,7 +57,6 @@ struct CUfunc_st {
 struct CUgraphNode_st {
     CUDA_KERNEL_NODE_PARAMS_v2 kernel;
     CUgraph child;
-    bool disabled;
 };
 
 struct CUgraph_st {
@@ -88,6 +86,8 @@ uint64_t fake_now(void);
 void fake_sleep_until(uint64_t time);
 CUcontext fake_current(void);
 CUstream fake_stream(CUstream handle, bool per_thread);
+/* The legacy stream may not be used while a blocking stream captures. */
+bool fake_spoils_capture(CUstream stream);
 void fake_end_streams(CUcontext context);
 void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration);
 int fake_blocks_per_sm(CUfunction function, unsigned threads, size_t dynamic_shared);

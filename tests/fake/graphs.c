@@ -1,12 +1,66 @@
-/* The fake driver's executable graphs. */
+/* The fake driver's graphs. An executable one is a flat copy that remembers the nodes it came from.
+ */
 #include "tests/fake/fake.h"
 
 struct CUgraphExec_st {
     bool live;
-    struct CUgraph_st graph;
+    size_t count;
+    struct {
+        CUgraphNode origin;
+        bool disabled;
+    } kernels[256];
 };
 
 static struct CUgraphExec_st executables[64];
+
+CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                                  size_t count, CUgraph child)
+{
+    ENTER();
+    fake_require(!after && !count, "dependencies are not kept");
+    *node = &graph->nodes[graph->count++];
+    (*node)->child = child;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{
+    ENTER();
+    fake_require(graph->live && (!nodes || *count >= graph->count), "a bad list of nodes");
+    for (size_t i = 0; nodes && i < graph->count; i++)
+        nodes[i] = &graph->nodes[i];
+    *count = graph->count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    ENTER();
+    *type = node->child ? CU_GRAPH_NODE_TYPE_GRAPH : CU_GRAPH_NODE_TYPE_KERNEL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
+{
+    ENTER();
+    *child = node->child;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *parameters)
+{
+    ENTER();
+    fake_require(!node->child, "a child graph was taken for a kernel");
+    *parameters = node->kernel;
+    return CUDA_SUCCESS;
+}
+
+static void add_kernels(CUgraphExec executable, CUgraph graph)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        if (!graph->nodes[i].child)
+            executable->kernels[executable->count++].origin = &graph->nodes[i];
+}
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
                                      unsigned long long flags)
@@ -15,7 +69,41 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
     if (!graph || flags)
         return CUDA_ERROR_INVALID_VALUE;
     *executable = TAKE(executables);
-    (*executable)->graph = *graph;
+    add_kernels(*executable, graph);
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].child)
+            add_kernels(*executable, graph->nodes[i].child);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable)
+{
+    ENTER();
+    executable->live = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph,
+                              CUgraphExecUpdateResultInfo *result)
+{
+    ENTER();
+    *result = (CUgraphExecUpdateResultInfo){0};
+    return graph->count == executable->count ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+}
+
+CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec executable, CUgraphNode node,
+                                           const CUDA_KERNEL_NODE_PARAMS_v2 *to)
+{
+    ENTER();
+    return executable->live && node && to ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigned enabled)
+{
+    ENTER();
+    for (size_t i = 0; i < executable->count; i++)
+        if (executable->kernels[i].origin == node)
+            executable->kernels[i].disabled = !enabled;
     return CUDA_SUCCESS;
 }
 
@@ -24,7 +112,8 @@ static CUresult launch_graph(CUgraphExec executable, CUstream stream, bool per_t
     ENTER();
     if (!executable || !executable->live)
         return CUDA_ERROR_INVALID_VALUE;
-    fake_tally.graph_kernels += executable->graph.count;
+    for (size_t i = 0; i < executable->count; i++)
+        fake_tally.graph_kernels += !executable->kernels[i].disabled;
     fake_enqueue(fake_stream(stream, per_thread), OP_GRAPH, 0);
     return CUDA_SUCCESS;
 }

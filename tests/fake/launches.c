@@ -63,6 +63,8 @@ static CUresult launch(const CUlaunchConfig *c, CUfunction handle, enum form for
     add_to_digest(c, form * 2 + per_thread, parameters, extra);
     if (status != CUDA_SUCCESS)
         return status;
+    if (fake_spoils_capture(stream))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     if (stream->capture) {
         fake_require(stream->capture->count < COUNT_OF(stream->capture->nodes), "a graph is full");
         stream->capture->nodes[stream->capture->count++].kernel = (CUDA_KERNEL_NODE_PARAMS_v2){

@@ -30,15 +30,34 @@ void fake_end_streams(CUcontext context)
     }
 }
 
+bool fake_spoils_capture(CUstream stream)
+{
+    bool spoils = stream == &stream->context->legacy && capturing && !capturing->flags;
+    if (spoils)
+        capturing->capture_lost = true;
+    return spoils;
+}
+
 static uint64_t later(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
+static uint32_t blocked_channels(CUcontext context, enum stream_op op)
+{
+    const struct channel_pool *pool = &context->connections.pools[connections_pool(op)];
+    uint64_t now = context->done_at ? fake_now() : 0;
+    uint32_t blocked = 0;
+    for (int i = 0; now && i < pool->count; i++)
+        blocked |= (uint32_t)(context->head_free_at[pool->first + i] > now) << i;
+    return blocked;
+}
+
 void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration)
 {
     CUcontext context = stream->context;
-    int channel = connections_use(&context->connections, &stream->seat, op);
+    int channel = connections_use_knowing(&context->connections, &stream->seat, op,
+                                          blocked_channels(context, op));
     if (!duration && !context->done_at)
         return;
     bool blocking = !(stream->flags & CU_STREAM_NON_BLOCKING);
@@ -46,8 +65,7 @@ void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration)
     if (blocking)
         start = later(start, stream == &context->legacy ? context->blocking_done_at
                                                         : context->legacy.done_at);
-    if (channel >= 0)
-        context->head_free_at[channel] = start = later(start, context->head_free_at[channel]);
+    context->head_free_at[channel] = start = later(start, context->head_free_at[channel]);
     stream->done_at = start + duration;
     context->done_at = later(context->done_at, stream->done_at);
     if (blocking)
@@ -199,8 +217,11 @@ static CUresult record(CUevent event, CUstream stream, bool per_thread)
     ENTER();
     stream = queried(stream, per_thread);
     fake_require(event->live && event->context == stream->context, "a foreign event was recorded");
+    if (fake_spoils_capture(stream))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     fake_tally.event_records++;
     bool timing = !(event->flags & CU_EVENT_DISABLE_TIMING);
+    fake_tally.stamps += timing;
     if (timing && !stream->capture)
         fake_enqueue(stream, OP_STAMP, 1);
     event->done_at = stream->done_at;
@@ -224,3 +245,23 @@ CUresult cuEventSynchronize(CUevent event)
     fake_sleep_until(event->done_at);
     return CUDA_SUCCESS;
 }
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    ENTER();
+    fake_require(start->live && end->live &&
+                     !((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING),
+                 "bad events were timed");
+    *milliseconds = (float)(end->done_at - start->done_at) / 1e6F;
+    return end->done_at > fake_now() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+static CUresult wait_for(CUstream stream, CUevent event, unsigned flags, bool per_thread)
+{
+    ENTER();
+    stream = queried(stream, per_thread);
+    stream->done_at = later(stream->done_at, event->done_at);
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+BOTH_FORMS(cuStreamWaitEvent, _ptsz, (CUstream stream, CUevent event, unsigned flags),
+           wait_for(stream, event, flags, per_thread))

@@ -1,6 +1,6 @@
 // CUPTI's account of a process, for CUDA_INJECTION64_PATH. At exit it writes ORACLE_FILE.PID, with
-// a line for each kernel: launches outside graphs, launches inside them, nanoseconds, and the
-// symbol.
+// a line for each kernel: launches outside graphs, launches inside them, nanoseconds outside them,
+// and the symbol.
 #include <cstdio>
 #include <cstdlib>
 #include <cupti.h>
@@ -34,7 +34,7 @@ static void CUPTIAPI read_buffer(CUcontext, uint32_t, uint8_t *buffer, size_t, s
         auto kernel = reinterpret_cast<CUpti_ActivityKernel9 *>(record);
         Totals &totals = kernels[kernel->name];
         (kernel->graphId ? totals.in_graphs : totals.direct)++;
-        totals.ns += kernel->end - kernel->start;
+        totals.ns += kernel->graphId ? 0 : kernel->end - kernel->start;
     }
     std::free(buffer);
 }

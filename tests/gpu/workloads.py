@@ -1,16 +1,30 @@
-"""Stock framework programs for the GPU suite. The argument names one; it prints its result."""
+"""Framework programs for the GPU suite. The argument names one; it prints its result."""
 
+import fcntl
 import os
 import sys
 
 
-def start_torch():
+def command_for(name):
+    return [sys.executable, __file__, name]
+
+
+def take_turn():
+    """Programs that are timed import side by side, and then have the GPU one at a time."""
+    if "GPU_LOCK" in os.environ:
+        fcntl.flock(os.open(os.environ["GPU_LOCK"], os.O_CREAT | os.O_RDWR), fcntl.LOCK_EX)
+
+
+def start_torch(*modules):
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     import torch
 
+    for module in modules:
+        __import__(module)
     torch.manual_seed(0)
     torch.use_deterministic_algorithms(True, warn_only=True)
     torch.utils.deterministic.fill_uninitialized_memory = False
+    take_turn()
     return torch
 
 
@@ -26,7 +40,7 @@ def train(torch, model, loss_of, steps):
 
 
 def resnet():
-    torch = start_torch()
+    torch = start_torch("torchvision")
     import torchvision
 
     images = torch.randn(32, 3, 224, 224, device="cuda")
@@ -43,20 +57,20 @@ def small_gpt2():
 
 
 def gpt2():
-    torch = start_torch()
+    torch = start_torch("transformers.models.gpt2.modeling_gpt2")
     tokens = torch.randint(50257, (8, 256), device="cuda")
     return train(torch, small_gpt2(), lambda m: m(tokens, labels=tokens).loss, 60)
 
 
 def generate():
-    torch = start_torch()
+    torch = start_torch("transformers.models.gpt2.modeling_gpt2")
     prompt = torch.randint(50257, (1, 16), device="cuda")
     model = small_gpt2().eval()
     return int(model.generate(prompt, min_new_tokens=300, max_new_tokens=300, pad_token_id=0).sum())
 
 
 def compiled():
-    torch = start_torch()
+    torch = start_torch("torch._inductor.compile_fx")
     nn = torch.nn
     layers = [nn.Linear(1024, 4096), nn.GELU(), nn.Linear(4096, 1024), nn.LayerNorm(1024)]
     model = torch.compile(nn.Sequential(*layers).cuda(), mode="reduce-overhead")
@@ -68,6 +82,8 @@ def jax_program():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
     import jax.numpy as jnp
+
+    take_turn()
 
     @jax.jit
     def step(x):
@@ -82,6 +98,7 @@ def jax_program():
 def cupy_program():
     import cupy
 
+    take_turn()
     matrix = cupy.random.RandomState(0).rand(1024, 1024) + 1024 * cupy.eye(1024)
     total = cupy.zeros(())
     for _ in range(30):
@@ -90,13 +107,55 @@ def cupy_program():
     return f"{float(total):.9g}"
 
 
-WORKLOADS = {
+SCALE = 'extern "C" __global__ void scale(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f; }'
+
+
+def planted():
+    """Each line that ends with a rule's name must be reported under that rule."""
+    torch = start_torch("cupy")
+    import cupy
+
+    scale = cupy.RawKernel(SCALE, "scale")
+    model = torch.nn.ModuleList(torch.nn.Linear(1024, 1024) for _ in range(12)).cuda()
+    batch = torch.randn(2048, 1024)
+
+    def loss_of(layers):
+        torch.cuda.empty_cache()  # alloc-churn
+        x = batch.to("cuda", non_blocking=True)  # pageable-copy
+        scale((x.numel() // 8,), (8,), (x.data_ptr(),))  # sub-warp-block
+        for layer in layers:
+            x = torch.relu(layer(x))
+            x = x / max(x.abs().max().item(), 1e-6)  # hidden-sync
+        return x.square().mean()
+
+    return train(torch, model, loss_of, 30)
+
+
+def side_streams(busy):
+    torch = start_torch()
+    pool = [torch.cuda.Stream() for _ in range(32)]
+    for _ in range(20):
+        for stream in pool[:busy]:
+            with torch.cuda.stream(stream):
+                for _ in range(3):
+                    torch.cuda._sleep(2_000_000)
+        torch.cuda.synchronize()
+    return busy
+
+
+STOCK = {
     "resnet": resnet,
     "gpt2": gpt2,
     "generate": generate,
     "compiled": compiled,
     "jax": jax_program,
     "cupy": cupy_program,
+}
+
+WORKLOADS = STOCK | {
+    "planted": planted,
+    "16-streams": lambda: side_streams(16),
+    "2-streams": lambda: side_streams(2),
 }
 
 if __name__ == "__main__":

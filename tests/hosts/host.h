@@ -14,37 +14,51 @@
 #include "tests/fake/control.h"
 
 /* CALL(name for cuGetProcAddress, exported form) */
-#define HOST_CALLS(CALL)                 \
-    CALL(cuInit, )                       \
-    CALL(cuDevicePrimaryCtxRetain, )     \
-    CALL(cuDevicePrimaryCtxRelease, _v2) \
-    CALL(cuDevicePrimaryCtxReset, _v2)   \
-    CALL(cuCtxCreate, _v2)               \
-    CALL(cuCtxDestroy, _v2)              \
-    CALL(cuCtxSetCurrent, )              \
-    CALL(cuCtxSynchronize, _v2)          \
-    CALL(cuModuleLoadData, )             \
-    CALL(cuModuleGetFunction, )          \
-    CALL(cuModuleUnload, )               \
-    CALL(cuLibraryLoadData, )            \
-    CALL(cuLibraryGetKernel, )           \
-    CALL(cuLibraryUnload, )              \
-    CALL(cuFuncSetAttribute, )           \
-    CALL(cuLaunchKernel, )               \
-    CALL(cuLaunchKernelEx, )             \
-    CALL(cuLaunchCooperativeKernel, )    \
-    CALL(cuLaunchGrid, )                 \
-    CALL(cuStreamCreate, )               \
-    CALL(cuStreamCreateWithPriority, )   \
-    CALL(cuStreamDestroy, _v2)           \
-    CALL(cuStreamSynchronize, )          \
-    CALL(cuStreamQuery, )                \
-    CALL(cuStreamBeginCapture, _v2)      \
-    CALL(cuStreamEndCapture, )           \
-    CALL(cuEventCreate, )                \
-    CALL(cuEventRecord, )                \
-    CALL(cuEventSynchronize, )           \
-    CALL(cuGraphInstantiateWithFlags, )  \
+#define HOST_CALLS(CALL)                      \
+    CALL(cuInit, )                            \
+    CALL(cuDevicePrimaryCtxRetain, )          \
+    CALL(cuDevicePrimaryCtxRelease, _v2)      \
+    CALL(cuDevicePrimaryCtxReset, _v2)        \
+    CALL(cuCtxCreate, _v2)                    \
+    CALL(cuCtxDestroy, _v2)                   \
+    CALL(cuCtxSetCurrent, )                   \
+    CALL(cuCtxSynchronize, _v2)               \
+    CALL(cuModuleLoadData, )                  \
+    CALL(cuModuleGetFunction, )               \
+    CALL(cuModuleUnload, )                    \
+    CALL(cuLibraryLoadData, )                 \
+    CALL(cuLibraryGetKernel, )                \
+    CALL(cuLibraryUnload, )                   \
+    CALL(cuFuncSetAttribute, )                \
+    CALL(cuLaunchKernel, )                    \
+    CALL(cuLaunchKernelEx, )                  \
+    CALL(cuLaunchCooperativeKernel, )         \
+    CALL(cuLaunchGrid, )                      \
+    CALL(cuStreamCreate, )                    \
+    CALL(cuStreamCreateWithPriority, )        \
+    CALL(cuStreamDestroy, _v2)                \
+    CALL(cuStreamSynchronize, )               \
+    CALL(cuStreamQuery, )                     \
+    CALL(cuStreamBeginCapture, _v2)           \
+    CALL(cuStreamEndCapture, )                \
+    CALL(cuEventCreate, )                     \
+    CALL(cuEventRecord, )                     \
+    CALL(cuEventSynchronize, )                \
+    CALL(cuGraphInstantiateWithFlags, )       \
+    CALL(cuStreamWaitEvent, )                 \
+    CALL(cuMemAlloc, _v2)                     \
+    CALL(cuMemFree, _v2)                      \
+    CALL(cuMemHostAlloc, )                    \
+    CALL(cuMemFreeHost, )                     \
+    CALL(cuMemcpy, )                          \
+    CALL(cuMemcpyAsync, )                     \
+    CALL(cuMemsetD8, _v2)                     \
+    CALL(cuGraphAddChildGraphNode, )          \
+    CALL(cuGraphGetNodes, )                   \
+    CALL(cuGraphExecUpdate, _v2)              \
+    CALL(cuGraphExecKernelNodeSetParams, _v2) \
+    CALL(cuGraphNodeSetEnabled, )             \
+    CALL(cuGraphExecDestroy, )                \
     CALL(cuGraphLaunch, )
 
 extern struct api {
@@ -66,13 +80,15 @@ struct command {
 };
 
 /* Each table ends with a NULL name. */
-extern const struct command cuda_commands[], process_commands[];
+extern const struct command cuda_commands[], work_commands[], process_commands[];
 extern CUcontext host_context;
 
 bool has_field(const struct step *step, const char *name);
 /* Valid until the thread's next call. */
 const char *text_field(const struct step *step, const char *name, const char *otherwise);
 int field(const struct step *step, const char *name, int otherwise);
+CUstream stream_of(const struct step *step);
+CUfunction kernel_of(const struct step *step);
 /* The command that follows " do ". */
 const char *nested_command(const struct step *step);
 void run_command(const char *text);

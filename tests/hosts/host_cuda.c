@@ -1,4 +1,4 @@
-/* The scripted host's CUDA commands. `k`, `s`, `e`, `g` and `c` number its objects. */
+/* The scripted host's CUDA commands. `k`, `s` and `c` number its kernels, streams and contexts. */
 #include <stdlib.h>
 
 #include "tests/hosts/host.h"
@@ -8,15 +8,17 @@ static CUcontext contexts[8];
 static CUfunction kernels[20001];
 static bool in_library[20001];
 static CUstream streams[8192];
-static CUevent events[64];
-static CUgraph graphs[64];
-static CUgraphExec executables[64];
 
 /* 0 is the default stream, -1 names the per-thread one and -2 the legacy one. */
-static CUstream stream_of(const struct step *step)
+CUstream stream_of(const struct step *step)
 {
     int number = field(step, "s", 0);
     return number == -1 ? CU_STREAM_PER_THREAD : number == -2 ? CU_STREAM_LEGACY : streams[number];
+}
+
+CUfunction kernel_of(const struct step *step)
+{
+    return kernels[field(step, "k", 0)];
 }
 
 static void read_dim(const struct step *step, const char *name, const char *otherwise,
@@ -102,7 +104,7 @@ static CUresult unload_kernel(const struct step *step)
 static CUresult set_attribute(const struct step *step)
 {
     bool carveout = has_field(step, "carveout");
-    return api.cuFuncSetAttribute(kernels[field(step, "k", 0)],
+    return api.cuFuncSetAttribute(kernel_of(step),
                                   carveout ? CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
                                            : CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                   field(step, carveout ? "carveout" : "shared", 0));
@@ -131,9 +133,9 @@ static CUlaunchConfig config_of(const struct step *step)
 /* Sentinels: the fake never follows them, and its digest shows if one is changed on the way. */
 #define PARAMETERS ((void **)0x1111)
 #define EXTRA ((void **)0x2222)
-#define SHAPE(c)                                                                           \
-    kernels[field(step, "k", 0)], (c).gridDimX, (c).gridDimY, (c).gridDimZ, (c).blockDimX, \
-        (c).blockDimY, (c).blockDimZ, (c).sharedMemBytes, (c).hStream
+#define SHAPE(c)                                                                             \
+    kernel_of(step), (c).gridDimX, (c).gridDimY, (c).gridDimZ, (c).blockDimX, (c).blockDimY, \
+        (c).blockDimZ, (c).sharedMemBytes, (c).hStream
 
 static CUresult launch(const struct step *step)
 {
@@ -160,12 +162,16 @@ static CUresult launch_ex(const struct step *step)
         attributes[config.numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                                 .value.sharedMemCarveout = (unsigned)field(step, "carveout", 0)};
-    return api.cuLaunchKernelEx(&config, kernels[field(step, "k", 0)], PARAMETERS, EXTRA);
+    if (has_field(step, "dependent"))
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                .value.programmaticStreamSerializationAllowed = 1};
+    return api.cuLaunchKernelEx(&config, kernel_of(step), PARAMETERS, EXTRA);
 }
 
 static CUresult launch_legacy(const struct step *step)
 {
-    return api.cuLaunchGrid(kernels[field(step, "k", 0)], 4, 4);
+    return api.cuLaunchGrid(kernel_of(step), 4, 4);
 }
 
 static CUresult create_stream(const struct step *step)
@@ -198,40 +204,6 @@ static CUresult sync_device(const struct step *step)
     return api.cuCtxSynchronize(has_field(step, "c") ? contexts[field(step, "c", 0)] : NULL);
 }
 
-static CUresult record_event(const struct step *step)
-{
-    CUevent *event = &events[field(step, "e", 0)];
-    if (!*event)
-        api.cuEventCreate(event, field(step, "timing", 0) ? 0 : CU_EVENT_DISABLE_TIMING);
-    return api.cuEventRecord(*event, stream_of(step));
-}
-
-static CUresult sync_event(const struct step *step)
-{
-    return api.cuEventSynchronize(events[field(step, "e", 0)]);
-}
-
-static CUresult begin_capture(const struct step *step)
-{
-    return api.cuStreamBeginCapture(stream_of(step), CU_STREAM_CAPTURE_MODE_GLOBAL);
-}
-
-static CUresult end_capture(const struct step *step)
-{
-    return api.cuStreamEndCapture(stream_of(step), &graphs[field(step, "g", 0)]);
-}
-
-static CUresult instantiate(const struct step *step)
-{
-    int g = field(step, "g", 0);
-    return api.cuGraphInstantiateWithFlags(&executables[g], graphs[g], 0);
-}
-
-static CUresult replay(const struct step *step)
-{
-    return api.cuGraphLaunch(executables[field(step, "g", 0)], stream_of(step));
-}
-
 static CUresult pass_nulls(const struct step *step)
 {
     (void)step;
@@ -261,12 +233,6 @@ const struct command cuda_commands[] = {
     {"sync", sync_stream},
     {"query", query_stream},
     {"devsync", sync_device},
-    {"record", record_event},
-    {"evsync", sync_event},
-    {"begin", begin_capture},
-    {"end", end_capture},
-    {"instantiate", instantiate},
-    {"replay", replay},
     {"nulls", pass_nulls},
     {NULL, NULL},
 };

@@ -189,7 +189,8 @@ static CUresult print_thread_count(const struct step *step)
 static CUresult print_event_records(const struct step *step)
 {
     (void)step;
-    (void)fprintf(stderr, "event_records=%d\n", (int)api.counts().event_records);
+    (void)fprintf(stderr, "event_records=%d stamps=%d\n", (int)api.counts().event_records,
+                  (int)api.counts().stamps);
     return CUDA_SUCCESS;
 }
 

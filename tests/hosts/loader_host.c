@@ -88,6 +88,6 @@ int main(int count, char **words)
     else if (strcmp(scenario, "deep") == 0)
         call_in("libplugin.so", "use_cuda", RTLD_DEEPBIND);
     else
-        call_in("libplugin.so", scenario, 0);
+        call_in(count > 2 ? words[2] : "libplugin.so", scenario, 0);
     return 0;
 }

@@ -162,6 +162,7 @@ Test(loader, exports_are_the_hooks_and_nothing_else)
         bool is_label = strstr(name, "@libcudart.so.1") && !strstr(name, "@@");
         cr_assert(is_hook || is_label || strcmp(name, "dlsym") == 0 ||
                       strcmp(name, "dlclose") == 0 ||
+                      strcmp(name, "InitializeInjectionNvtx2") == 0 ||
                       strcmp(name, "warplint_version@@WARPLINT_1") == 0,
                   "%s is exported", name);
     }

@@ -18,7 +18,7 @@ Test(output, a_finding_is_logged_once_and_counted)
 Test(output, a_note_that_becomes_a_warning_is_logged_then)
 {
     struct outcome o =
-        HOST("init", "kernel", "launch grid=1 block=1", "launch grid=0", "launch block=1");
+        HOST("init", "kernel", "launch grid=1 block=1", "launch grid=0", "launch block=1 n=2");
     cr_assert_eq(occurrences(o.err, "sub-warp-block: work <<<8448, 1>>>"), 1);
     cr_assert_str_eq(severity_of(&o, "sub-warp-block"), "warning");
 }

@@ -1,0 +1,9 @@
+/* From sampled durations to each kernel's GPU time, and to where more samples are wanted. */
+#pragma once
+
+#include "analysis/core/variants.h"
+
+/* Refreshes every kernel's estimate, the ledger's total, and each shape's credit of samples. */
+void estimates_refresh(struct ledger *ledger);
+/* The mean time of one launch; negative if nothing of its shape has been timed. */
+double variant_mean_ns(const struct variant *variant);

@@ -1,0 +1,110 @@
+#include <stdlib.h>
+
+#include "analysis/core/recording.h"
+
+/* An event is stamped when its call returns, and the model counts from when it is made. */
+enum {
+    CALL_NS = 5000
+};
+
+/* About as many warps as keep an SM's schedulers busy, however many more would fit. */
+enum {
+    BUSY_WARPS = 16
+};
+
+static struct recording *open_recording(const struct streams *streams, unsigned context)
+{
+    struct recording *recording = malloc(sizeof(*recording));
+    if (recording) {
+        memset(recording, 0, offsetof(struct recording, streams));
+        recording->context = context;
+        recording->connections = streams->contexts[context]->connections;
+    }
+    return recording;
+}
+
+static uint16_t stream_index(struct recording *recording, const struct stream *stream)
+{
+    size_t index = 0;
+    while (index < recording->stream_count && recording->streams[index].id != (int64_t)stream->id)
+        index++;
+    recording->full |= index == WINDOW_STREAMS;
+    if (index == recording->stream_count && !recording->full)
+        recording->streams[recording->stream_count++] = (struct timeline_stream){
+            (int64_t)stream->id, stream->priority, stream_is_blocking(stream), stream->seat};
+    return (uint16_t)index;
+}
+
+static uint16_t event_index(struct recording *recording, uint64_t handle)
+{
+    size_t index = 0;
+    while (index < recording->event_count && recording->events[index] != handle)
+        index++;
+    recording->full |= index == WINDOW_EVENTS;
+    if (index == recording->event_count && !recording->full)
+        recording->events[recording->event_count++] = handle;
+    return (uint16_t)index;
+}
+
+static void append(struct recording *recording, struct recorded_call call)
+{
+    recording->full |= recording->call_count == WINDOW_CALLS;
+    if (recording->full)
+        return;
+    recording->calls[recording->call_count++] = call;
+    if (call.probe)
+        recording->judged_count = recording->call_count;
+}
+
+/* Work of unknown size is taken to fill the GPU, which can hide a finding but not make one. */
+static float fill_of(const struct event *event, enum stream_op op)
+{
+    if (op != OP_KERNEL || !event->shape)
+        return op != OP_STAMP;
+    const struct fit *fit = &event->shape->fit;
+    uint64_t blocks = dim_volume(grid_unpack(event->value));
+    double slots = fit->resident_blocks ? waves_of(fit, blocks) : 1;
+    double warps = (double)blocks * warps_in(fit->threads) / (BUSY_WARPS * fit->gpu->sm_count);
+    double fill = slots > warps ? slots : warps;
+    return fill < 1 ? (float)fill : 1;
+}
+
+void window_add_work(struct window *window, const struct streams *streams,
+                     const struct stream *stream, const struct event *event, enum stream_op op)
+{
+    bool probed = event->probe && event->probe >> PROBE_BITS == window->generation;
+    if (probed && !window->recording)
+        window->recording = open_recording(streams, event->context);
+    struct recording *recording = window->recording;
+    if (!recording || recording->full || recording->context != event->context)
+        return;
+    bool has_event = op == OP_RECORD || op == OP_STAMP || op == OP_WAIT;
+    append(recording, (struct recorded_call){
+                          .call = SCRIPT_ENQUEUE,
+                          .op = op,
+                          .stream = stream_index(recording, stream),
+                          .event = has_event ? event_index(recording, event->value) : 0,
+                          .probe = probed ? event->probe & PROBE_MASK : 0,
+                          .fill = fill_of(event, op),
+                          .made_at = event->time - CALL_NS,
+                          .returned_at = event->time,
+                          .shape = op == OP_KERNEL ? event->shape : NULL,
+                      });
+}
+
+void window_add_wait(struct window *window, const struct stream *stream, const struct event *event)
+{
+    struct recording *recording = window->recording;
+    bool for_event = event->kind == EVENT_EVENT_SYNC;
+    if (!recording || recording->full || (!for_event && recording->context != event->context))
+        return;
+    append(recording, (struct recorded_call){
+                          .call = stream      ? SCRIPT_SYNC
+                                  : for_event ? SCRIPT_EVSYNC
+                                              : SCRIPT_DEVSYNC,
+                          .stream = stream ? stream_index(recording, stream) : 0,
+                          .event = for_event ? event_index(recording, event->stream) : 0,
+                          .made_at = event->time - event->value,
+                          .returned_at = event->time,
+                      });
+}

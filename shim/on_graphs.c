@@ -1,0 +1,253 @@
+/* Executable graphs: their kernel nodes are read once, and followed through updates. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "analysis/core/graphs.h"
+#include "shim/contexts.h"
+#include "shim/journal.h"
+#include "shim/observers.h"
+
+enum {
+    DEEPEST_CHILD = 32
+};
+
+struct kernel_node {
+    CUgraphNode handle;
+    CUgraphNode top; /* itself, or the outermost child-graph node that holds it */
+    struct dim cluster;
+    bool cooperative;
+};
+
+struct node_list {
+    struct kernel_node *nodes;
+    uint32_t count, capacity;
+    bool failed, device_controlled;
+};
+
+/* CUDA forbids concurrent calls on one executable graph, so only the table needs the lock. */
+struct executable {
+    UT_hash_handle hh;
+    CUgraphExec key;
+    uintptr_t id;
+    struct node_list list;
+    uint32_t last_found;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct executable *executables;
+static atomic_uintptr_t last_id;
+
+static void add_kernel_node(struct node_list *list, CUgraphNode handle, CUgraphNode top)
+{
+    if (list->count == list->capacity) {
+        uint32_t capacity = list->capacity * 2 + 16;
+        void *nodes = capacity <= 2 * MAX_GRAPH_NODES
+                          ? realloc(list->nodes, capacity * sizeof(*list->nodes))
+                          : NULL;
+        list->failed |= !nodes;
+        if (!nodes)
+            return;
+        list->nodes = nodes;
+        list->capacity = capacity;
+    }
+    struct kernel_node *node = &list->nodes[list->count++];
+    *node = (struct kernel_node){handle, top ? top : handle};
+    CUkernelNodeAttrValue value;
+    if (ASK(cuGraphKernelNodeGetAttribute, handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value))
+        node->cooperative = value.cooperative;
+    if (ASK(cuGraphKernelNodeGetAttribute, handle, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value))
+        node->cluster = (struct dim){value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): child graphs nest, to a depth that is bounded here
+static void list_kernel_nodes(struct node_list *list, CUgraph graph, CUgraphNode top, int depth)
+{
+    size_t count = 0;
+    bool counted = depth < DEEPEST_CHILD && ASK(cuGraphGetNodes, graph, NULL, &count);
+    CUgraphNode *handles = counted ? calloc(count + 1, sizeof(CUgraphNode)) : NULL;
+    list->failed |= !handles || (count && !ASK(cuGraphGetNodes, graph, handles, &count));
+    for (size_t i = 0; handles && !list->failed && i < count; i++) {
+        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        CUgraph child;
+        list->failed |= !ASK(cuGraphNodeGetType, handles[i], &type);
+        list->device_controlled |= type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+        if (type == CU_GRAPH_NODE_TYPE_KERNEL)
+            add_kernel_node(list, handles[i], top);
+        else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
+                 ASK(cuGraphChildGraphNodeGetGraph, handles[i], &child))
+            list_kernel_nodes(list, child, top ? top : handles[i], depth + 1);
+        else
+            list->failed |= type == CU_GRAPH_NODE_TYPE_GRAPH;
+    }
+    free(handles);
+}
+
+static void tell(const struct executable *executable, enum event_kind kind, uint32_t extra,
+                 struct shape *shape, uint64_t value)
+{
+    journal_add(local.thread, (struct event){.kind = (uint8_t)kind,
+                                             .stream = executable->id,
+                                             .shape = shape,
+                                             .value = value,
+                                             .extra = extra});
+}
+
+static void set_node(const struct call *call, const struct executable *executable, uint32_t index,
+                     const CUDA_KERNEL_NODE_PARAMS_v2 *p)
+{
+    const struct kernel_node *node = &executable->list.nodes[index];
+    struct launch launch = LAUNCH(p->func ? p->func : (CUfunction)p->kern, p->gridDimX, p->gridDimY,
+                                  p->gridDimZ, p->blockDimX, p->blockDimY, p->blockDimZ,
+                                  p->sharedMemBytes, NULL, node->cooperative);
+    launch.cluster = dim_volume(node->cluster) > 1 ? node->cluster : launch.cluster;
+    unsigned context =
+        !p->func && p->ctx ? context_of(local.thread, NULL, p->ctx) : current_context(local.thread);
+    tell(executable, EVENT_GRAPH_NODE, index,
+         launch.function ? shape_of(local.thread, call, &launch, context) : NULL,
+         grid_pack(launch.grid));
+}
+
+/* An update keeps the topology, so the nodes of `source` stand for ours in the same order. */
+static void set_nodes(const struct call *call, struct executable *executable, uint32_t first,
+                      const struct node_list *source)
+{
+    for (uint32_t i = 0; i < source->count && first + i < executable->list.count; i++) {
+        CUDA_KERNEL_NODE_PARAMS_v2 parameters = {0};
+        if (!ASK(cuGraphKernelNodeGetParams_v2, source->nodes[i].handle, &parameters))
+            parameters = (CUDA_KERNEL_NODE_PARAMS_v2){0};
+        executable->list.nodes[first + i].cluster = source->nodes[i].cluster;
+        set_node(call, executable, first + i, &parameters);
+    }
+}
+
+static struct executable *find(CUgraphExec handle, bool take_out)
+{
+    struct executable *executable;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_KEY(executables, &handle, executable);
+    if (executable && take_out)
+        HASH_DEL(executables, executable);
+    pthread_mutex_unlock(&lock);
+    return executable;
+}
+
+static void discard(struct executable *executable)
+{
+    free(executable->list.nodes);
+    free(executable);
+}
+
+void before_graph_destroy(CUgraphExec handle)
+{
+    struct executable *executable = find(handle, true);
+    if (!executable)
+        return;
+    if (this_thread())
+        tell(executable, EVENT_GRAPH_END, 0, NULL, 0);
+    discard(executable);
+}
+
+static bool add(struct executable *executable)
+{
+    pthread_mutex_lock(&lock);
+    HASH_ADD_KEY(executables, executable);
+    pthread_mutex_unlock(&lock);
+    return HASH_HOLDS(executable);
+}
+
+void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph graph,
+                    uint64_t flags)
+{
+    if (!recorder_of(call) || !handle)
+        return;
+    /* If the handle is still listed, its last owner went with its context. */
+    before_graph_destroy(*handle);
+    struct executable *executable = calloc(1, sizeof(*executable));
+    if (!executable)
+        return;
+    *executable = (struct executable){.key = *handle, .id = ++last_id};
+    list_kernel_nodes(&executable->list, graph, NULL, 0);
+    if (executable->list.device_controlled || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+        journal_note_gap(GAP_GRAPH_CONTROL);
+    if (executable->list.failed || !add(executable)) {
+        discard(executable);
+        return;
+    }
+    tell(executable, EVENT_GRAPH_START, executable->list.count, NULL, 0);
+    set_nodes(call, executable, 0, &executable->list);
+}
+
+void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream stream)
+{
+    const struct executable *executable = call->status == CUDA_SUCCESS ? find(handle, false) : NULL;
+    record_work(call, stream, OP_GRAPH, executable ? executable->id : 0);
+}
+
+/* Programs update nodes in order, so the search starts where the last one ended. */
+static struct executable *find_node(const struct call *call, CUgraphExec handle, CUgraphNode node,
+                                    uint32_t *index)
+{
+    struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
+    for (uint32_t i = 0; executable && i < executable->list.count; i++) {
+        *index = (executable->last_found + i) % executable->list.count;
+        if (executable->list.nodes[*index].handle == node) {
+            executable->last_found = *index;
+            return executable;
+        }
+    }
+    return NULL;
+}
+
+void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode child_node,
+                     CUgraph graph)
+{
+    struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
+    if (!executable)
+        return;
+    uint32_t first = 0;
+    while (child_node && first < executable->list.count &&
+           executable->list.nodes[first].top != child_node)
+        first++;
+    struct node_list source = {0};
+    list_kernel_nodes(&source, graph, NULL, 0);
+    set_nodes(call, executable, first, &source);
+    free(source.nodes);
+}
+
+void on_kernel_node_update(const struct call *call, CUgraphExec handle, CUgraphNode node,
+                           const void *parameters, size_t size)
+{
+    uint32_t index;
+    const struct executable *executable = find_node(call, handle, node, &index);
+    if (!executable)
+        return;
+    /* Each version of the parameters starts with the one before. */
+    CUDA_KERNEL_NODE_PARAMS_v2 whole = {0};
+    memcpy(&whole, parameters, size);
+    set_node(call, executable, index, &whole);
+}
+
+void on_node_update(const struct call *call, CUgraphExec handle, CUgraphNode node,
+                    const CUgraphNodeParams *parameters)
+{
+    if (call->status == CUDA_SUCCESS && parameters->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        on_kernel_node_update(call, handle, node, &parameters->kernel,
+                              sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+    else if (call->status == CUDA_SUCCESS && parameters->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        on_graph_update(call, handle, node, parameters->graph.graph);
+}
+
+void on_node_enabled(const struct call *call, CUgraphExec handle, CUgraphNode node,
+                     unsigned enabled)
+{
+    uint32_t index;
+    const struct executable *executable = find_node(call, handle, node, &index);
+    if (executable)
+        tell(executable, EVENT_GRAPH_ENABLED, index, NULL, enabled);
+}
+
+void graphs_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    executables = NULL;
+}

@@ -1,0 +1,213 @@
+#include "shim/sampler.h"
+
+#include <stdlib.h>
+
+#include "shim/contexts.h"
+#include "shim/journal.h"
+
+enum {
+    POOL_SAMPLES = 128,
+    LAUNCHES_A_SAMPLE = 1024,
+    FIRST_LAUNCH_ALLOWANCE = 1024,
+    /* What a pair of events adds to a kernel on a busy stream, measured on an H200. */
+    EVENTS_OWN_NS = 2700,
+    /* A call that takes longer than this was interrupted, and the events timed that instead. */
+    INTERRUPTED_NS = 60000,
+};
+
+#define SETTLING_NS (100 * MILLISECOND)
+
+enum sample_state {
+    SAMPLE_TAKEN,
+    SAMPLE_FILED,
+    SAMPLE_DISCARDED
+};
+
+struct sample {
+    _Atomic enum sample_state state;
+    CUevent start, end;
+    struct shape *shape;
+    uint64_t grid;
+    uint64_t began_at, idle_ns;
+    bool is_first, is_sound;
+};
+
+/* Whoever finds `busy` set goes on without the pool. */
+struct pool {
+    atomic_bool busy;
+    atomic_uint taken, collected;
+    struct sample samples[POOL_SAMPLES];
+};
+
+static struct sampler {
+    bool enabled;
+    int connections;
+    atomic_int streams, first_launches;
+    atomic_bool few_in_use, unsettled;
+    uint64_t settled_since;
+    struct pool *_Atomic pools[MAX_CONTEXTS + 1];
+} sampler;
+
+void sampler_start(bool enabled, int connections)
+{
+    sampler = (struct sampler){enabled, connections, .first_launches = FIRST_LAUNCH_ALLOWANCE};
+}
+
+static bool is_safe_now(void)
+{
+    return sampler.enabled && !hot.open_captures &&
+           (sampler.streams < sampler.connections || (sampler.few_in_use && !sampler.unsettled));
+}
+
+/* Random gaps, so that samples do not fall in step with the program's loops. */
+bool sampler_wants(struct thread *thread, struct shape_entry *entry)
+{
+    uint32_t random = (uint32_t)hash_mix(hash_mix(++thread->random));
+    struct shape *shape = entry->shape;
+    bool possible = shape && is_safe_now() && !shape->feeds_dependent;
+    if (possible && shape->credit > 0) {
+        shape->credit--;
+        entry->countdown = 1 + random % 3;
+        return true;
+    }
+    uint32_t gap = sampler.enabled && shape && shape->credit != NO_CREDIT_TO_COME ? 8 : 128;
+    entry->countdown = gap / 2 + random % gap;
+    return possible && (random >> 8) % (LAUNCHES_A_SAMPLE / gap) == 0;
+}
+
+bool sampler_wants_first(void)
+{
+    return is_safe_now() && sampler.first_launches > 0 && sampler.first_launches-- > 0;
+}
+
+static void report(struct thread *thread, const struct sample *sample, float elapsed_ms)
+{
+    double ns = (double)elapsed_ms * 1e6 - EVENTS_OWN_NS - (double)sample->idle_ns;
+    journal_add(thread, (struct event){.kind = EVENT_SAMPLE,
+                                       .shape = sample->shape,
+                                       .value = sample->grid,
+                                       .stream = ns > 0 ? (uintptr_t)ns : 0,
+                                       .extra = sample->is_first});
+}
+
+static void collect(struct thread *thread, struct pool *pool)
+{
+    for (; pool->collected != pool->taken; pool->collected++) {
+        const struct sample *sample = &pool->samples[pool->collected % POOL_SAMPLES];
+        enum sample_state state = sample->state;
+        float elapsed_ms;
+        CUresult status = state == SAMPLE_FILED
+                              ? DRIVER(cuEventElapsedTime, &elapsed_ms, sample->start, sample->end)
+                              : CUDA_ERROR_NOT_FOUND;
+        if (state == SAMPLE_TAKEN || status == CUDA_ERROR_NOT_READY)
+            return;
+        if (status == CUDA_SUCCESS)
+            report(thread, sample, elapsed_ms);
+    }
+}
+
+void sampler_collect(struct thread *thread, unsigned context)
+{
+    struct pool *pool = sampler.pools[context];
+    if (!pool || pool->collected == pool->taken || atomic_exchange(&pool->busy, true))
+        return;
+    collect(thread, pool);
+    pool->busy = false;
+}
+
+static struct pool *pool_of(unsigned context)
+{
+    struct pool *pool = sampler.pools[context];
+    struct pool *none = NULL;
+    if (!pool && (pool = calloc(1, sizeof(*pool))) &&
+        !atomic_compare_exchange_strong(&sampler.pools[context], &none, pool)) {
+        free(pool);
+        return none;
+    }
+    return pool;
+}
+
+static struct sample *take(unsigned context)
+{
+    struct pool *pool = pool_of(context);
+    if (!pool || atomic_exchange(&pool->busy, true))
+        return NULL;
+    collect(local.thread, pool);
+    struct sample *sample = &pool->samples[pool->taken % POOL_SAMPLES];
+    bool ready = pool->taken - pool->collected < POOL_SAMPLES &&
+                 context_make_event(context, CU_EVENT_DEFAULT, &sample->start) &&
+                 context_make_event(context, CU_EVENT_DEFAULT, &sample->end);
+    if (ready) {
+        sample->state = SAMPLE_TAKEN;
+        pool->taken++;
+    }
+    pool->busy = false;
+    return ready ? sample : NULL;
+}
+
+struct sample *sample_begin(const struct call *call, CUstream stream)
+{
+    stream = explicit_stream(call, stream);
+    struct sample *sample = stream_is_capturing(stream) ? NULL : take(call->lane.context);
+    if (!sample)
+        return NULL;
+    sample->is_first = !call->shape;
+    sample->is_sound = ASK(cuEventRecord, sample->start, stream);
+    sample->began_at = clock_ns();
+    return sample;
+}
+
+/* If the GPU has passed the first event already, it was idle, and has timed the launch call too. */
+void sample_end(struct sample *sample, const struct call *call, CUstream stream)
+{
+    uint64_t launched_at = clock_ns();
+    sample->is_sound &= ASK(cuEventRecord, sample->end, explicit_stream(call, stream));
+    bool late = clock_ns() - launched_at > INTERRUPTED_NS;
+    bool idle = sample->is_sound && driver_query_event(sample->start) == CUDA_SUCCESS;
+    sample->idle_ns = idle ? launched_at - sample->began_at : 0;
+    if (idle && (late || (sample->idle_ns > INTERRUPTED_NS && !sample->is_first)))
+        sample->is_sound = false;
+}
+
+void sample_file(struct sample *sample, struct shape *shape, struct dim grid)
+{
+    sample->shape = shape;
+    sample->grid = grid_pack(grid);
+    sample->state = shape && sample->is_sound ? SAMPLE_FILED : SAMPLE_DISCARDED;
+}
+
+void sampler_note_streams(int change)
+{
+    sampler.streams += change;
+}
+
+void sampler_note_first_use(void)
+{
+    sampler.unsettled = true;
+}
+
+/* PyTorch creates its streams by the dozen and uses one or two, so use is what counts in the end.
+ */
+void sampler_tick(size_t streams_in_use, uint64_t now)
+{
+    if (sampler.unsettled) {
+        sampler.few_in_use = false;
+        sampler.unsettled = false;
+        sampler.settled_since = now;
+    }
+    sampler.few_in_use = sampler.settled_since && now - sampler.settled_since >= SETTLING_NS &&
+                         streams_in_use < (size_t)sampler.connections;
+    if (sampler.first_launches < FIRST_LAUNCH_ALLOWANCE)
+        sampler.first_launches++;
+}
+
+/* The events go with their context. The pool is kept, as another thread may still be looking. */
+void sampler_forget(unsigned context)
+{
+    struct pool *pool = sampler.pools[context];
+    if (!pool)
+        return;
+    pool->collected = pool->taken;
+    for (size_t i = 0; i < POOL_SAMPLES; i++)
+        pool->samples[i].start = pool->samples[i].end = NULL;
+}

@@ -1,0 +1,83 @@
+/* The fake driver's memory, which is only addresses: their range says what kind they are. */
+#include "tests/fake/fake.h"
+
+#define DEVICE_MEMORY ((CUdeviceptr)0x10000)
+#define PINNED_MEMORY ((CUdeviceptr)0x20000)
+
+enum {
+    COPY_NS = 20000
+};
+
+static unsigned type_of(CUdeviceptr address)
+{
+    return address == DEVICE_MEMORY   ? CU_MEMORYTYPE_DEVICE
+           : address == PINNED_MEMORY ? CU_MEMORYTYPE_HOST
+                                      : 0;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes)
+{
+    ENTER();
+    *memory = DEVICE_MEMORY;
+    return bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
+{
+    ENTER();
+    *memory = (void *)PINNED_MEMORY;
+    return bytes && !flags ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr memory)
+{
+    ENTER();
+    fake_sleep_until(fake_current()->done_at);
+    return type_of(memory) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemFreeHost(void *memory)
+{
+    return cuMemFree_v2((CUdeviceptr)memory);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is the driver's
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    ENTER();
+    fake_require(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                 "an unknown pointer query");
+    *(unsigned *)values[0] = type_of(address);
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream,
+                     bool per_thread, bool blocks)
+{
+    ENTER();
+    stream = fake_stream(stream, per_thread);
+    enum stream_op op = to != DEVICE_MEMORY     ? OP_COPY_OUT
+                        : from != DEVICE_MEMORY ? OP_COPY_IN
+                                                : OP_COPY_DEVICE;
+    if (stream->capture || !bytes)
+        return CUDA_SUCCESS;
+    fake_enqueue(stream, op, COPY_NS);
+    if ((blocks && op != OP_COPY_DEVICE) || !type_of(to))
+        fake_sleep_until(stream->done_at);
+    return CUDA_SUCCESS;
+}
+BOTH_FORMS(cuMemcpy, _ptds, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
+           copy(to, from, bytes, NULL, per_thread, true))
+BOTH_FORMS(cuMemcpyAsync, _ptsz, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+           copy(to, from, bytes, stream, per_thread, false))
+
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t bytes)
+{
+    ENTER();
+    CUstream legacy = fake_stream(NULL, false);
+    fake_enqueue(legacy, OP_MEMSET, bytes + value);
+    if (to == PINNED_MEMORY)
+        fake_sleep_until(legacy->done_at);
+    return CUDA_SUCCESS;
+}

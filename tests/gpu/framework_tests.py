@@ -1,0 +1,67 @@
+"""On real frameworks: few warnings, true shares, and planted faults at their lines."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import workloads
+
+
+def run_alone(runner, name, **how):
+    return runner.run(workloads.command_for(name), GPU_LOCK=str(runner.build / "gpu.lock"), **how)
+
+
+def share_errors(watched, traced):
+    """Our share over CUPTI's, less one, for kernels over 20 us that hold over 5% of GPU time."""
+    ours = Counter()
+    for kernel in watched.report["kernels"]:
+        ours[kernel["symbol"]] += kernel["gpu_share"] or 0
+    total = traced.gpu_ns.total()
+    return {
+        symbol[:60]: round(ours[symbol] / (ns / total) - 1, 3)
+        for symbol, ns in traced.gpu_ns.items()
+        if ns > 0.05 * total and ns > 20_000 * traced.direct[symbol]
+    }
+
+
+def test_stock(name, runner, keep):
+    with ThreadPoolExecutor() as pool:
+        tracing = pool.submit(run_alone, runner, name, shim=False, cupti=True)
+        watched, traced = run_alone(runner, name), tracing.result()
+    keep(watched)
+    keep(traced)
+    assert watched.printed("result") == traced.printed("result")
+    warnings = [finding["rule"] for finding in watched.findings()]
+    errors = share_errors(watched, traced)
+    worst = max(map(abs, errors.values()), default=0)
+    assert len(warnings) <= 5 and worst <= 0.2, f"{warnings}; {errors}"
+    samples = sum(kernel["samples"] for kernel in watched.report["kernels"])
+    return f"warnings {warnings}; {len(errors)} shares within {worst:.1%}, from {samples} samples"
+
+
+def test_planted(runner, keep):
+    run = run_alone(runner, "planted")
+    keep(run)
+    rules = ("alloc-churn", "pageable-copy", "sub-warp-block", "hidden-sync")
+    lines = enumerate(Path(workloads.__file__).read_text().splitlines(), 1)
+    planted = {(rule, n) for n, line in lines for rule in rules if line.endswith(f"# {rule}")}
+    first = {(f["rule"], f.get("site", {}).get("python_line")) for f in run.findings()[:4]}
+    assert first == planted and len(planted) == 4, f"{first}, not {planted}"
+    return f"the first four of {len(run.findings())} warnings, at their lines"
+
+
+def test_side_streams(name, warns, runner, keep):
+    run = run_alone(runner, name)
+    keep(run)
+    found = run.findings("queue-oversubscription")
+    assert bool(found) == warns, run.stderr
+    return found[0]["cost"] if found else "quiet"
+
+
+def tests():
+    return {f"quiet/{name}": partial(test_stock, name) for name in workloads.STOCK} | {
+        "planted": test_planted,
+        "streams/pytorch-16": partial(test_side_streams, "16-streams", True),
+        "streams/pytorch-2": partial(test_side_streams, "2-streams", False),
+    }

@@ -1,0 +1,97 @@
+"""Counts against CUPTI, occupancy against the driver, and each rule's faulty and fixed program."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from workloads import STOCK, command_for
+
+HERE = Path(__file__).parent
+RULES = sorted(path.stem for path in (HERE / "../../kernels/rules").glob("*.cu"))
+PROGRAMS = ["forms", "forms-shared", "forms-per-thread", "driver_api"]
+
+
+def check_counts(run):
+    for field, total, theirs in (
+        ("launches", "launches", run.direct),
+        ("graph_launches", "graph_kernels", run.in_graphs),
+    ):
+        ours = Counter()
+        for kernel in run.report["kernels"]:
+            ours[kernel.get("symbol")] += kernel.get(field, 0)
+        assert +ours == +theirs, f"{field}: only ours {ours - theirs}; CUPTI's {theirs - ours}"
+        assert run.report[total] == theirs.total()
+    assert run.direct or run.in_graphs
+    return f"{run.direct.total()} launches and {run.in_graphs.total()} in graphs, as CUPTI"
+
+
+def check_occupancy(run):
+    asked = [
+        (kernel["name"], shape)
+        for kernel in run.report["kernels"]
+        for shape in kernel["configurations"]
+        if shape["driver_blocks_per_sm"] is not None
+    ]
+    wrong = [(n, s) for n, s in asked if s["modelled_blocks_per_sm"] != s["driver_blocks_per_sm"]]
+    assert asked and not wrong, f"{len(wrong)} of {len(asked)} differ from the driver: {wrong[:4]}"
+    return f"{len(asked)} configurations, as the driver"
+
+
+def test_program(command, runner, keep):
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(runner.run, command, shim=False)
+        watched = runner.run(command, cupti=True)
+        keep(watched)
+        assert watched.printed("result") == plain.result().printed("result") != []
+    assert watched.report["complete"]
+    return f"{check_counts(watched)}; {check_occupancy(watched)}; same result"
+
+
+def test_refusals(runner, keep):
+    run = runner.run([runner.program("forms"), "refusals"])
+    keep(run)
+    said = {finding["kernel"]: finding["message"] for finding in run.findings("invalid-launch")}
+    expected = {
+        "refused<0>": "grid.x is 0",
+        "refused<1>": "grid.y is 70000",
+        "refused<2>": "2048 threads is over the limit of 1024",
+        "refused<3>": "block.z is 128",
+        "refused<4>": "launch bound of 128",
+        "refused<5>": "without opting in",
+        "refused<6>": "this GPU's limit",
+        "refused<7>": "whole number of clusters",
+        "refused<8>": "cluster of 16 blocks",
+        "refused<9>": "cooperative launch",
+        "hungry<150, 1>": "registers a thread for 512 threads",
+    }
+    wrong = {
+        name: said.get(name) for name, words in expected.items() if words not in said.get(name, "")
+    }
+    assert not wrong, wrong
+    assert run.report["launches"] == 0
+    return f"{len(expected)} limits named"
+
+
+def test_rule(rule, runner, keep):
+    program = runner.program(f"rules/{rule}")
+    faulty, fixed = (runner.run([program, variant]) for variant in ("faulty", "fixed"))
+    keep(faulty)
+    keep(fixed)
+    times = f"faulty {faulty.printed('time_us')[0]} us, fixed {fixed.printed('time_us')[0]} us"
+    assert faulty.findings(rule), f"no warning; {times}"
+    assert not fixed.findings(rule), f"{fixed.findings(rule)}; {times}"
+    if faulty.findings(rule)[0]["severity"] != "error":
+        assert faulty.printed("result") == fixed.printed("result")
+    return times
+
+
+def shared_tests(runner):
+    commands = {name: [runner.program(name)] for name in PROGRAMS}
+    commands |= {name: command_for(name) for name in STOCK}
+    tests = {f"counts/{name}": partial(test_program, line) for name, line in commands.items()}
+    return tests | {"refusals": test_refusals}
+
+
+def lone_tests():
+    return {f"rules/{rule}": partial(test_rule, rule) for rule in RULES}

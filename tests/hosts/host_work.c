@@ -1,0 +1,147 @@
+/* The scripted host's commands for memory, events and graphs. */
+#include <string.h>
+
+#include "tests/hosts/host.h"
+
+static CUevent events[64];
+static CUgraph graphs[64];
+static CUgraphExec executables[64];
+
+/* `name` is a field that says device, pinned or pageable. */
+static CUdeviceptr memory_of(const struct step *step, const char *name)
+{
+    static CUdeviceptr device;
+    static void *pinned;
+    const char *kind = text_field(step, name, "device");
+    if (!device) {
+        api.cuMemAlloc(&device, 1);
+        api.cuMemHostAlloc(&pinned, 1, 0);
+    }
+    return strcmp(kind, "device") == 0
+               ? device
+               : (CUdeviceptr)(strcmp(kind, "pinned") == 0 ? pinned : events);
+}
+
+static CUresult copy(const struct step *step)
+{
+    return api.cuMemcpy(memory_of(step, "to"), memory_of(step, "from"),
+                        (size_t)field(step, "bytes", 8));
+}
+
+static CUresult copy_async(const struct step *step)
+{
+    return api.cuMemcpyAsync(memory_of(step, "to"), memory_of(step, "from"),
+                             (size_t)field(step, "bytes", 8), stream_of(step));
+}
+
+static CUresult fill(const struct step *step)
+{
+    return api.cuMemsetD8(memory_of(step, "to"), 0, 8);
+}
+
+static CUresult allocate_and_free(const struct step *step)
+{
+    CUdeviceptr device;
+    void *pinned;
+    if (field(step, "pinned", 0))
+        return api.cuMemHostAlloc(&pinned, 1, 0) ? CUDA_ERROR_UNKNOWN : api.cuMemFreeHost(pinned);
+    return api.cuMemAlloc(&device, 1) ? CUDA_ERROR_UNKNOWN : api.cuMemFree(device);
+}
+
+static CUresult record_event(const struct step *step)
+{
+    CUevent *event = &events[field(step, "e", 0)];
+    if (!*event)
+        api.cuEventCreate(event, field(step, "timing", 0) ? 0 : CU_EVENT_DISABLE_TIMING);
+    return api.cuEventRecord(*event, stream_of(step));
+}
+
+static CUresult wait_for_event(const struct step *step)
+{
+    return api.cuStreamWaitEvent(stream_of(step), events[field(step, "e", 0)], 0);
+}
+
+static CUresult sync_event(const struct step *step)
+{
+    return api.cuEventSynchronize(events[field(step, "e", 0)]);
+}
+
+static CUresult begin_capture(const struct step *step)
+{
+    return api.cuStreamBeginCapture(stream_of(step), CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+static CUresult end_capture(const struct step *step)
+{
+    return api.cuStreamEndCapture(stream_of(step), &graphs[field(step, "g", 0)]);
+}
+
+static CUresult add_child(const struct step *step)
+{
+    CUgraphNode node;
+    return api.cuGraphAddChildGraphNode(&node, graphs[field(step, "g", 0)], NULL, 0,
+                                        graphs[field(step, "child", 0)]);
+}
+
+static CUresult instantiate(const struct step *step)
+{
+    int g = field(step, "g", 0);
+    return api.cuGraphInstantiateWithFlags(&executables[g], graphs[g], 0);
+}
+
+static CUresult replay(const struct step *step)
+{
+    return api.cuGraphLaunch(executables[field(step, "g", 0)], stream_of(step));
+}
+
+static CUresult update(const struct step *step)
+{
+    CUgraphExecUpdateResultInfo result;
+    return api.cuGraphExecUpdate(executables[field(step, "g", 0)], graphs[field(step, "from", 0)],
+                                 &result);
+}
+
+static CUgraphNode node_of(const struct step *step)
+{
+    CUgraphNode nodes[64];
+    api.cuGraphGetNodes(graphs[field(step, "g", 0)], nodes, &(size_t){64});
+    return nodes[field(step, "node", 0)];
+}
+
+static CUresult set_node(const struct step *step)
+{
+    CUDA_KERNEL_NODE_PARAMS_v2 to = {
+        kernel_of(step), 8448, 1, 1, (unsigned)field(step, "block", 256), 1, 1};
+    return api.cuGraphExecKernelNodeSetParams(executables[field(step, "g", 0)], node_of(step), &to);
+}
+
+static CUresult enable_node(const struct step *step)
+{
+    return api.cuGraphNodeSetEnabled(executables[field(step, "g", 0)], node_of(step),
+                                     (unsigned)field(step, "on", 1));
+}
+
+static CUresult destroy_graph(const struct step *step)
+{
+    return api.cuGraphExecDestroy(executables[field(step, "g", 0)]);
+}
+
+const struct command work_commands[] = {
+    {"copy", copy},
+    {"async", copy_async},
+    {"fill", fill},
+    {"churn", allocate_and_free},
+    {"record", record_event},
+    {"wait", wait_for_event},
+    {"evsync", sync_event},
+    {"begin", begin_capture},
+    {"end", end_capture},
+    {"adopt", add_child},
+    {"instantiate", instantiate},
+    {"replay", replay},
+    {"update", update},
+    {"set-node", set_node},
+    {"enable", enable_node},
+    {"end-graph", destroy_graph},
+    {NULL, NULL},
+};

@@ -1,0 +1,73 @@
+/* Graphs: their nodes are linted, and each replay is counted. */
+#include "tests/preload/harness.h"
+
+#define TWO_NODES                                                             \
+    "init", "kernel k=1 name=a", "kernel k=2 name=b library=1", "stream s=1", \
+        "begin s=1; launch s=1 k=1; launch s=1 k=2; end s=1"
+
+static long graph_runs(const struct outcome *o, const char *name)
+{
+    return number_at(element_with(o->report, "kernels", "name", name), "graph_launches");
+}
+
+Test(graphs, replays_are_counted_apart_from_launches)
+{
+    struct outcome o =
+        HOST(TWO_NODES, "instantiate", "replay n=1000", "end-graph", "instantiate", "replay");
+    assert_has(o.out, "graph_kernels=2002 ");
+    assert_number(o.report, "graph_kernels", 2002);
+    assert_number(o.report, "launches", 0);
+    cr_assert_eq(graph_runs(&o, "b"), 1001);
+    cr_assert_eq(json_array_size(at(o.report, "gaps")), 0);
+}
+
+Test(graphs, children_are_included)
+{
+    struct outcome o = HOST(TWO_NODES, "begin s=1; launch s=1 k=1 block=8; end s=1 g=1",
+                            "adopt child=1", "instantiate", "replay n=10");
+    assert_has(o.out, "graph_kernels=30 ");
+    cr_assert_eq(graph_runs(&o, "a"), 20);
+    assert_number(finding_of(&o, "sub-warp-block"), "count", 11);
+}
+
+Test(graphs, an_update_counts_from_then_on_and_is_linted)
+{
+    struct outcome o = HOST(TWO_NODES, "kernel k=3 name=c", "instantiate", "replay n=3",
+                            "set-node node=1 k=3 block=8", "replay n=5",
+                            "begin s=1; launch s=1 k=2; launch s=1 k=2; end s=1 g=1",
+                            "update from=1", "replay n=7");
+    cr_assert_eq(graph_runs(&o, "a"), 8);
+    cr_assert_eq(graph_runs(&o, "b"), 3 + 14);
+    cr_assert_eq(graph_runs(&o, "c"), 5);
+    cr_assert_str_eq(string_at(finding_of(&o, "sub-warp-block"), "kernel"), "c");
+}
+
+Test(graphs, a_disabled_node_does_not_run)
+{
+    struct outcome o = HOST(TWO_NODES, "instantiate", "replay", "enable on=0 n=2", "replay n=5",
+                            "enable", "replay");
+    assert_has(o.out, "graph_kernels=9 ");
+    assert_number(o.report, "graph_kernels", 9);
+    cr_assert_eq(graph_runs(&o, "a"), 2);
+}
+
+Test(graphs, one_that_cannot_be_read_is_a_gap)
+{
+    struct outcome o =
+        HOST_WITH("FAKE_FAIL=cuGraphNodeGetType", TWO_NODES, "instantiate", "replay n=4");
+    assert_number(element_with(o.report, "gaps", "gap", "graph-launches"), "count", 4);
+}
+
+Test(graphs, a_launch_that_escapes_the_capture)
+{
+    struct outcome silent =
+        HOST("init", "kernel", "stream s=1", "begin s=1; launch s=0; end s=1", "launch s=0");
+    assert_has(silent.err, "error: capture-escape: work");
+    assert_number(finding_of(&silent, "capture-escape"), "count", 1);
+    struct outcome refused =
+        HOST("init", "kernel", "stream s=1 flags=0", "begin s=1; launch s=0; end s=1");
+    assert_has(refused.err, "the capture is lost");
+    struct outcome other_thread =
+        HOST("init", "kernel", "stream s=1", "begin s=1", "launch threads=1", "end s=1");
+    cr_assert_str_eq(severity_of(&other_thread, "capture-escape"), "none");
+}
