@@ -10,7 +10,7 @@
 #define LAUNCH_FORM(symbol, is_per_thread, parameters, arguments, expression) \
     HOOK_FORM(symbol, is_per_thread, BARE, parameters, arguments,             \
               const struct launch launch = expression;                        \
-              before_launch(call, launch), on_launch(call, launch))
+              before_launch(call, &launch), on_launch(call, &launch))
 #define LAUNCH_HOOK(symbol, suffix, ...) \
     LAUNCH_FORM(symbol, false, __VA_ARGS__) LAUNCH_FORM(symbol##suffix, true, __VA_ARGS__)
 

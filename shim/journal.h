@@ -31,14 +31,25 @@ ALWAYS_INLINE void prefetch_to_write(const void *address)
 #endif
 }
 
-ALWAYS_INLINE void journal_add(struct thread *thread, struct event event)
+/* Fill the event in place: copying one from the stack would wait for the driver's slow stores. */
+ALWAYS_INLINE struct event *journal_next(struct thread *thread)
+{
+    return &thread->ring[atomic_load_explicit(&thread->written, memory_order_relaxed) % RING_EVENTS];
+}
+
+ALWAYS_INLINE void journal_commit(struct thread *thread)
 {
     uint64_t written = atomic_load_explicit(&thread->written, memory_order_relaxed);
-    event.time = clock_ticks();
-    thread->ring[written % RING_EVENTS] = event;
+    thread->ring[written % RING_EVENTS].time = clock_ticks();
     atomic_store_explicit(&thread->written, ++written, memory_order_release);
     /* The helper read these lines last. Fetching one now saves a stall in a later launch. */
     prefetch_to_write(&thread->ring[(written + 2) % RING_EVENTS]);
     if (written % (RING_EVENTS / 2) == 0)
         journal_half_full(thread);
+}
+
+static inline void journal_add(struct thread *thread, struct event event)
+{
+    *journal_next(thread) = event;
+    journal_commit(thread);
 }

@@ -3,12 +3,12 @@
 #include "shim/observers.h"
 #include "shim/sampler.h"
 
-void before_rare_launch(struct call *call, struct launch launch, struct shape_entry *entry)
+void before_rare_launch(struct call *call, const struct launch *launch, struct shape_entry *entry)
 {
     KEEP_ERRNO;
     bool wanted = entry ? sampler_wants(local.thread, entry) : sampler_wants_first();
-    if (wanted && launch.function && !launch.dependent)
-        call->kept = sample_begin(call, launch.stream);
+    if (wanted && launch->function && !launch->dependent)
+        call->kept = sample_begin(call, launch->stream);
 }
 
 /* Other failures are about a handle or an earlier fault, and nothing is safe to ask after them. */
@@ -45,27 +45,25 @@ static struct shape *record_launch(const struct call *call, const struct launch 
     }
     struct lane lane = lane_of(thread, call, launch->stream);
     uint16_t probe = captured ? 0 : probe_follow(call, launch->stream, lane);
-    struct event event = launch_event(lane, shape_of(thread, call, launch, lane.context), launch);
-    event.kind = captured ? EVENT_CAPTURED : EVENT_LAUNCH;
-    event.probe = probe;
-    journal_add(thread, event);
+    struct shape *shape = shape_of(thread, call, launch, lane.context);
+    add_launch(thread, captured ? EVENT_CAPTURED : EVENT_LAUNCH, lane, shape, launch, probe);
     if (thread->open_captures > 0 && hot.open_captures > 0 && !captured)
         describe_escape(call, launch, lane);
-    return event.shape;
+    return shape;
 }
 
-void on_rare_launch(const struct call *call, struct launch launch)
+void on_rare_launch(const struct call *call, const struct launch *launch)
 {
     KEEP_ERRNO;
     struct shape *shape = NULL;
     if (call->kept && call->status == CUDA_SUCCESS)
-        sample_end(call->kept, call, launch.stream);
+        sample_end(call->kept, call, launch->stream);
     if (call->status == CUDA_SUCCESS)
-        shape = record_launch(call, &launch);
+        shape = record_launch(call, launch);
     else
-        on_failed_launch(call, &launch);
+        on_failed_launch(call, launch);
     if (call->kept)
-        sample_file(call->kept, shape, launch.grid);
+        sample_file(call->kept, shape, launch->grid);
 }
 
 void on_launch_list(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)

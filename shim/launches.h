@@ -7,38 +7,42 @@
 #include "shim/shapes.h"
 
 /* `entry` is NULL if the launch is not in the thread's cache. */
-RARE void before_rare_launch(struct call *call, struct launch launch, struct shape_entry *entry);
-RARE void on_rare_launch(const struct call *call, struct launch launch);
+RARE void before_rare_launch(struct call *call, const struct launch *launch, struct shape_entry *entry);
+RARE void on_rare_launch(const struct call *call, const struct launch *launch);
 void on_launch_list(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
 void on_legacy_launch(const struct call *call, CUstream stream);
 
 /* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
-ALWAYS_INLINE void before_launch(struct call *call, struct launch launch)
+ALWAYS_INLINE void before_launch(struct call *call, const struct launch *launch)
 {
     struct thread *thread = local.thread;
-    if (!LIKELY(thread && lane_is_cached(thread, call, launch.stream, &call->lane)))
+    if (!LIKELY(thread && lane_is_cached(thread, call, launch->stream, &call->lane)))
         return;
-    struct shape_entry *entry = cached_shape(thread, launch_key(&launch, call->lane.context));
+    struct shape_entry *entry = cached_shape(thread, launch_key(launch, call->lane.context));
     call->shape = entry ? entry->shape : NULL;
     if (!LIKELY(entry && --entry->countdown))
         before_rare_launch(call, launch, entry);
 }
 
-ALWAYS_INLINE struct event launch_event(struct lane lane, struct shape *shape,
-                                        const struct launch *launch)
+ALWAYS_INLINE void add_launch(struct thread *thread, enum event_kind kind, struct lane lane,
+                              struct shape *shape, const struct launch *launch, uint16_t probe)
 {
-    struct event event = event_on(lane, EVENT_LAUNCH);
-    event.shape = shape;
-    event.value = grid_pack(launch->grid);
-    event.extra = launch->dependent;
-    return event;
+    struct event *event = journal_next(thread);
+    event->stream = lane.stream;
+    event->shape = shape;
+    event->value = grid_pack(launch->grid);
+    event->kind = (uint8_t)kind;
+    event->context = (uint8_t)lane.context;
+    event->probe = probe;
+    event->extra = launch->dependent;
+    journal_commit(thread);
 }
 
-ALWAYS_INLINE void on_launch(const struct call *call, struct launch launch)
+ALWAYS_INLINE void on_launch(const struct call *call, const struct launch *launch)
 {
     if (LIKELY(call->shape && call->status == CUDA_SUCCESS && !call->kept && !hot.open_captures &&
                !probe_is_wanted(call->lane)))
-        journal_add(local.thread, launch_event(call->lane, call->shape, &launch));
+        add_launch(local.thread, EVENT_LAUNCH, call->lane, call->shape, launch, 0);
     else
         on_rare_launch(call, launch);
 }
