@@ -43,7 +43,6 @@ struct call {
     uint64_t began; /* ticks */
     void *kept;
     struct lane lane;
-    struct shape *shape; /* set if the launch was in the thread's cache, and then so is `lane` */
 };
 
 /*
@@ -81,7 +80,7 @@ static inline void restore_errno(const int *saved)
 
 /* The host must find errno as the driver alone would have left it. Holds to the end of the block.
  */
-#define KEEP_ERRNO __attribute__((cleanup(restore_errno))) const int saved_errno = errno
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

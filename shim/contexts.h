@@ -18,7 +18,7 @@ void contexts_after_fork(void);
 
 static inline struct context_entry *context_entry(struct thread *thread, const void *handle)
 {
-    return &thread->contexts[hash_mix((uintptr_t)handle) % CONTEXT_CACHE];
+    return &thread->contexts[(hash_spread((uintptr_t)handle) >> 32) % CONTEXT_CACHE];
 }
 
 /* Pass a live stream, or else a live context. */
@@ -56,10 +56,10 @@ static inline struct lane lane_of(struct thread *thread, const struct call *call
 }
 
 /* The same, if it needs no question about the host's stream. */
-ALWAYS_INLINE bool lane_is_cached(struct thread *thread, const struct call *call, CUstream stream,
+ALWAYS_INLINE bool lane_is_cached(struct thread *thread, bool per_thread, CUstream stream,
                                   struct lane *lane)
 {
-    void *handle = stream = explicit_stream(call, stream);
+    void *handle = stream = explicit_stream(&(struct call){.per_thread = per_thread}, stream);
     lane->stream = stream == CU_STREAM_PER_THREAD ? thread->own_stream : (uintptr_t)stream;
     if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD) {
         CUcontext current = NULL;

@@ -68,6 +68,7 @@ bool driver_detach_if_gone(void)
         (object_at(driver.object.dynamic, &object) && object.dynamic == driver.object.dynamic))
         return false;
     hot.watching = false;
+    hot.get_context = has_no_context;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         stood_in_for[hook] = NULL;
     return true;

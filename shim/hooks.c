@@ -12,37 +12,56 @@ void *_Atomic stood_in_for[HOOK_COUNT];
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* The launch path keeps errno itself, and only on the rare occasions that it calls libc. */
 #define GUARDED(...) \
     do {             \
         KEEP_ERRNO;  \
         __VA_ARGS__; \
     } while (0)
-#define BARE(...) __VA_ARGS__
+
+#define WITH_LAUNCH(observer, expression) observer(call, (const struct launch[]){expression})
+#define THIS_CALL(symbol, is_per_thread) \
+    (&(struct call){#symbol, __builtin_return_address(0), is_per_thread})
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` and `parameters` bring their own
-#define HOOK_BODY(symbol, is_per_thread, RUN, target, arguments, before, after)              \
-    __typeof__(&symbol) real = target;                                                       \
-    if (!LIKELY(real && !local.inside && driver_watched()))                                  \
-        return real ? real arguments : CUDA_ERROR_NOT_INITIALIZED;                           \
-    struct call *call = &(struct call){#symbol, __builtin_return_address(0), is_per_thread}; \
-    local.inside = true;                                                                     \
-    RUN before;                                                                              \
-    call->status = real arguments;                                                           \
-    RUN after;                                                                               \
-    local.inside = false;                                                                    \
+#define NO_SHORT_CUT(...)
+#define IF_WARM(symbol, is_per_thread, expression, arguments)             \
+    if (LIKELY(real && prepare_warm_launch(is_per_thread, expression))) { \
+        local.inside = true;                                              \
+        CUresult status = real arguments;                                 \
+        if (LIKELY(status == CUDA_SUCCESS)) {                             \
+            journal_commit(local.thread);                                 \
+        } else {                                                          \
+            struct call *call = THIS_CALL(symbol, is_per_thread);         \
+            call->status = status;                                        \
+            GUARDED(WITH_LAUNCH(on_launch, expression));                  \
+        }                                                                 \
+        local.inside = false;                                             \
+        return status;                                                    \
+    }
+
+#define HOOK_BODY(target, symbol, is_per_thread, SHORT_CUT, expression, arguments, before, after) \
+    __typeof__(&symbol) real = target;                                                            \
+    SHORT_CUT(symbol, is_per_thread, expression, arguments)                                       \
+    if (!real || local.inside || !driver_watched())                                               \
+        return real ? real arguments : CUDA_ERROR_NOT_INITIALIZED;                                \
+    struct call *call = THIS_CALL(symbol, is_per_thread);                                         \
+    local.inside = true;                                                                          \
+    GUARDED(before);                                                                              \
+    call->status = real arguments;                                                                \
+    GUARDED(after);                                                                               \
+    local.inside = false;                                                                         \
     return call->status
 
-#define HOOK_FORM(symbol, is_per_thread, RUN, parameters, arguments, before, after)                \
-    EXPORTED CUresult symbol parameters                                                            \
-    {                                                                                              \
-        HOOK_BODY(symbol, is_per_thread, RUN, next_definition(HOOK_##symbol), arguments, (before), \
-                  (after));                                                                        \
-    }                                                                                              \
-    static CUresult stand_in_##symbol parameters                                                   \
-    {                                                                                              \
-        HOOK_BODY(symbol, is_per_thread, RUN, stood_in_for[HOOK_##symbol], arguments, (before),    \
-                  (after));                                                                        \
+#define HOOK_FORM(symbol, is_per_thread, SHORT_CUT, expression, parameters, ...)                \
+    EXPORTED CUresult symbol parameters                                                         \
+    {                                                                                           \
+        HOOK_BODY(next_definition(HOOK_##symbol), symbol, is_per_thread, SHORT_CUT, expression, \
+                  __VA_ARGS__);                                                                 \
+    }                                                                                           \
+    static CUresult stand_in_##symbol parameters                                                \
+    {                                                                                           \
+        HOOK_BODY(stood_in_for[HOOK_##symbol], symbol, is_per_thread, SHORT_CUT, expression,    \
+                  __VA_ARGS__);                                                                 \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "shim/hooks.def"

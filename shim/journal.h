@@ -34,7 +34,8 @@ ALWAYS_INLINE void prefetch_to_write(const void *address)
 /* Fill the event in place: copying one from the stack would wait for the driver's slow stores. */
 ALWAYS_INLINE struct event *journal_next(struct thread *thread)
 {
-    return &thread->ring[atomic_load_explicit(&thread->written, memory_order_relaxed) % RING_EVENTS];
+    return &thread
+                ->ring[atomic_load_explicit(&thread->written, memory_order_relaxed) % RING_EVENTS];
 }
 
 ALWAYS_INLINE void journal_commit(struct thread *thread)

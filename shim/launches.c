@@ -3,12 +3,21 @@
 #include "shim/observers.h"
 #include "shim/sampler.h"
 
-void before_rare_launch(struct call *call, const struct launch *launch, struct shape_entry *entry)
+/* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
+void before_launch(struct call *call, const struct launch *launch)
 {
-    KEEP_ERRNO;
-    bool wanted = entry ? sampler_wants(local.thread, entry) : sampler_wants_first();
-    if (wanted && launch->function && !launch->dependent)
-        call->kept = sample_begin(call, launch->stream);
+    struct thread *thread = local.thread;
+    if (!thread || !launch->function ||
+        !lane_is_cached(thread, call->per_thread, launch->stream, &call->lane))
+        return;
+    struct shape_entry *entry = cached_shape(thread, launch_key(launch, call->lane.context));
+    if (entry && entry->countdown) {
+        entry->countdown--;
+        return;
+    }
+    bool wanted = entry ? sampler_wants(thread, entry) : sampler_wants_first();
+    if (wanted && !launch->dependent)
+        call->kept = sample_begin(call, launch->stream, !entry);
 }
 
 /* Other failures are about a handle or an earlier fault, and nothing is safe to ask after them. */
@@ -46,15 +55,18 @@ static struct shape *record_launch(const struct call *call, const struct launch 
     struct lane lane = lane_of(thread, call, launch->stream);
     uint16_t probe = captured ? 0 : probe_follow(call, launch->stream, lane);
     struct shape *shape = shape_of(thread, call, launch, lane.context);
-    add_launch(thread, captured ? EVENT_CAPTURED : EVENT_LAUNCH, lane, shape, launch, probe);
+    struct event *event = journal_next(thread);
+    fill_launch(event, lane, shape, launch);
+    event->kind = captured ? EVENT_CAPTURED : EVENT_LAUNCH;
+    event->probe = probe;
+    journal_commit(thread);
     if (thread->open_captures > 0 && hot.open_captures > 0 && !captured)
         describe_escape(call, launch, lane);
     return shape;
 }
 
-void on_rare_launch(const struct call *call, const struct launch *launch)
+void on_launch(const struct call *call, const struct launch *launch)
 {
-    KEEP_ERRNO;
     struct shape *shape = NULL;
     if (call->kept && call->status == CUDA_SUCCESS)
         sample_end(call->kept, call, launch->stream);

@@ -6,45 +6,38 @@
 #include "shim/probes.h"
 #include "shim/shapes.h"
 
-/* `entry` is NULL if the launch is not in the thread's cache. */
-RARE void before_rare_launch(struct call *call, const struct launch *launch, struct shape_entry *entry);
-RARE void on_rare_launch(const struct call *call, const struct launch *launch);
+void before_launch(struct call *call, const struct launch *launch);
+void on_launch(const struct call *call, const struct launch *launch);
 void on_launch_list(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
 void on_legacy_launch(const struct call *call, CUstream stream);
 
-/* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
-ALWAYS_INLINE void before_launch(struct call *call, const struct launch *launch)
+/* The caller commits the event, if the driver accepts the launch. */
+ALWAYS_INLINE void fill_launch(struct event *event, struct lane lane, struct shape *shape,
+                               const struct launch *launch)
 {
-    struct thread *thread = local.thread;
-    if (!LIKELY(thread && lane_is_cached(thread, call, launch->stream, &call->lane)))
-        return;
-    struct shape_entry *entry = cached_shape(thread, launch_key(launch, call->lane.context));
-    call->shape = entry ? entry->shape : NULL;
-    if (!LIKELY(entry && --entry->countdown))
-        before_rare_launch(call, launch, entry);
-}
-
-ALWAYS_INLINE void add_launch(struct thread *thread, enum event_kind kind, struct lane lane,
-                              struct shape *shape, const struct launch *launch, uint16_t probe)
-{
-    struct event *event = journal_next(thread);
     event->stream = lane.stream;
     event->shape = shape;
     event->value = grid_pack(launch->grid);
-    event->kind = (uint8_t)kind;
+    event->kind = EVENT_LAUNCH;
     event->context = (uint8_t)lane.context;
-    event->probe = probe;
+    event->probe = 0;
     event->extra = launch->dependent;
-    journal_commit(thread);
 }
 
-ALWAYS_INLINE void on_launch(const struct call *call, const struct launch *launch)
+/* True, with the event filled, if there is nothing to do about this launch but record it. */
+ALWAYS_INLINE bool prepare_warm_launch(bool per_thread, const struct launch launch)
 {
-    if (LIKELY(call->shape && call->status == CUDA_SUCCESS && !call->kept && !hot.open_captures &&
-               !probe_is_wanted(call->lane)))
-        add_launch(local.thread, EVENT_LAUNCH, call->lane, call->shape, launch, 0);
-    else
-        on_rare_launch(call, launch);
+    struct thread *thread = local.thread;
+    struct lane lane;
+    if (!LIKELY(thread && !local.inside && !hot.open_captures &&
+                lane_is_cached(thread, per_thread, launch.stream, &lane) && !probe_is_wanted(lane)))
+        return false;
+    struct shape_entry *entry = cached_shape(thread, launch_key(&launch, lane.context));
+    if (!LIKELY(entry && entry->countdown))
+        return false;
+    entry->countdown--;
+    fill_launch(journal_next(thread), lane, entry->shape, &launch);
+    return true;
 }
 
 ALWAYS_INLINE void read_launch_attribute(const CUlaunchAttribute *attribute, struct launch *launch)

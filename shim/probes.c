@@ -200,7 +200,8 @@ static bool close_window(bool last)
     probes.generation = (probes.generation + 1) % GENERATIONS;
     probes.claimed = probes.seen = probes.unfinished_from = 0;
     probes.opened_at = 0;
-    probes.in_progress = probes.abandoned = false;
+    probes.in_progress = false;
+    probes.abandoned = false;
     arm_if_due();
     pthread_mutex_unlock(&probes.lock);
     return true;

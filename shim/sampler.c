@@ -67,7 +67,7 @@ bool sampler_wants(struct thread *thread, struct shape_entry *entry)
     bool possible = shape && is_safe_now() && !shape->feeds_dependent;
     if (possible && shape->credit > 0) {
         shape->credit--;
-        entry->countdown = 1 + random % 3;
+        entry->countdown = random % 3;
         return true;
     }
     uint32_t gap = sampler.enabled && shape && shape->credit != NO_CREDIT_TO_COME ? 8 : 128;
@@ -145,13 +145,13 @@ static struct sample *take(unsigned context)
     return ready ? sample : NULL;
 }
 
-struct sample *sample_begin(const struct call *call, CUstream stream)
+struct sample *sample_begin(const struct call *call, CUstream stream, bool is_first)
 {
     stream = explicit_stream(call, stream);
     struct sample *sample = stream_is_capturing(stream) ? NULL : take(call->lane.context);
     if (!sample)
         return NULL;
-    sample->is_first = !call->shape;
+    sample->is_first = is_first;
     sample->is_sound = ASK(cuEventRecord, sample->start, stream);
     sample->began_at = clock_ns();
     return sample;

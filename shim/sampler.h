@@ -15,7 +15,7 @@ bool sampler_wants(struct thread *thread, struct shape_entry *entry);
 bool sampler_wants_first(void);
 
 /* NULL if this is no moment for a timing event. The call's lane must be set. */
-struct sample *sample_begin(const struct call *call, CUstream stream);
+struct sample *sample_begin(const struct call *call, CUstream stream, bool is_first);
 void sample_end(struct sample *sample, const struct call *call, CUstream stream);
 /* Ends every sample that was begun. A NULL shape discards it. */
 void sample_file(struct sample *sample, struct shape *shape, struct dim grid);

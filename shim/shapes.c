@@ -65,7 +65,7 @@ struct shape *shape_of(struct thread *thread, const struct call *call, const str
         cache->used = 0;
     }
     if (cache->used * 2 <= cache->mask || grow(cache)) {
-        *shape_entry(cache, key) = (struct shape_entry){key, shape, 1};
+        *shape_entry(cache, key) = (struct shape_entry){key, shape, 0};
         cache->used++;
     }
     return shape;

@@ -44,7 +44,7 @@ ALWAYS_INLINE struct launch_key launch_key(const struct launch *launch, unsigned
 ALWAYS_INLINE struct shape_entry *shape_entry(const struct shape_cache *cache,
                                               struct launch_key key)
 {
-    uint64_t index = hash_mix((uintptr_t)key.function ^ hash_mix(key.block_and_shared + key.rest));
+    uint64_t index = hash_spread((uintptr_t)key.function + key.block_and_shared + key.rest) >> 40;
     for (;; index++) {
         struct shape_entry *entry = &cache->entries[index & cache->mask];
         if (entry->key.epoch != key.epoch ||

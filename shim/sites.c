@@ -133,7 +133,8 @@ static struct site *native_site(const struct call *call, uint64_t key)
     const void *depth = __builtin_frame_address(0);
     struct trails *trails = trails_of(local.thread);
     for (size_t i = 0; trails && i < REMEMBERED_TRAILS; i++)
-        if (is_on(&trails->list[i], depth) && trails->list[i].site->place.call == name_of(call))
+        if (trails->list[i].site && is_on(&trails->list[i], depth) &&
+            trails->list[i].site->place.call == name_of(call))
             return trails->list[i].site;
     struct trail trail = unwind(call);
     for (int i = 0; i < trail.count; i++)

@@ -5,9 +5,15 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Only the high half of the result is well mixed. */
+static inline uint64_t hash_spread(uint64_t value)
+{
+    return value * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline uint64_t hash_mix(uint64_t value)
 {
-    value *= UINT64_C(0x9e3779b97f4a7c15);
+    value = hash_spread(value);
     return value ^ value >> 32;
 }
 

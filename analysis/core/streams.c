@@ -6,6 +6,7 @@ static void end_stream(struct streams *streams, struct stream *stream)
 {
     struct context *context = streams->contexts[stream->key.context];
     connections_release(&context->connections, &stream->seat);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds the stream, so it exists
     HASH_DEL(streams->live, stream);
     streams->recent = NULL;
     if (streams->ended_count < MAX_ENDED_STREAMS) {

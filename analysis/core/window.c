@@ -60,7 +60,7 @@ static void append(struct recording *recording, struct recorded_call call)
 static float fill_of(const struct event *event, enum stream_op op)
 {
     if (op != OP_KERNEL || !event->shape)
-        return op != OP_STAMP;
+        return op == OP_STAMP ? 0.0F : 1.0F;
     const struct fit *fit = &event->shape->fit;
     uint64_t blocks = dim_volume(grid_unpack(event->value));
     double slots = fit->resident_blocks ? waves_of(fit, blocks) : 1;

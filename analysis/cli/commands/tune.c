@@ -104,7 +104,7 @@ static bool time_run(char **command, const struct setting *setting, double *seco
 static bool conduct(struct experiment *experiment)
 {
     size_t total = experiment->count * (size_t)experiment->runs;
-    double seconds;
+    double seconds = 0;
     (void)fprintf(stderr,
                   "warplint: the command will run %zu times, with all its side effects; "
                   "the first run only warms up\n",
