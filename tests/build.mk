@@ -50,13 +50,27 @@ $(TESTS)/libruntime-%.so: tests/hosts/small_runtime.c $(FAKE)
 $(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so
 	$(LIBRARY) -DUSER -Wl,-rpath-link,$(TESTS)
 
-# A second shim, unoptimised: dlsym's tail jump must not depend on the optimiser.
-.PHONY: unoptimised-shim
-unoptimised-shim:
-	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/libwarplint.so
+$(TESTS)/libfailing-malloc.so: tests/hosts/failing_malloc.c shim/objects.c $(ANALYSIS) | $(TESTS)
+	$(LIBRARY) -fno-builtin -Wl,-Bsymbolic,--exclude-libs,ALL
+
+# Whatever the outer layer does not define is found in the inner, which it depends on.
+$(TESTS)/two-layer/libcuda.so.1.1: $(FAKE_SOURCES) $(ANALYSIS) $(TEST_HEADERS)
+	mkdir -p $(@D) && $(LIBRARY) -Wl,-Bsymbolic,--exclude-libs,ALL
+$(TESTS)/two-layer/libcuda.so.1: tests/hosts/outer_driver.c $(TESTS)/two-layer/libcuda.so.1.1
+	$(LIBRARY) -Wl,-Bsymbolic,--no-as-needed $(word 2,$^)
+
+# More shims. dlsym's tail jump must not depend on the optimiser, hence the first.
+SHIM_FLAGS_O0 := -O0
+SHIM_FLAGS_address := -O1 -g -fsanitize=address,undefined
+SHIM_FLAGS_thread := -O1 -g -fsanitize=thread
+OTHER_SHIMS := shim-O0 shim-address shim-thread
+.PHONY: $(OTHER_SHIMS)
+$(OTHER_SHIMS): shim-%:
+	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/$* CFLAGS='$(SHIM_FLAGS_$*)' \
+	    $(BUILD)/$*/libwarplint.so
 
 HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-host libplugin.so \
-    libsites.so libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
+    libfailing-malloc.so two-layer/libcuda.so.1 libsites.so libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
     runtime-12-shared) $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
 
 # Criterion's macros convert freely, and define more than they use.
@@ -65,7 +79,7 @@ $(TESTS)/suite: $(call objects,tests/unit/*.c tests/preload/*.c) $(TOOLS) $(ANAL
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) -lcriterion $(TOOL_LIBS)
 
 .PHONY: test-programs run-test run-lint run-test-gpu
-test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/suite unoptimised-shim
+test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/suite $(OTHER_SHIMS)
 
 run-test: test-programs
 	$(TESTS)/suite --jobs 2 $(TEST_FLAGS)

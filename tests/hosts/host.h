@@ -91,6 +91,7 @@ CUstream stream_of(const struct step *step);
 CUfunction kernel_of(const struct step *step);
 /* The command that follows " do ". */
 const char *nested_command(const struct step *step);
+CUresult storm(const struct step *step);
 void run_command(const char *text);
 /* `via` is link, dlsym, default, proc or ptsz. */
 void open_driver(const char *via);

@@ -127,6 +127,7 @@ static CUresult destroy_graph(const struct step *step)
 }
 
 const struct command work_commands[] = {
+    {"storm", storm},
     {"copy", copy},
     {"async", copy_async},
     {"fill", fill},

@@ -85,6 +85,9 @@ int main(int count, char **words)
         proc_addresses();
     else if (strcmp(scenario, "runtimes") == 0)
         several_runtimes();
+    else if (strcmp(scenario, "as-a-patcher") == 0 &&
+             dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL))
+        look_up(RTLD_DEFAULT, "cuMemAlloc_v2");
     else if (strcmp(scenario, "deep") == 0)
         call_in("libplugin.so", "use_cuda", RTLD_DEEPBIND);
     else
