@@ -57,6 +57,7 @@ extern struct hot {
     atomic_uint unload_epoch;                  /* counts calls of dlclose */
     atomic_int open_captures;                  /* may be too high, which costs only time */
     atomic_int window;                         /* see probes.h */
+    _Atomic uint64_t last_stamp;               /* see journal.h */
     CUresult (*get_context)(CUcontext *);
 } hot __attribute__((visibility("hidden")));
 
@@ -64,8 +65,11 @@ extern struct hot {
 struct thread_local_state {
     struct thread *thread;
     /* The runtime call that is in progress, where the runtime is a shared library. */
-    const char *label;
-    const void *label_caller;
+    struct label {
+        const char *name;
+        const void *caller;
+    } label;
+    struct label launch_label; /* the latest, which may be over: only the stack can tell */
     /* Within a watched call. Calls made from there are the driver's own, or ours. */
     bool inside;
 };

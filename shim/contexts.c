@@ -127,8 +127,8 @@ unsigned context_look_up(struct thread *thread, CUstream stream, CUcontext conte
     const void *handle = stream ? (void *)stream : (void *)context;
     struct context_entry *entry = context_entry(thread, handle);
     unsigned epoch = hot.context_epoch;
-    if (entry->handle != handle)
-        sampler_note_first_use();
+    if (stream)
+        sampler_note_use((uintptr_t)stream);
     unsigned number = number_for(thread, stream, context);
     if (number != NO_CONTEXT)
         *entry = (struct context_entry){handle, epoch, number};

@@ -59,7 +59,7 @@ static uint64_t do_chores(bool last)
                                                              : UPDATE_ROUTINE);
     if (last)
         helper.state = ENDED;
-    if (atomic_exchange(&helper.served, last ? helper.asked : asked) != asked)
+    if (atomic_exchange(&helper.served, last ? helper.asked + 1 : asked) != asked || last)
         wake_all(&helper.served);
     bool busy =
         events * (IDLE_PERIOD / MICROSECOND) > RING_EVENTS / 4 * ((now - done_at) / MICROSECOND);
@@ -168,7 +168,8 @@ void helper_flush(bool last)
     for (;;) {
         unsigned served = helper.served;
         uint64_t now = clock_ns();
-        if ((int)(served - ticket) >= 0 || helper.state == ENDED || now >= deadline)
+        /* An update that was already under way can serve the ticket without being the last. */
+        if ((!last && (int)(served - ticket) >= 0) || helper.state == ENDED || now >= deadline)
             return;
         wait_while(&helper.served, served, deadline - now);
     }

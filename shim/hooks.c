@@ -29,7 +29,7 @@ void *_Atomic stood_in_for[HOOK_COUNT];
         local.inside = true;                                              \
         CUresult status = real arguments;                                 \
         if (LIKELY(status == CUDA_SUCCESS)) {                             \
-            journal_commit(local.thread);                                 \
+            journal_commit_unstamped(local.thread);                       \
         } else {                                                          \
             struct call *call = THIS_CALL(symbol, is_per_thread);         \
             call->status = status;                                        \

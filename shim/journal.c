@@ -15,7 +15,7 @@ static struct journal {
     struct ledger ledger;
     struct moment start, now;
     double ns_per_tick;
-    uint64_t last_time;
+    uint64_t last_time, merged_at;
     uint64_t position;
     _Atomic uint64_t gaps[GAP_COUNT];
     _Atomic uint64_t lost_launches;
@@ -42,6 +42,11 @@ static void deliver(struct event event, unsigned thread)
     int64_t age =
         (int64_t)((double)(int64_t)(journal.now.ticks - event.time) * journal.ns_per_tick);
     uint64_t time = journal.now.ns - (uint64_t)age;
+    /* An event without a stamp of its own came after the last merge, however old its stand-in. */
+    if (event.time & 1) {
+        event.extra |= LAUNCH_UNSTAMPED;
+        time = time > journal.merged_at ? time : journal.merged_at;
+    }
     journal.last_time = time > journal.last_time ? time : journal.last_time;
     event.time = journal.last_time;
     if (event_is_wait(&event))
@@ -82,6 +87,7 @@ static bool is_for_next_time(const struct event *event, uint64_t gathered)
 
 static void merge_rings(void)
 {
+    journal.merged_at = journal.now.ns;
     journal.now = clock_moment();
     if (journal.now.ticks > journal.start.ticks)
         journal.ns_per_tick = (double)(journal.now.ns - journal.start.ns) /

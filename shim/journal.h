@@ -38,15 +38,29 @@ ALWAYS_INLINE struct event *journal_next(struct thread *thread)
                 ->ring[atomic_load_explicit(&thread->written, memory_order_relaxed) % RING_EVENTS];
 }
 
-ALWAYS_INLINE void journal_commit(struct thread *thread)
+ALWAYS_INLINE void journal_commit_at(struct thread *thread, uint64_t ticks)
 {
     uint64_t written = atomic_load_explicit(&thread->written, memory_order_relaxed);
-    thread->ring[written % RING_EVENTS].time = clock_ticks();
+    thread->ring[written % RING_EVENTS].time = ticks;
     atomic_store_explicit(&thread->written, ++written, memory_order_release);
     /* The helper read these lines last. Fetching one now saves a stall in a later launch. */
     prefetch_to_write(&thread->ring[(written + 2) % RING_EVENTS]);
     if (written % (RING_EVENTS / 2) == 0)
         journal_half_full(thread);
+}
+
+/* Stamps are even, so an odd one can stand for "some time after that". */
+static inline void journal_commit(struct thread *thread)
+{
+    uint64_t ticks = clock_ticks() & ~UINT64_C(1);
+    atomic_store_explicit(&hot.last_stamp, ticks, memory_order_relaxed);
+    journal_commit_at(thread, ticks);
+}
+
+/* Reading the counter just after a launch costs 60 ns, and a warm launch needs only its order. */
+ALWAYS_INLINE void journal_commit_unstamped(struct thread *thread)
+{
+    journal_commit_at(thread, atomic_load_explicit(&hot.last_stamp, memory_order_relaxed) + 1);
 }
 
 static inline void journal_add(struct thread *thread, struct event event)

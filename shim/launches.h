@@ -21,7 +21,7 @@ ALWAYS_INLINE void fill_launch(struct event *event, struct lane lane, struct sha
     event->kind = EVENT_LAUNCH;
     event->context = (uint8_t)lane.context;
     event->probe = 0;
-    event->extra = launch->dependent;
+    event->extra = launch->dependent ? LAUNCH_DEPENDENT : 0;
 }
 
 /* True, with the event filled, if there is nothing to do about this launch but record it. */

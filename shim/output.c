@@ -111,7 +111,7 @@ static void review(struct ledger *ledger, enum update update, uint64_t now, bool
     if (update == UPDATE_ROUTINE && !reporting && (now < output.review_due_at || !recently_active))
         return;
     ledger_review(ledger, now, update == UPDATE_LAST);
-    sampler_tick(streams_used_since(&ledger->streams, now > RECENT ? now - RECENT : 0), now);
+    sampler_tick(streams_used_since(&ledger->streams, now > RECENT ? now - RECENT : 0));
     output.review_due_at = now + REVIEW_PERIOD + 100 * (clock_ns() - now);
 }
 

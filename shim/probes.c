@@ -33,6 +33,7 @@ static struct probes {
     /* Guards the opening and closing of windows and the handing out of slots, and nothing slow. */
     pthread_mutex_t lock;
     bool enabled, has_blocking, in_progress;
+    bool legacy_opens; /* other streams are new or busy, so its work may be about to meet theirs */
     int streams, roomy_streams;
     double credit;
     unsigned generation;
@@ -73,10 +74,8 @@ static void arm_if_due(void)
     bool due = probes.enabled && probes.credit >= WINDOW_PROBES;
     if (probes.in_progress || !due)
         return;
-    if (probes.has_blocking)
-        hot.window = WINDOW_ARMED_ALL;
-    else if (probes.streams > probes.roomy_streams)
-        hot.window = WINDOW_ARMED;
+    if (probes.has_blocking || probes.streams > probes.roomy_streams)
+        hot.window = probes.legacy_opens ? WINDOW_ARMED_ALL : WINDOW_ARMED;
 }
 
 void probes_note_streams(int change, bool blocking)
@@ -84,22 +83,26 @@ void probes_note_streams(int change, bool blocking)
     pthread_mutex_lock(&probes.lock);
     probes.streams += change;
     probes.has_blocking |= blocking;
+    probes.legacy_opens |= change > 0;
     arm_if_due();
     pthread_mutex_unlock(&probes.lock);
 }
 
 /* Returns the probe, or 0. */
-static unsigned claim(unsigned context)
+static unsigned claim(struct lane lane)
 {
+    unsigned context = lane.context;
     pthread_mutex_lock(&probes.lock);
     if (hot.window != WINDOW_OFF && hot.window < WINDOW_OPEN) {
         hot.window = WINDOW_OPEN + (int)context;
         probes.in_progress = true;
+        probes.legacy_opens = false;
     }
     unsigned probe = 0;
     if (hot.window == WINDOW_OPEN + (int)context) {
         if (!probes.events[context])
             probes.events[context] = calloc(WINDOW_PROBES, sizeof(CUevent));
+        probes.legacy_opens |= lane.stream != LEGACY_STREAM;
         probe = probes.generation << PROBE_BITS | ++probes.claimed;
         if (probes.claimed == WINDOW_PROBES)
             hot.window = WINDOW_OFF;
@@ -122,7 +125,7 @@ uint16_t probe_follow(const struct call *call, CUstream stream, struct lane lane
     if (!probe_is_wanted(lane) || hot.open_captures || lane.context == NO_CONTEXT ||
         stream_is_capturing(stream))
         return 0;
-    unsigned probe = claim(lane.context);
+    unsigned probe = claim(lane);
     if (!probe)
         return 0;
     unsigned index = (probe & PROBE_MASK) - 1;

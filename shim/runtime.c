@@ -85,7 +85,19 @@ static inline void *target_for(struct runtime_symbol *symbol, const void *caller
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` and `parameters` bring their own
-#define LABEL_IN(major, symbol, parameters, arguments)                               \
+#define WHILE_IT_RUNS(symbol, arguments)           \
+    if (local.label.name)                          \
+        return real arguments;                     \
+    local.label = (struct label){#symbol, caller}; \
+    cudaError_t status = real arguments;           \
+    local.label.name = NULL;                       \
+    return status
+/* Ends in a jump: a frame of ours under the runtime's and the driver's would cost most of 50 ns. */
+#define FROM_NOW_ON(symbol, arguments)                    \
+    local.launch_label = (struct label){#symbol, caller}; \
+    return real arguments
+
+#define LABEL_IN(major, HOW_LONG, symbol, parameters, arguments)                     \
     EXPORTED cudaError_t label_##major##_##symbol parameters                         \
     {                                                                                \
         static struct runtime_symbol ours = {#symbol, "libcudart.so." #major, NULL}; \
@@ -93,18 +105,16 @@ static inline void *target_for(struct runtime_symbol *symbol, const void *caller
         cudaError_t(*real) parameters = target_for(&ours, caller);                   \
         if (!real)                                                                   \
             return cudaErrorInitializationError;                                     \
-        if (local.label)                                                             \
-            return real arguments;                                                   \
-        local.label = #symbol;                                                       \
-        local.label_caller = caller;                                                 \
-        cudaError_t status = real arguments;                                         \
-        local.label = NULL;                                                          \
-        return status;                                                               \
+        HOW_LONG(symbol, arguments);                                                 \
     }                                                                                \
     __asm__(".symver label_" #major "_" #symbol ", " #symbol "@libcudart.so." #major);
 // NOLINTEND(bugprone-macro-parentheses)
-#define LABEL(...) LABEL_IN(12, __VA_ARGS__) LABEL_IN(13, __VA_ARGS__)
+#define BOTH_RUNTIMES(...) LABEL_IN(12, __VA_ARGS__) LABEL_IN(13, __VA_ARGS__)
+#define LABEL(...) BOTH_RUNTIMES(WHILE_IT_RUNS, __VA_ARGS__)
 #define STREAM_LABEL(symbol, suffix, ...) \
     LABEL(symbol, __VA_ARGS__) LABEL(symbol##suffix, __VA_ARGS__)
+#define LAUNCH_LABEL(symbol, suffix, ...)           \
+    BOTH_RUNTIMES(FROM_NOW_ON, symbol, __VA_ARGS__) \
+    BOTH_RUNTIMES(FROM_NOW_ON, symbol##suffix, __VA_ARGS__)
 
 #include "shim/runtime.def"

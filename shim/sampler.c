@@ -7,15 +7,22 @@
 
 enum {
     POOL_SAMPLES = 128,
-    LAUNCHES_A_SAMPLE = 1024,
+    LAUNCHES_A_SAMPLE = 4096,
     FIRST_LAUNCH_ALLOWANCE = 1024,
-    /* What a pair of events adds to a kernel on a busy stream, measured on an H200. */
+    /* What a pair of events adds to a kernel, measured on Hopper; when idle, beside the launch
+     * call. */
     EVENTS_OWN_NS = 2700,
+    IDLE_EVENTS_OWN_NS = 1800,
+    SHORTEST_KERNEL_NS = 1000,
+    /* Recording an event takes under this, unless the driver's code for it has gone cold. */
+    WARM_RECORD_NS = 4000,
+    /* On an idle GPU, cold code makes a tiny kernel look as long as this. */
+    COLD_NOISE_NS = 25000,
     /* A call that takes longer than this was interrupted, and the events timed that instead. */
     INTERRUPTED_NS = 60000,
 };
 
-#define SETTLING_NS (100 * MILLISECOND)
+#define SETTLING_NS (10 * MILLISECOND)
 
 enum sample_state {
     SAMPLE_TAKEN,
@@ -28,8 +35,8 @@ struct sample {
     CUevent start, end;
     struct shape *shape;
     uint64_t grid;
-    uint64_t began_at, idle_ns;
-    bool is_first, is_sound;
+    uint64_t began_at, idle_ns, record_ns;
+    bool is_first, is_sound, is_routine;
 };
 
 /* Whoever finds `busy` set goes on without the pool. */
@@ -43,8 +50,9 @@ static struct sampler {
     bool enabled;
     int connections;
     atomic_int streams, first_launches;
-    atomic_bool few_in_use, unsettled;
-    uint64_t settled_since;
+    atomic_int in_use; /* streams: those of the last tick, and those first used since */
+    _Atomic uint64_t first_use_at;
+    atomic_uintptr_t used[256];
     struct pool *_Atomic pools[MAX_CONTEXTS + 1];
 } sampler;
 
@@ -56,7 +64,9 @@ void sampler_start(bool enabled, int connections)
 static bool is_safe_now(void)
 {
     return sampler.enabled && !hot.open_captures &&
-           (sampler.streams < sampler.connections || (sampler.few_in_use && !sampler.unsettled));
+           (sampler.streams < sampler.connections ||
+            (sampler.in_use < sampler.connections &&
+             clock_ns() - sampler.first_use_at >= SETTLING_NS));
 }
 
 /* Random gaps, so that samples do not fall in step with the program's loops. */
@@ -64,15 +74,15 @@ bool sampler_wants(struct thread *thread, struct shape_entry *entry)
 {
     uint32_t random = (uint32_t)hash_mix(hash_mix(++thread->random));
     struct shape *shape = entry->shape;
-    bool possible = shape && is_safe_now() && !shape->feeds_dependent;
-    if (possible && shape->credit > 0) {
+    bool possible = shape && !shape->feeds_dependent;
+    if (possible && shape->credit > 0 && is_safe_now()) {
         shape->credit--;
         entry->countdown = random % 3;
         return true;
     }
-    uint32_t gap = sampler.enabled && shape && shape->credit != NO_CREDIT_TO_COME ? 8 : 128;
+    uint32_t gap = sampler.enabled && shape && shape->credit != NO_CREDIT_TO_COME ? 16 : 256;
     entry->countdown = gap / 2 + random % gap;
-    return possible && (random >> 8) % (LAUNCHES_A_SAMPLE / gap) == 0;
+    return possible && (random >> 8) % (LAUNCHES_A_SAMPLE / gap) == 0 && is_safe_now();
 }
 
 bool sampler_wants_first(void)
@@ -80,14 +90,23 @@ bool sampler_wants_first(void)
     return is_safe_now() && sampler.first_launches > 0 && sampler.first_launches-- > 0;
 }
 
+/* On an idle GPU, a kernel that ends before its second event is even recorded is only known to be
+ * short. */
 static void report(struct thread *thread, const struct sample *sample, float elapsed_ms)
 {
-    double ns = (double)elapsed_ms * 1e6 - EVENTS_OWN_NS - (double)sample->idle_ns;
+    bool idle = sample->idle_ns;
+    double ns = (double)elapsed_ms * 1e6 - (double)sample->idle_ns -
+                (idle ? IDLE_EVENTS_OWN_NS : EVENTS_OWN_NS);
+    bool hidden = idle && sample->record_ns > WARM_RECORD_NS && ns < (double)sample->record_ns;
+    if (idle && sample->is_routine && ns < COLD_NOISE_NS)
+        return;
     journal_add(thread, (struct event){.kind = EVENT_SAMPLE,
                                        .shape = sample->shape,
                                        .value = sample->grid,
-                                       .stream = ns > 0 ? (uintptr_t)ns : 0,
-                                       .extra = sample->is_first});
+                                       .stream = hidden                    ? 2 * SHORTEST_KERNEL_NS
+                                                 : ns > SHORTEST_KERNEL_NS ? (uintptr_t)ns
+                                                                           : SHORTEST_KERNEL_NS,
+                                       .extra = sample->is_first || hidden});
 }
 
 static void collect(struct thread *thread, struct pool *pool)
@@ -162,7 +181,8 @@ void sample_end(struct sample *sample, const struct call *call, CUstream stream)
 {
     uint64_t launched_at = clock_ns();
     sample->is_sound &= ASK(cuEventRecord, sample->end, explicit_stream(call, stream));
-    bool late = clock_ns() - launched_at > INTERRUPTED_NS;
+    sample->record_ns = clock_ns() - launched_at;
+    bool late = sample->record_ns > INTERRUPTED_NS;
     bool idle = sample->is_sound && driver_query_event(sample->start) == CUDA_SUCCESS;
     sample->idle_ns = idle ? launched_at - sample->began_at : 0;
     if (idle && (late || (sample->idle_ns > INTERRUPTED_NS && !sample->is_first)))
@@ -173,6 +193,7 @@ void sample_file(struct sample *sample, struct shape *shape, struct dim grid)
 {
     sample->shape = shape;
     sample->grid = grid_pack(grid);
+    sample->is_routine = shape && shape->credit == NO_CREDIT_TO_COME;
     sample->state = shape && sample->is_sound ? SAMPLE_FILED : SAMPLE_DISCARDED;
 }
 
@@ -181,22 +202,19 @@ void sampler_note_streams(int change)
     sampler.streams += change;
 }
 
-void sampler_note_first_use(void)
-{
-    sampler.unsettled = true;
-}
-
 /* PyTorch creates its streams by the dozen and uses one or two, so use is what counts in the end.
  */
-void sampler_tick(size_t streams_in_use, uint64_t now)
+void sampler_note_use(uintptr_t stream)
 {
-    if (sampler.unsettled) {
-        sampler.few_in_use = false;
-        sampler.unsettled = false;
-        sampler.settled_since = now;
-    }
-    sampler.few_in_use = sampler.settled_since && now - sampler.settled_since >= SETTLING_NS &&
-                         streams_in_use < (size_t)sampler.connections;
+    if (atomic_exchange(&sampler.used[hash_mix(stream) % COUNT_OF(sampler.used)], stream) == stream)
+        return;
+    sampler.first_use_at = clock_ns();
+    sampler.in_use++;
+}
+
+void sampler_tick(size_t streams_in_use)
+{
+    sampler.in_use = (int)streams_in_use;
     if (sampler.first_launches < FIRST_LAUNCH_ALLOWANCE)
         sampler.first_launches++;
 }

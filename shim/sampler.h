@@ -23,7 +23,8 @@ void sampler_collect(struct thread *thread, unsigned context);
 
 /* A timing event blocks its connection, so there are none while streams may be sharing. */
 void sampler_note_streams(int change);
-void sampler_note_first_use(void);
+/* A thread is using a stream that is not in its cache. */
+void sampler_note_use(uintptr_t stream);
 /* From the helper, with how many streams have had work lately. */
-void sampler_tick(size_t streams_in_use, uint64_t now);
+void sampler_tick(size_t streams_in_use);
 void sampler_forget(unsigned context);

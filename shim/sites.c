@@ -55,14 +55,15 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return trail->count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static uintptr_t caller_of(const struct call *call)
+static struct label label_of(const struct call *call)
 {
-    return (uintptr_t)(local.label ? local.label_caller : call->caller);
+    return local.label.name ? local.label : (struct label){call->name, call->caller};
 }
 
-static struct trail unwind(const struct call *call)
+/* If the caller is not on the stack, the trail is that one address, with no place. */
+static struct trail unwind(struct label label)
 {
-    struct unwinding unwinding = {.caller = caller_of(call)};
+    struct unwinding unwinding = {.caller = (uintptr_t)label.caller};
     _Unwind_Backtrace(add_frame, &unwinding);
     if (!unwinding.trail.count)
         unwinding.trail = (struct trail){.count = 1, .addresses = {unwinding.caller}};
@@ -96,19 +97,14 @@ static void describe_frames(const struct trail *trail, struct place *place, stru
         place->frames[place->frame_count++] = (struct frame){"(generated code)", NULL, 0};
 }
 
-static const char *name_of(const struct call *call)
-{
-    return local.label ? local.label : call->name;
-}
-
-static struct site *add_site(const struct call *call, uint64_t key, const struct trail *trail,
+static struct site *add_site(const char *call, uint64_t key, const struct trail *trail,
                              const struct python_line *python)
 {
     struct text file = {0};
     if (python->file)
         python_add_file(&file, python->file);
     struct word build_ids[MAX_FRAMES];
-    struct place place = {name_of(call), .python_file = file.data, .python_line = python->line,
+    struct place place = {call, .python_file = file.data, .python_line = python->line,
                           .package_depth = python->package_depth, .range = nvtx_current_range()};
     describe_frames(trail, &place, build_ids);
     struct site *site = registry_site(key, &place);
@@ -128,47 +124,56 @@ static struct trails *trails_of(struct thread *thread)
     return trails;
 }
 
-static struct site *native_site(const struct call *call, uint64_t key)
+static struct site *site_on(const char *call, const struct trail *trail,
+                            const struct python_line *python)
+{
+    uint64_t key = hash_mix((uintptr_t)call) ^ python->key;
+    for (int i = 0; i < trail->count; i++)
+        key = hash_mix(key ^ trail->addresses[i]);
+    struct site *site = registry_site(key, NULL);
+    return site ? site : add_site(call, key, trail, python);
+}
+
+static struct site *native_site(struct label label)
 {
     const void *depth = __builtin_frame_address(0);
     struct trails *trails = trails_of(local.thread);
-    for (size_t i = 0; trails && i < REMEMBERED_TRAILS; i++)
-        if (trails->list[i].site && is_on(&trails->list[i], depth) &&
-            trails->list[i].site->place.call == name_of(call))
-            return trails->list[i].site;
-    struct trail trail = unwind(call);
-    for (int i = 0; i < trail.count; i++)
-        key = hash_mix(key ^ trail.addresses[i]);
-    trail.site = registry_site(key, NULL);
-    if (!trail.site)
-        trail.site = add_site(call, key, &trail, &(struct python_line){0});
+    for (size_t i = 0; trails && i < REMEMBERED_TRAILS; i++) {
+        const struct trail *known = &trails->list[i];
+        if (known->site && is_on(known, depth) && known->site->place.call == label.name)
+            return known->site;
+    }
+    struct trail trail = unwind(label);
+    trail.site = site_on(label.name, &trail, &(struct python_line){0});
     trail.depth = depth;
     if (trails && trail.site)
         trails->list[trails->next++ % REMEMBERED_TRAILS] = trail;
     return trail.site;
 }
 
-/* Python sites with the same line are one, unless `detail` differs. */
-static struct site *find_site(const struct call *call, uintptr_t detail)
+/* A Python line is one site, by whatever native paths it reaches the driver. */
+struct site *site_of(const struct call *call)
 {
-    uint64_t key = hash_mix((uintptr_t)name_of(call));
+    struct label label = label_of(call);
     struct python_line python = python_find_line();
     if (!python.file)
-        return native_site(call, key);
-    key = hash_mix(key ^ detail) ^ python.key;
+        return native_site(label);
+    uint64_t key = hash_mix((uintptr_t)label.name) ^ python.key;
     struct site *site = registry_site(key, NULL);
     if (site)
         return site;
-    struct trail trail = unwind(call);
-    return add_site(call, key, &trail, &python);
-}
-
-struct site *site_of(const struct call *call)
-{
-    return find_site(call, 0);
+    struct trail trail = unwind(label);
+    return add_site(label.name, key, &trail, &python);
 }
 
 struct site *site_of_launch(const struct call *call)
 {
-    return find_site(call, caller_of(call));
+    struct label label = local.launch_label;
+    struct trail trail = label.name ? unwind(label) : (struct trail){0};
+    if (!trail.places[0]) {
+        label = label_of(call);
+        trail = unwind(label);
+    }
+    struct python_line python = python_find_line();
+    return site_on(label.name, &trail, &python);
 }

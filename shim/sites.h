@@ -6,5 +6,5 @@
 
 /* A site that the thread has been at before costs no unwinding. NULL if the table is full. */
 struct site *site_of(const struct call *call);
-/* One Python line can launch through several libraries, and the library tells whose a kernel is. */
+/* Always unwinds, since the library tells whose a kernel is, even within one Python line. */
 struct site *site_of_launch(const struct call *call);

@@ -84,7 +84,7 @@ uintptr_t thread_open_own_stream(struct thread *thread)
 {
     thread->own_stream = per_thread_stream(++own_streams);
     count_streams(1, true);
-    sampler_note_first_use();
+    sampler_note_use(thread->own_stream);
     return thread->own_stream;
 }
 

@@ -4,9 +4,9 @@
 #include "analysis/core/catalog.h"
 
 enum event_kind {
-    EVENT_LAUNCH,   /* shape (NULL if not analysed); value: the grid; extra: is it dependent? */
+    EVENT_LAUNCH,   /* shape (NULL if not analysed); value: the grid; extra: LAUNCH_ flags */
     EVENT_CAPTURED, /* the same, but recorded into a graph instead of run */
-    EVENT_SAMPLE,   /* shape; value: the grid; stream: its time in ns; extra: first launch? */
+    EVENT_SAMPLE,   /* shape; value: the grid; stream: its time in ns; extra: is it weak? */
     EVENT_WORK,     /* extra: a stream_op; value: the CUDA event, the graph's id, or bytes */
 
     EVENT_STREAM_CREATE,  /* value: the flags; extra: the priority */
@@ -35,6 +35,11 @@ enum {
     MAX_CONTEXTS = 255,
     NO_CONTEXT = MAX_CONTEXTS,
     LEGACY_STREAM = 1,
+};
+
+enum {
+    LAUNCH_DEPENDENT = 1,
+    LAUNCH_UNSTAMPED = 2, /* its time is only a lower bound */
 };
 
 struct event {

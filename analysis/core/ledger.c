@@ -4,7 +4,7 @@
 
 /* Longer than any framework takes to issue one launch. */
 enum {
-    FLOOD_GAP_NS = 100000
+    FLOOD_GAP_NS = 60000
 };
 
 void ledger_start(struct ledger *ledger, const struct ledger_setup *setup)
@@ -32,22 +32,26 @@ static struct stream *issue(struct ledger *ledger, const struct event *event, en
     return stream;
 }
 
-static void note_pace(struct ledger *ledger, uint64_t time)
+static void note_pace(struct ledger *ledger, const struct event *event)
 {
-    if (!ledger->launches++) {
-        ledger->first_launch_at = time;
-    } else if (time - ledger->last_launch_at < FLOOD_GAP_NS) {
-        ledger->flood_launches++;
-        ledger->flood_ns += time - ledger->last_launch_at;
+    if (!ledger->launches++)
+        ledger->first_launch_at = ledger->last_launch_at = event->time;
+    if (event->extra & LAUNCH_UNSTAMPED)
+        return;
+    uint64_t launches = ledger->launches - ledger->launches_then;
+    if (event->time - ledger->last_launch_at < launches * FLOOD_GAP_NS) {
+        ledger->flood_launches += launches;
+        ledger->flood_ns += event->time - ledger->last_launch_at;
     }
-    ledger->last_launch_at = time;
+    ledger->last_launch_at = event->time;
+    ledger->launches_then = ledger->launches;
 }
 
 /* A timing event between a dependent launch and the kernel before it would end their overlap. */
 static void note_shape_on(struct stream *stream, const struct event *event)
 {
     struct shape *shape = event->shape;
-    if (event->extra && stream->last_shape)
+    if (event->extra & LAUNCH_DEPENDENT && stream->last_shape)
         stream->last_shape->feeds_dependent = true;
     stream->last_shape = shape;
     if (!shape)
@@ -60,7 +64,7 @@ static void note_shape_on(struct stream *stream, const struct event *event)
 
 static void add_launch(struct ledger *ledger, const struct event *event, unsigned thread)
 {
-    note_pace(ledger, event->time);
+    note_pace(ledger, event);
     if (event->shape)
         variant_count(variant_of(ledger, event->shape, grid_unpack(event->value)), 1, RAN_DIRECTLY,
                       event->time);
@@ -110,7 +114,7 @@ static void add_wait(struct ledger *ledger, const struct event *event)
         stream->blocked_ns += event->value;
         stream->finished = stream->last_issue;
     }
-    if (stream || kind == SYNC_DEVICE || kind == SYNC_EVENT)
+    if (stream || kind == SYNC_DEVICE || kind == SYNC_EVENT || event->kind == EVENT_FREE)
         window_add_wait(&ledger->window, stream, event);
 }
 

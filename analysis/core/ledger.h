@@ -37,7 +37,7 @@ struct ledger {
     double gpu_ns; /* estimated, outside graphs, as of the last review */
 
     /* Launches that follow one another closely, and the host's time over them. */
-    uint64_t first_launch_at, last_launch_at;
+    uint64_t first_launch_at, last_launch_at, launches_then;
     uint64_t flood_launches, flood_ns;
 
     struct streams streams;

@@ -16,6 +16,7 @@ struct recorded_call {
     enum stream_op op;
     uint16_t stream, event; /* indices into the recording's tables */
     uint16_t probe;         /* from 1; 0 for none */
+    bool is_guess;          /* a wait that counts only if the GPU did finish just then */
     float fill;
     uint64_t made_at, returned_at;
     const struct shape *shape;

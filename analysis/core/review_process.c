@@ -41,9 +41,9 @@ static void check_launch_bound(const struct review *review)
     struct wording say =
         verdict_start(&verdict, RULE_LAUNCH_BOUND, costly ? SEVERITY_WARNING : SEVERITY_NOTE);
     text_addf(&say.facts,
-              "%" PRIu64 " launches came %s apart, and a kernel runs for about %s (sampled)",
-              ledger->flood_launches, word_duration(host_ns).s,
-              gpu_ns < 1000 ? "1 us" : word_duration(gpu_ns).s);
+              "%" PRIu64
+              " launches came %s apart on average, and a kernel runs for about %s (sampled)",
+              ledger->flood_launches, word_duration(host_ns).s, word_duration(gpu_ns).s);
     text_add(&say.cost, "the GPU spends most of that time waiting for the host");
     text_add(&say.fix,
              "capture the loop in a CUDA graph, fuse small kernels, or use a larger batch");

@@ -116,15 +116,15 @@ void variant_count(struct variant *variant, uint64_t launches, enum how_run how,
     }
 }
 
-void variant_sample(struct variant *variant, uint64_t ns, bool is_first)
+void variant_sample(struct variant *variant, uint64_t ns, bool is_weak)
 {
-    if (!variant || (is_first && variant->samples))
+    if (!variant || (is_weak && variant->samples))
         return;
-    if (variant->only_first_sampled) {
+    if (variant->only_weakly_sampled) {
         variant->samples = 0;
         variant->sum_ns = variant->sum_of_squares = 0;
     }
-    variant->only_first_sampled = is_first;
+    variant->only_weakly_sampled = is_weak;
     variant->samples++;
     variant->sum_ns += (double)ns;
     variant->sum_of_squares += (double)ns * (double)ns;

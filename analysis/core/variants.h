@@ -14,7 +14,7 @@ struct variant {
     uint64_t blocks;   /* of its first launch */
     uint64_t launches; /* outside graphs */
     uint64_t samples;
-    bool only_first_sampled;
+    bool only_weakly_sampled;
     double sum_ns, sum_of_squares;
     size_t finding_count;
     struct blame {
@@ -28,5 +28,5 @@ struct variant {
 struct variant *variant_of(struct ledger *ledger, struct shape *shape, struct dim grid);
 /* These two take NULL. */
 void variant_count(struct variant *variant, uint64_t launches, enum how_run how, uint64_t time);
-/* A kernel's first launch runs cold, so its sample is kept only until there is another. */
-void variant_sample(struct variant *variant, uint64_t ns, bool is_first);
+/* A weak sample, such as that of a cold first launch, is kept only until there is another. */
+void variant_sample(struct variant *variant, uint64_t ns, bool is_weak);

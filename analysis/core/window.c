@@ -7,6 +7,11 @@ enum {
     CALL_NS = 5000
 };
 
+/* A longer pause before a first launch may have been a wait. */
+enum {
+    LOADING_WAIT_NS = 500000
+};
+
 /* About as many warps as keep an SM's schedulers busy, however many more would fit. */
 enum {
     BUSY_WARPS = 16
@@ -78,6 +83,16 @@ void window_add_work(struct window *window, const struct streams *streams,
     struct recording *recording = window->recording;
     if (!recording || recording->full || recording->context != event->context)
         return;
+    /* A kernel is loaded at its first launch, and loading waits for the whole device. */
+    uint64_t previous = recording->call_count
+                            ? recording->calls[recording->call_count - 1].returned_at
+                            : event->time;
+    if (op == OP_KERNEL && event->shape && event->shape->key.kernel->runs[RAN_DIRECTLY] == 1 &&
+        event->time - previous >= LOADING_WAIT_NS)
+        append(recording, (struct recorded_call){.call = SCRIPT_DEVSYNC,
+                                                 .made_at = previous,
+                                                 .returned_at = event->time - CALL_NS,
+                                                 .is_guess = true});
     bool has_event = op == OP_RECORD || op == OP_STAMP || op == OP_WAIT;
     append(recording, (struct recorded_call){
                           .call = SCRIPT_ENQUEUE,

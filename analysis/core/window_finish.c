@@ -84,6 +84,16 @@ static void write_call(struct judging *judging, size_t index)
                                  .host_us = micros_into(recording, call->returned_at)};
 }
 
+static bool ended_with_the_gpu(const struct judging *judging, const struct recorded_call *call)
+{
+    enum {
+        SLACK_US = 2500
+    };
+    double after_us = micros_into(judging->recording, call->returned_at) - judging->timeline.end_us;
+    return after_us >= 0 && after_us < SLACK_US &&
+           judging->timeline.end_us > micros_into(judging->recording, call->made_at);
+}
+
 static void play(struct judging *judging)
 {
     const struct recording *recording = judging->recording;
@@ -96,7 +106,8 @@ static void play(struct judging *judging)
     for (size_t i = 0; i < recording->judged_count; i++) {
         if (recording->calls[i].call == SCRIPT_ENQUEUE)
             play_work(judging, i);
-        write_call(judging, i);
+        if (!recording->calls[i].is_guess || ended_with_the_gpu(judging, &recording->calls[i]))
+            write_call(judging, i);
     }
 }
 

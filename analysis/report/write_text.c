@@ -33,7 +33,7 @@ static void add_advice(struct text *out, const struct finding *finding)
 {
     escape_terminal(out, finding->verdict.facts);
     text_addf(out, "\n  cost: %s", finding->verdict.cost);
-    if (finding->timed_launches && finding->kernel_ns >= (double)finding->timed_launches * 1000)
+    if (finding->timed_launches)
         text_addf(
             out, "; about %s a launch (sampled)",
             word_duration((uint64_t)(finding->kernel_ns / (double)finding->timed_launches)).s);

@@ -9,7 +9,7 @@ from workloads import STOCK, command_for
 
 HERE = Path(__file__).parent
 RULES = sorted(path.stem for path in (HERE / "../../kernels/rules").glob("*.cu"))
-PROGRAMS = ["forms", "forms-shared", "forms-per-thread", "driver_api"]
+PROGRAMS = ["forms", "forms-shared", "forms-per-thread"]
 
 
 def check_counts(run):
@@ -46,6 +46,18 @@ def test_program(command, runner, keep):
         assert watched.printed("result") == plain.result().printed("result") != []
     assert watched.report["complete"]
     return f"{check_counts(watched)}; {check_occupancy(watched)}; same result"
+
+
+def test_driver_api(runner, keep):
+    """CUPTI keeps a dead kernel's name for the next one at its address, so names are the program's."""
+    command = [runner.program("driver_api")]
+    run = runner.run(command, cupti=True)
+    keep(run)
+    assert run.printed("result") == runner.run(command, shim=False).printed("result") != []
+    expected = {f"add_{first + i}": 10 for first in (1, 11, 21) for i in range(6)}
+    assert {kernel["name"]: kernel["launches"] for kernel in run.report["kernels"]} == expected
+    assert run.report["launches"] == run.direct.total()
+    return f"{run.direct.total()} launches, as CUPTI; {check_occupancy(run)}; same result"
 
 
 def test_refusals(runner, keep):
@@ -90,7 +102,7 @@ def shared_tests(runner):
     commands = {name: [runner.program(name)] for name in PROGRAMS}
     commands |= {name: command_for(name) for name in STOCK}
     tests = {f"counts/{name}": partial(test_program, line) for name, line in commands.items()}
-    return tests | {"refusals": test_refusals}
+    return tests | {"counts/driver_api": test_driver_api, "refusals": test_refusals}
 
 
 def lone_tests():

@@ -66,6 +66,7 @@ class Runner:
             assert done.returncode == 0, f"exit status {done.returncode}\n{done.stderr[-3000:]}"
             outcome = Run(done.stdout, done.stderr)
             reports = [json.loads(path.read_text()) for path in folder.glob("*.json")]
+            assert all(report["complete"] for report in reports), "a report is incomplete"
             assert bool(reports) == shim, f"{len(reports)} reports"
             outcome.report = max(reports, key=lambda report: report["launches"], default=None)
             read_oracle(folder, outcome)

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "shim/clock.h"
 #include "tests/hosts/host.h"
 
 static char *at_exit_command, *destructor_command, *background_command;
@@ -23,6 +24,14 @@ static CUresult unless_failed(int result)
 static CUresult pause_for(const struct step *step)
 {
     return unless_failed(usleep((unsigned)field(step, "us", 0)));
+}
+
+static CUresult spin_for(const struct step *step)
+{
+    uint64_t end = clock_ns() + (uint64_t)field(step, "us", 0) * MICROSECOND;
+    while (clock_ns() < end)
+        continue;
+    return CUDA_SUCCESS;
 }
 
 /* Waits until a file that matches `path` holds `text`, so that no test depends on a fixed sleep. */
@@ -196,6 +205,7 @@ static CUresult print_event_records(const struct step *step)
 
 const struct command process_commands[] = {
     {"sleep", pause_for},
+    {"spin", spin_for},
     {"await", await_text},
     {"signal", raise_signal},
     {"_exit", exit_at_once},

@@ -94,7 +94,8 @@ Test(hardship, a_limit_on_file_size_stands_for_a_full_disk)
                           built("host"))});
     cr_assert_eq(o.status, 0);
     assert_has(o.err, "File too large; carrying on without a report");
-    cr_assert_null(o.report);
+    cr_assert(!o.report || json_is_false(at(o.report, "complete")),
+              "only an early one can have fitted");
 }
 
 Test(hardship, jobs_that_share_a_folder_keep_their_own_reports)

@@ -151,3 +151,23 @@ Test(streams, blocking_launches)
     struct outcome off = HOST_WITH("CUDA_LAUNCH_BLOCKING=0", "init", "kernel", "launch");
     cr_assert_str_eq(severity_of(&off, "blocking-launches"), "none");
 }
+
+Test(streams, an_exit_while_work_is_watched_still_ends_with_the_summary)
+{
+    for (int i = 0; i < 100; i++) {
+        struct outcome o =
+            run((struct setup){.arguments = LIST("init", "kernel us=5", "stream s=% n=100",
+                                                 "launch s=% n=100", "sleep us=300")});
+        cr_assert(json_is_true(at(o.report, "complete")));
+        assert_has(o.err, "100 launches");
+    }
+}
+
+Test(streams, legacy_work_that_comes_first_is_watched_too)
+{
+    struct outcome o =
+        HOST(STREAMS(8), "launch n=2" THIN, "launch s=% n=7" THIN "; launch s=%" THIN,
+             "launch s=-1 n=2" THIN, "devsync");
+    cr_assert_str_neq(OVERSUBSCRIPTION(o), "warning");
+    cr_assert_str_eq(severity_of(&o, "default-stream-barrier"), "warning");
+}

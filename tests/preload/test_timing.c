@@ -19,9 +19,9 @@ Test(timing, shares_follow_the_kernels_times)
 
 Test(timing, few_launches_are_sampled)
 {
-    struct outcome o = HOST("init", "kernel", "launch n=200000", "devsync");
-    long samples = number_at(o.report, "kernels.0.samples");
-    cr_assert(samples > 50 && samples < 800, "%ld", samples);
+    struct outcome o = HOST("init", "kernel", "launch n=200000", "devsync", "count-records");
+    long samples = strtol(strstr(o.err, "stamps=") + strlen("stamps="), NULL, 10) / 2;
+    cr_assert(samples > 20 && samples < 200, "%ld", samples);
 }
 
 Test(timing, never_while_streams_may_share_or_around_a_dependent_launch)
@@ -96,7 +96,7 @@ Test(timing, the_costliest_comes_first)
 
 Test(timing, a_flood_of_tiny_kernels)
 {
-    struct outcome flood = HOST("init", "kernel", "launch n=20000", "devsync");
+    struct outcome flood = HOST("init", "kernel", "launch n=20000; spin us=8", "devsync");
     assert_severity(flood, "launch-bound", "warning");
     struct outcome busy = HOST("init", "kernel us=50", "launch n=3000", "devsync");
     assert_severity(busy, "launch-bound", "none");
