@@ -1,5 +1,6 @@
 # `make` builds the shim and the command line, and installs nothing.
 # `make demo`, `test`, `test-gpu`, `bench` and `lint` first get what they lack, through env/deps.sh.
+# `make install` and `dist` are in env/install.mk.
 
 BUILD ?= build
 CUDA_HOME := $(shell env/find-cuda.sh)
@@ -17,7 +18,7 @@ DEMANGLER := -l:libsupc++.a
 TOOLS := $(call objects,analysis/ptx/*.c analysis/fleet/*.c)
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm
 
-.PHONY: all clean toolkit demo test test-gpu bench lint
+.PHONY: all clean toolkit demo test test-install test-gpu bench bench-merge lint
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libwarplint.so $(BUILD)/warplint
@@ -42,16 +43,21 @@ $(BUILD)/libwarplint.so: $(call objects,shim/*.c shim/*.S) $(ANALYSIS) shim/expo
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(DEMANGLER) -pthread -ldl \
 	    -Wl,--version-script=shim/exports.map,--exclude-libs,ALL,-z,now,-z,nodelete
 
+# The tarball carries its libraries in lib/warplint. The older kind of path also finds theirs.
 $(BUILD)/warplint: $(call objects,analysis/cli/*.c analysis/cli/commands/*.c) $(TOOLS) $(ANALYSIS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(TOOL_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(TOOL_LIBS) \
+	    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/warplint'
+
+# The assembler embeds the page, so the compiler's list of dependencies lacks it.
+$(BUILD)/obj/analysis/fleet/format_html.o: $(wildcard analysis/fleet/page/*)
 
 # Each runs in a second make, which finds a toolkit that the first has just installed.
-demo test test-gpu bench lint:
+demo test test-install test-gpu bench bench-merge lint:
 	@env/deps.sh $@
 	@$(MAKE) --no-print-directory run-$@
 
 clean:
 	rm -rf $(BUILD)
 
-include tests/build.mk $(wildcard kernels/*.mk tests/*/build.mk)
+include env/install.mk tests/build.mk $(wildcard kernels/*.mk tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

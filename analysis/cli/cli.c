@@ -9,17 +9,45 @@
 
 #include "analysis/report/escape.h"
 
-int fail(const char *format, ...)
+extern const struct command *const commands[] __asm__("__start_commands");
+extern const struct command *const commands_end[] __asm__("__stop_commands");
+
+const struct command *command_at(size_t index)
+{
+    return commands + index < commands_end ? commands[index] : NULL;
+}
+
+void command_add_usage(struct text *out, const struct command *command)
+{
+    text_addf(out, "warplint %s%s%s%s", command->name,
+              command->options[0].name ? " [OPTION...]" : "", command->operands ? " " : "",
+              command->operands ? command->operands : "");
+}
+
+__attribute__((format(printf, 1, 0))) static void say_list(const char *format, va_list arguments)
 {
     char message[4096];
-    va_list arguments;
-    va_start(arguments, format);
     (void)vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
     struct text line = {0};
     escape_terminal(&line, message);
     (void)fprintf(stderr, "warplint: %s\n", line.data ? line.data : "out of memory");
     text_free(&line);
+}
+
+void inform(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
+}
+
+int fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
     return EXIT_USAGE;
 }
 

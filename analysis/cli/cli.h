@@ -19,6 +19,7 @@ struct option_info {
     const char *name;
     const char *value; /* its placeholder in --help */
     const char *help;
+    const char *choices; /* the words that it takes, for completion; NULL for any */
 };
 
 /* The value of each option, by its index in the command's table; NULL where it was not given. */
@@ -38,9 +39,9 @@ struct command {
     struct option_info options[MAX_OPTIONS];
 };
 
-#define FORMAT_OPTION                                    \
-    {                                                    \
-        "format", "FORMAT", "text (the default) or json" \
+#define FORMAT_OPTION                                                 \
+    {                                                                 \
+        "format", "FORMAT", "text (the default) or json", "text json" \
     }
 
 /* Each file of commands/ defines one command with this. The linker gathers them into a table. */
@@ -50,7 +51,13 @@ struct command {
         &id##_command;                                                                         \
     static const struct command id##_command
 
-/* Prints one line to stderr, safe for a terminal, and returns EXIT_USAGE. */
+/* NULL past the last. */
+const struct command *command_at(size_t index);
+/* "warplint diff [OPTION...] OLD NEW" */
+void command_add_usage(struct text *out, const struct command *command);
+
+/* These print one line to stderr, safe for a terminal. `fail` returns EXIT_USAGE. */
+void inform(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* These leave *result alone if the option was not given, and complain if it is wrong. */
 bool option_number(const struct arguments *arguments, int option, int least, int most, int *result);

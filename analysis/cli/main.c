@@ -3,10 +3,8 @@
 
 #include "analysis/cli/cli.h"
 #include "analysis/core/spelling.h"
+#include "analysis/fleet/value.h"
 #include "analysis/report/report.h"
-
-extern const struct command *const commands[] __asm__("__start_commands");
-extern const struct command *const commands_end[] __asm__("__stop_commands");
 
 enum {
     HELP = 'h'
@@ -16,19 +14,19 @@ static int print_usage(void)
 {
     struct text out = {0};
     text_add(&out, "usage: warplint COMMAND [OPTION...]\n\n");
-    for (size_t i = 0; commands + i < commands_end; i++)
-        text_addf(&out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; command_at(i); i++)
+        text_addf(&out, "  %-12s%s\n", command_at(i)->name, command_at(i)->summary);
     text_add(&out, "\n`warplint COMMAND --help` gives a command's options.\n"
-                   "To lint a program: LD_PRELOAD=/path/to/libwarplint.so ./app\n");
+                   "To lint a program: warplint run -- ./app\n");
     return print(&out, EXIT_FINE);
 }
 
 static int print_help(const struct command *command)
 {
     struct text out = {0};
-    text_addf(&out, "usage: warplint %s%s %s\n\n%s\n\n", command->name,
-              command->options[0].name ? " [OPTION...]" : "",
-              command->operands ? command->operands : "", command->summary);
+    text_add(&out, "usage: ");
+    command_add_usage(&out, command);
+    text_addf(&out, "\n\n%s\n\n", command->summary);
     for (const struct option_info *option = command->options; option->name; option++)
         text_addf(&out, "  --%s %-*s%s\n", option->name, 21 - (int)strlen(option->name),
                   option->value, option->help);
@@ -64,6 +62,7 @@ int main(int count, char **words)
 {
     if (count < 2)
         return fail("no command given; see `warplint --help`");
+    values_start();
     const char *name = words[1];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         return print_usage();
@@ -73,10 +72,10 @@ int main(int count, char **words)
         return print(&out, EXIT_FINE);
     }
     struct nearest nearest = {.typed = name, .length = strlen(name)};
-    for (size_t i = 0; commands + i < commands_end; i++) {
-        if (strcmp(name, commands[i]->name) == 0)
-            return run_command(commands[i], count - 1, words + 1);
-        nearest_offer(&nearest, commands[i]->name);
+    for (size_t i = 0; command_at(i); i++) {
+        if (strcmp(name, command_at(i)->name) == 0)
+            return run_command(command_at(i), count - 1, words + 1);
+        nearest_offer(&nearest, command_at(i)->name);
     }
     return nearest.best ? fail("no command \"%s\"; did you mean %s?", name, nearest.best)
                         : fail("no command \"%s\"; see `warplint --help`", name);

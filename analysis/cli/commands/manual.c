@@ -1,0 +1,100 @@
+/* The man page, made from the tables of commands and rules so that it cannot fall behind them. */
+#include "analysis/cli/cli.h"
+#include "analysis/report/report.h"
+
+static const char opening[] =
+    ".TH WARPLINT 1 \"\" \"warplint " WARPLINT_VERSION "\"\n"
+    ".nh\n"
+    ".ad l\n"
+    ".SH NAME\n"
+    "warplint \\- find the CUDA launches and streams that waste the GPU\n"
+    ".SH SYNOPSIS\n"
+    ".B warplint\n"
+    ".IR COMMAND \" [\" OPTION ...]\n"
+    ".br\n"
+    ".BI LD_PRELOAD= /path/to/ \"libwarplint.so \" PROGRAM\n"
+    ".SH DESCRIPTION\n"
+    "warplint is preloaded into an unmodified program.\n"
+    "It says which launches and streams waste the GPU, where they come from, and what to change.\n"
+    "Each process can leave a report, which these commands merge, compare and show.\n"
+    ".SH COMMANDS\n";
+
+static const struct {
+    const char *name, *meaning;
+} variables[] = {
+    {"WARPLINT", "0 switches the library off."},
+    {"WARPLINT_DIR", "The folder for reports, one for each process that uses CUDA."},
+    {"WARPLINT_LOG", "A log file instead of stderr; %p is the pid, %h the host, %r the rank."},
+    {"WARPLINT_FORMAT", "The log's format: text or json."},
+    {"WARPLINT_LEVEL", "The least that is logged as it happens: error, warning, note or launch."},
+    {"WARPLINT_DISABLE", "Rules to switch off, separated by commas."},
+    {"WARPLINT_SUPPRESS", "A file of rule:glob lines, which silence the findings that match."},
+    {"WARPLINT_TIMING", "0 puts no timing events into the program's streams."},
+    {"WARPLINT_THRESHOLDS", "The numbers at which findings become warnings."},
+    {"NO_COLOR", "If set, text has no colour even on a terminal."},
+    {"COLUMNS", "The width of text."},
+};
+
+static const char closing[] =
+    ".SH EXIT STATUS\n"
+    "0 if all is well, 1 if a gate failed, 2 for wrong usage or unreadable input.\n"
+    ".B run\n"
+    "keeps its program's status.\n";
+
+/* The opening \& keeps a line from being taken for a request. */
+static void add_line(struct text *out, const char *font, const char *words)
+{
+    text_addf(out, "\\&%s", font);
+    for (; *words; words++) {
+        if (*words == '-' || *words == '\\')
+            text_add(out, *words == '-' ? "\\-" : "\\e");
+        else
+            text_add_bytes(out, words, 1);
+    }
+    text_add(out, *font ? "\\fR\n" : "\n");
+}
+
+static void add_item(struct text *out, const char *tag, const char *words)
+{
+    text_add(out, ".TP\n");
+    add_line(out, "\\fB", tag);
+    add_line(out, "", words);
+}
+
+static void add_command(struct text *out, const struct command *command)
+{
+    char buffer[256];
+    struct text tag = TEXT_IN(buffer);
+    command_add_usage(&tag, command);
+    add_item(out, buffer, command->summary);
+    text_add(out, ".RS\n");
+    for (const struct option_info *option = command->options; option->name; option++) {
+        tag = TEXT_IN(buffer);
+        text_addf(&tag, "--%s %s", option->name, option->value);
+        add_item(out, buffer, option->help);
+    }
+    text_add(out, ".RE\n");
+}
+
+static int run(const struct arguments *arguments)
+{
+    (void)arguments;
+    struct text out = {0};
+    text_add(&out, opening);
+    for (size_t i = 0; command_at(i); i++)
+        add_command(&out, command_at(i));
+    text_add(&out, ".SH RULES\n");
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        add_item(&out, rule_info(rule)->name, rule_info(rule)->meaning);
+    text_add(&out, ".SH ENVIRONMENT\n");
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        add_item(&out, variables[i].name, variables[i].meaning);
+    text_add(&out, closing);
+    return print(&out, EXIT_FINE);
+}
+
+COMMAND(manual) = {
+    .name = "manual",
+    .summary = "print the man page",
+    .run = run,
+};

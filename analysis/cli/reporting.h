@@ -1,0 +1,53 @@
+/* What the commands that read reports share: their options, loading, output and the gate. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/cli/cli.h"
+#include "analysis/fleet/value.h"
+
+/* `run` and `report` begin their tables with these. */
+enum {
+    SHOW_FORMAT,
+    SHOW_OUTPUT,
+    SHOW_FAIL_ON,
+    SHOW_TOP,
+    SHOW_BINARIES,
+    SHOW_OPTION_COUNT,
+};
+
+#define SEVERITY_CHOICES "error warning note"
+#define BINARIES_OPTION                                                             \
+    {                                                                               \
+        "binaries", "DIR", "also look here for the programs and libraries that ran" \
+    }
+#define SHOW_OPTIONS                                                                               \
+    [SHOW_FORMAT] = {"format", "FORMAT", "text (the default), json, html or prometheus",           \
+                     "text json html prometheus"},                                                 \
+    [SHOW_OUTPUT] = {"output", "FILE", "write to this file, replacing it in one step"},            \
+    [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
+                      "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \
+    [SHOW_TOP] = {"top", "N", "rows in each list (10); 0 for all"},                                \
+    [SHOW_BINARIES] = BINARIES_OPTION
+
+struct showing {
+    const struct format *format;
+    const char *output, *binaries;
+    enum severity gate; /* SEVERITY_NONE for no gate */
+    int top;
+};
+
+/* These complain if an option is wrong. */
+bool option_severity(const struct arguments *arguments, int option, enum severity *result);
+bool showing_read(const struct arguments *arguments, struct showing *showing);
+
+/* Honours WARPLINT_SUPPRESS. Names each file that cannot be read, and then sets *status. */
+json_t *load_files(const json_t *files, const char *binaries, int *status);
+json_t *load_paths(char *const *paths, int count, const char *binaries, int *status);
+bool has_processes(const json_t *report);
+/* Text goes to `text_stream` and the other formats to stdout, unless a file was named. */
+int show(const struct showing *showing, json_t *report, FILE *text_stream);
+/* Says why, if it fails. */
+int pass_gate(const struct showing *showing, const json_t *report);
+/* Like `print`, but to `path` if that is not NULL. */
+int print_to(const char *path, struct text *out);

@@ -1,0 +1,309 @@
+#include "analysis/fleet/fields.h"
+
+#include <string.h>
+
+static const struct field frame_fields[] = {
+    {"library", STRING}, {"offset", COUNT}, {"build_id", STRING}, {NULL}};
+
+static const struct field site_fields[] = {
+    {"call", STRING},        {"library", STRING},    {"frames", ROWS, FIRST, frame_fields},
+    {"python_file", STRING}, {"python_line", COUNT}, {NULL},
+};
+
+const struct field configuration_fields[] = {
+    {"block", DIM, KEY, .required = true},
+    {"dynamic_shared_bytes", COUNT, KEY},
+    {"carveout", SMALL, KEY},
+    {"cooperative", BOOLEAN, KEY},
+    {"cluster", DIM, KEY},
+    {"grid", DIM},
+    {"launches", COUNT, SUM},
+    {"captured", COUNT, SUM},
+    {"graph_launches", COUNT, SUM},
+    {"min_blocks", COUNT, LEAST},
+    {"max_blocks", COUNT, MOST},
+    {"waves", REAL, MOST},
+    {"occupancy", REAL},
+    {"limiter", STRING},
+    {NULL},
+};
+
+const struct field kernel_fields[] = {
+    {"name", STRING, KEY, .required = true},
+    {"symbol", STRING, KEY},
+    {"sm", SMALL, KEY},
+    {"registers", SMALL, KEY},
+    {"static_shared_bytes", SMALL, KEY},
+    {"local_bytes", SMALL, KEY},
+    {"max_threads", SMALL, KEY},
+    {"launches", COUNT, SUM, .required = true},
+    {"captured", COUNT, SUM},
+    {"graph_launches", COUNT, SUM},
+    {"samples", COUNT, SUM},
+    {"gpu_ns", COUNT, SUM},
+    {"site", OBJECT, FIRST, site_fields},
+    {"configurations", ROWS, FIRST, configuration_fields},
+    {"processes", RANGES},
+    {NULL},
+};
+
+const struct field finding_fields[] = {
+    {"rule", STRING, KEY, .required = true},
+    {"kernel", STRING, KEY},
+    {"symbol", STRING, KEY},
+    {"severity", SEVERITY, .required = true},
+    {"message", STRING, .required = true},
+    {"count", COUNT, SUM, .required = true},
+    {"time_ns", COUNT, SUM},
+    {"milder_in", COUNT, SUM},
+    {"grid", DIM},
+    {"block", DIM},
+    {"site", OBJECT, FIRST, site_fields},
+    {"processes", RANGES},
+    {NULL},
+};
+
+const struct field stream_fields[] = {
+    {"program", STRING, KEY},       {"id", COUNT, KEY},
+    {"kind", STRING, KEY},          {"priority", INTEGER, KEY},
+    {"launches", COUNT, SUM},       {"syncs", COUNT, SUM},
+    {"blocked_ns", COUNT, SUM},     {"destroyed", BOOLEAN, ALL},
+    {"connections", COUNTS, UNION}, {NULL},
+};
+
+const struct field hold_fields[] = {
+    {"program", STRING, KEY},   {"stream", COUNT, KEY},    {"behind_stream", COUNT, KEY},
+    {"connection", COUNT, KEY}, {"count", COUNT, SUM},     {"held_ns", COUNT, SUM},
+    {"kernel", STRING},         {"behind_kernel", STRING}, {NULL},
+};
+
+const struct field gap_fields[] = {
+    {"gap", STRING, KEY, .required = true}, {"count", COUNT, SUM}, {"message", STRING}, {NULL}};
+
+const struct field device_fields[] = {
+    {"name", STRING, KEY}, {"sm", SMALL, KEY}, {"sm_count", SMALL, KEY}, {NULL}};
+
+const struct field suppression_fields[] = {
+    {"line", COUNT, KEY}, {"text", STRING, KEY}, {"hits", COUNT, SUM}, {NULL}};
+
+static const struct field sync_fields[] = {
+    {"count", COUNT, SUM}, {"blocked_ns", COUNT, SUM}, {NULL}};
+
+static const struct field process_fields[] = {
+    {"program", STRING}, {"host", STRING},   {"job", STRING},       {"pid", COUNT},
+    {"rank", SMALL},     {"started", COUNT}, {"elapsed_ns", COUNT}, {NULL},
+};
+
+const struct field report_fields[] = {
+    {"complete", BOOLEAN, ALL, .required = true},
+    {"launches", COUNT, SUM, .required = true},
+    {"captured_launches", COUNT, SUM},
+    {"refused_launches", COUNT, SUM},
+    {"graph_launches", COUNT, SUM},
+    {"graph_kernels", COUNT, SUM},
+    {"watched_ns", COUNT, SUM},
+    {"connections", SMALL, MOST},
+    {"copy_connections", SMALL, MOST},
+    {"syncs", NAMED, SUM, sync_fields},
+    {"process", OBJECT, FIRST, process_fields},
+    {"processes", ROWS, FIRST, process_fields},
+    {"devices", ROWS, FIRST, device_fields},
+    {"gaps", ROWS, FIRST, gap_fields},
+    {"findings", ROWS, FIRST, finding_fields, true},
+    {"kernels", ROWS, FIRST, kernel_fields, true},
+    {"streams", ROWS, FIRST, stream_fields, true},
+    {"holds", ROWS, FIRST, hold_fields},
+    {"suppressions", ROWS, FIRST, suppression_fields},
+    {NULL},
+};
+
+static const char *const type_words[] = {
+    [COUNT] = "a count",
+    [SMALL] = "a count of at most a billion",
+    [INTEGER] = "an integer",
+    [REAL] = "a number",
+    [STRING] = "a string",
+    [SEVERITY] = "error, warning or note",
+    [BOOLEAN] = "true or false",
+    [DIM] = "three counts",
+    [COUNTS] = "an array of at most 64 counts",
+    [RANGES] = "an array of [first, last]",
+    [OBJECT] = "an object",
+    [ROWS] = "an array",
+    [NAMED] = "an object",
+};
+
+static bool is_count(const json_t *value)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0;
+}
+
+static bool is_counts(const json_t *array, size_t least, size_t most)
+{
+    size_t size = json_array_size(array);
+    bool fine = json_is_array(array) && size >= least && size <= most;
+    for (size_t i = 0; fine && i < size; i++)
+        fine = is_count(json_array_get(array, i));
+    return fine;
+}
+
+static bool is_ranges(const json_t *array)
+{
+    bool fine = json_is_array(array);
+    for (size_t i = 0; fine && i < json_array_size(array); i++)
+        fine = is_counts(json_array_get(array, i), 2, 2);
+    return fine;
+}
+
+static bool has_type(const json_t *value, enum type type)
+{
+    switch (type) {
+    case COUNT:
+        return is_count(value);
+    case SMALL:
+        return is_count(value) && json_integer_value(value) <= 1000000000;
+    case INTEGER:
+        return json_is_integer(value);
+    case REAL:
+        return json_is_number(value);
+    case STRING:
+        return json_is_string(value);
+    case SEVERITY:
+        return json_is_string(value) && severity_named(json_string_value(value));
+    case BOOLEAN:
+        return json_is_boolean(value);
+    case DIM:
+        return is_counts(value, 3, 3);
+    case COUNTS:
+        return is_counts(value, 0, 64);
+    case RANGES:
+        return is_ranges(value);
+    case ROWS:
+        return json_is_array(value);
+    default:
+        return json_is_object(value);
+    }
+}
+
+/* The path to a fault is known only on the way back out, and must cost nothing on the way in. */
+static bool fails_in(struct text *why, const char *name, const char *index)
+{
+    char inner[256];
+    struct text copy = TEXT_IN(inner);
+    text_add(&copy, why->data);
+    why->length = 0;
+    text_addf(why, "%s%s%s%s%s%s", name, *index ? "[" : "", index, *index ? "]" : "",
+              *inner == ' ' ? "" : ".", inner);
+    return false;
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the tables above
+static bool check_inner(json_t *value, const struct field *field, struct text *why)
+{
+    size_t i;
+    const char *name;
+    json_t *row;
+    if (field->type == OBJECT)
+        return fields_check(value, field->inner, why) || fails_in(why, field->name, "");
+    json_array_foreach (value, i, row)
+        if (!fields_check(row, field->inner, why))
+            return fails_in(why, field->name, word_decimal((double)i, 0).s);
+    json_object_foreach (value, name, row)
+        if (!fields_check(row, field->inner, why))
+            return fails_in(why, field->name, name);
+    return true;
+}
+
+bool fields_check(json_t *object, const struct field *fields, struct text *why)
+{
+    if (!json_is_object(object)) {
+        text_add(why, " is not an object");
+        return false;
+    }
+    for (const struct field *field = fields; field->name; field++) {
+        json_t *value = json_object_get(object, field->name);
+        if (!field->required && (!value || json_is_null(value)))
+            continue;
+        if (!has_type(value, field->type)) {
+            text_addf(why, "%s is %s%s", field->name, value ? "not " : "missing",
+                      value ? type_words[field->type] : "");
+            return false;
+        }
+        if (field->inner && !check_inner(value, field, why))
+            return false;
+    }
+    return true;
+}
+
+static void unite(json_t *into, const json_t *from)
+{
+    size_t i;
+    json_t *value;
+    json_array_foreach (from, i, value) {
+        size_t at = 0;
+        while (at < json_array_size(into) &&
+               json_integer_value(json_array_get(into, at)) < json_integer_value(value))
+            at++;
+        if (!json_equal(json_array_get(into, at), value))
+            json_array_insert_new(into, at, json_copy(value));
+    }
+}
+
+static void combine_named(json_t *into, json_t *from, const struct field *fields)
+{
+    const char *name;
+    json_t *row;
+    json_object_foreach (from, name, row) {
+        if (!json_object_get(into, name))
+            json_object_set_new(into, name, json_object());
+        fields_combine(json_object_get(into, name), row, fields);
+    }
+}
+
+static bool replaces(const json_t *value, const json_t *kept, enum combination combination)
+{
+    if (!kept || json_is_null(kept))
+        return true;
+    int order = ORDER(json_number_value(value), json_number_value(kept));
+    return (combination == LEAST && order < 0) || (combination == MOST && order > 0) ||
+           (combination == ALL && json_is_false(value));
+}
+
+void fields_combine(json_t *into, json_t *from, const struct field *fields)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        json_t *value = field->combination > KEY ? json_object_get(from, field->name) : NULL;
+        if (!value || json_is_null(value))
+            continue;
+        json_t *kept = json_object_get(into, field->name);
+        if (replaces(value, kept, field->combination))
+            json_object_set_new(into, field->name, json_deep_copy(value));
+        else if (field->type == NAMED)
+            combine_named(kept, value, field->inner);
+        else if (field->combination == SUM)
+            add_count(into, field->name, (uint64_t)json_integer_value(value));
+        else if (field->combination == UNION)
+            unite(kept, value);
+    }
+}
+// NOLINTEND(misc-no-recursion)
+
+void fields_add_key(struct text *key, const json_t *row, const struct field *fields)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        if (field->combination != KEY)
+            continue;
+        if (field->type == STRING) {
+            const char *string = member_string(row, field->name);
+            text_add_bytes(key, string, strlen(string) + 1);
+        } else if (field->type == DIM) {
+            struct dim dim = member_dim(row, field->name);
+            text_add_bytes(key, (const char *)&dim, sizeof(dim));
+        } else {
+            const json_t *value = json_object_get(row, field->name);
+            int64_t number = json_is_integer(value) ? json_integer_value(value)
+                                                    : INT64_MIN + json_is_true(value);
+            text_add_bytes(key, (const char *)&number, sizeof(number));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+/* The merged report, for people and for machines. Each adds to `screen->out`. */
+#pragma once
+
+#include "analysis/fleet/screen.h"
+#include "analysis/fleet/value.h"
+
+/* `top` is the most rows of any list that a format shortens. */
+void format_text(struct screen *screen, json_t *report, size_t top);
+void format_json(struct screen *screen, json_t *report, size_t top);
+void format_prometheus(struct screen *screen, json_t *report, size_t top);
+/* Adds each configuration's `curves` to the report. */
+void format_html(struct screen *screen, json_t *report, size_t top);
+
+/* The parts of the text format. */
+void text_findings(struct screen *screen, const json_t *report, size_t top);
+void text_kernels(struct screen *screen, const json_t *report, size_t top);
+void text_streams(struct screen *screen, const json_t *report, size_t top);
+/* "warning: rule: kernel <<<grid, block>>> at place", continuing the present line. */
+void text_finding_title(struct screen *screen, const json_t *finding);
+/* "and 3 more", if `count` rows were cut to `top`. */
+void text_rest(struct screen *screen, size_t count, size_t top);
+
+struct short_name {
+    char s[400];
+};
+
+struct short_name short_name_of(const char *name);
+/* For a table: a name that is wider than `width` loses its namespaces, which say the least. */
+struct short_name short_name_within(const char *name, int width);

@@ -1,0 +1,154 @@
+#include "analysis/fleet/load.h"
+
+#include "analysis/fleet/merge.h"
+#include "analysis/fleet/peers.h"
+#include "analysis/fleet/places.h"
+#include "analysis/fleet/read.h"
+#include "analysis/fleet/silence.h"
+#include "analysis/report/report.h"
+
+static json_t *merge_files(const json_t *files, struct binaries *binaries)
+{
+    struct reader reader = {0};
+    struct merger merger = merger_start(binaries);
+    json_t *unreadable = member_array(merger.report, "unreadable");
+    size_t i;
+    json_t *file;
+    json_array_foreach (files, i, file) {
+        char cause[512];
+        struct text why = TEXT_IN(cause);
+        const char *path = json_string_value(file);
+        json_t *report = reader_read(&reader, path, &why);
+        if (!report || !merger_add(&merger, report, path, &why))
+            json_array_append_new(unreadable, json_pack("{so so}", "file", value_string(path),
+                                                        "cause", value_string(cause)));
+        json_decref(report);
+    }
+    reader_free(&reader);
+    return merger_finish(&merger);
+}
+
+static void resolve_places(struct binaries *binaries, const json_t *rows)
+{
+    size_t i;
+    json_t *row;
+    json_array_foreach (rows, i, row)
+        place_resolve(binaries, row);
+}
+
+static void share_out_time(const json_t *kernels)
+{
+    double total = 0;
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (kernels, i, kernel)
+        total += member_real(kernel, "gpu_ns");
+    json_array_foreach (kernels, i, kernel)
+        json_object_set_new(kernel, "gpu_share",
+                            total > 0 && member_known(kernel, "gpu_ns")
+                                ? json_real(member_real(kernel, "gpu_ns") / total)
+                                : json_null());
+}
+
+static int most_first(const json_t *a, const json_t *b, const char *key)
+{
+    return ORDER(member_int(b, key), member_int(a, key));
+}
+
+static int gravest_first(const json_t *a, const json_t *b)
+{
+    int order = ORDER(member_severity(b), member_severity(a));
+    order = order ? order : most_first(a, b, "time_ns");
+    return order ? order : most_first(a, b, "count");
+}
+
+static int busiest_first(const json_t *a, const json_t *b)
+{
+    int order = most_first(a, b, "gpu_ns");
+    return order ? order : most_first(a, b, "launches");
+}
+
+static int longest_held_first(const json_t *a, const json_t *b)
+{
+    int order = most_first(a, b, "held_ns");
+    return order ? order : most_first(a, b, "count");
+}
+
+static int in_stream_order(const json_t *a, const json_t *b)
+{
+    int order = strcmp(member_string(a, "program"), member_string(b, "program"));
+    return order ? order : most_first(b, a, "id");
+}
+
+static void rank_rows(json_t *report)
+{
+    json_t *kernels = member_array(report, "kernels");
+    share_out_time(kernels);
+    array_sort(kernels, busiest_first);
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (kernels, i, kernel)
+        array_sort(member_array(kernel, "configurations"), busiest_first);
+    array_sort(member_array(report, "findings"), gravest_first);
+    array_sort(member_array(report, "holds"), longest_held_first);
+    array_sort(member_array(report, "streams"), in_stream_order);
+}
+
+/* Works out all that no single process could. What adds findings goes first, to be ranked too. */
+static void complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions)
+{
+    resolve_places(binaries, member_array(report, "findings"));
+    resolve_places(binaries, member_array(report, "kernels"));
+    silence_apply(report, suppressions);
+    rank_rows(report);
+    peers_compare(report);
+}
+
+json_t *fleet_load(const json_t *files, const char *binaries_folder,
+                   struct suppressions *suppressions)
+{
+    struct binaries binaries = {.folder = binaries_folder};
+    json_t *report = merge_files(files, &binaries);
+    complete(report, &binaries, suppressions);
+    binaries_close(&binaries);
+    return report;
+}
+
+const char *fleet_blindness(const json_t *report)
+{
+    if (!json_array_size(json_object_get(report, "processes")))
+        return "there is no report";
+    size_t i;
+    json_t *gap;
+    json_array_foreach (json_object_get(report, "gaps"), i, gap)
+        if (strcmp(member_string(gap, "gap"), gap_info(GAP_UNSEEN)->name) == 0)
+            return gap_info(GAP_UNSEEN)->words;
+    if (!member_count(report, "launches") && !member_count(report, "graph_launches"))
+        return "no launch was seen";
+    return NULL;
+}
+
+uint64_t fleet_count_findings(const json_t *report, enum severity severity)
+{
+    uint64_t count = 0;
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, "findings"), i, finding)
+        count += member_severity(finding) == severity;
+    return count;
+}
+
+uint64_t fleet_sum_syncs(const json_t *report, const char *field)
+{
+    uint64_t sum = 0;
+    const char *kind;
+    json_t *syncs;
+    json_object_foreach (json_object_get(report, "syncs"), kind, syncs)
+        sum += member_count(syncs, field);
+    return sum;
+}
+
+json_t *kernel_usual_shape(const json_t *kernel)
+{
+    return json_array_get(json_object_get(kernel, "configurations"), 0);
+}

@@ -1,0 +1,30 @@
+/* Text that fits a terminal. Whatever passes through here is made safe for one. */
+#pragma once
+
+#include "analysis/core/text.h"
+
+struct screen {
+    struct text out;
+    int width;
+    bool colour;
+    int column;
+};
+
+enum ink {
+    INK_PLAIN,
+    INK_BOLD,
+    INK_FAINT,
+    INK_RED,
+    INK_YELLOW,
+    INK_GREEN,
+};
+
+/* Width and colour as suit `descriptor`, COLUMNS, TERM and NO_COLOR. */
+struct screen screen_for(int descriptor);
+/* Adds words to the line, breaking it between words and going on at column `indent`. */
+void screen_say(struct screen *screen, enum ink ink, int indent, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* A space and `words`, padded or cut to `width`. As in printf, a negative width aligns left. */
+void screen_cell(struct screen *screen, enum ink ink, int width, const char *words);
+void screen_end_line(struct screen *screen);
+void screen_heading(struct screen *screen, const char *heading);

@@ -1,0 +1,36 @@
+# `make install` and `uninstall` take PREFIX and DESTDIR. `make dist` packs the same tree.
+
+PREFIX ?= /usr/local
+INSTALL_ROOT = $(DESTDIR)$(PREFIX)
+VERSION = $(shell sed -n 's/^.define WARPLINT_VERSION "\(.*\)"/\1/p' analysis/report/report.h)
+DIST = warplint-$(VERSION)-linux-$(shell uname -m)
+
+MANUAL := share/man/man1/warplint.1
+BASH_COMPLETION := share/bash-completion/completions/warplint
+ZSH_COMPLETION := share/zsh/site-functions/_warplint
+GENERATED := $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION)
+
+$(BUILD)/$(MANUAL): PRINTED_BY = manual
+$(BUILD)/$(BASH_COMPLETION): PRINTED_BY = completion bash
+$(BUILD)/$(ZSH_COMPLETION): PRINTED_BY = completion zsh
+$(GENERATED:%=$(BUILD)/%): $(BUILD)/warplint
+	@mkdir -p $(@D)
+	$< $(PRINTED_BY) > $@
+
+.PHONY: install uninstall dist
+install: all $(GENERATED:%=$(BUILD)/%)
+	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
+	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/*
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint" $(wildcard docs/*.md docs/*.png)
+	for file in $(GENERATED); do install -D -m 644 $(BUILD)/$$file "$(INSTALL_ROOT)/$$file" || exit; done
+
+uninstall:
+	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so $(GENERATED) && \
+	    rm -rf share/warplint share/doc/warplint
+
+dist: all
+	rm -rf $(BUILD)/dist
+	$(MAKE) --no-print-directory install DESTDIR= PREFIX=$(BUILD)/dist/$(DIST)
+	env/bundle.sh $(BUILD)/dist/$(DIST)
+	tar -C $(BUILD)/dist --owner=0 --group=0 --sort=name -czf $(BUILD)/$(DIST).tar.gz $(DIST)
