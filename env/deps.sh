@@ -1,7 +1,7 @@
 #!/bin/bash
 # Gets what a make target needs and the machine lacks, and says what it installs.
 #
-#   env/deps.sh TARGET           build, demo, test, test-gpu, bench or lint
+#   env/deps.sh TARGET           build, demo, test, test-install, test-gpu, bench, bench-merge or lint
 #   env/deps.sh --check TARGET   only names what is missing
 #
 # System packages come from apt. The CUDA Toolkit comes from conda-forge, into .deps/.
@@ -77,6 +77,43 @@ need_toolkit() {
         cuda-driver-dev cuda-cupti-dev
 }
 
+# For tools that only some tests use. Those tests say that they were skipped.
+want_packages() {
+    local probe=$1
+    shift
+    bash -c "$probe" >/dev/null 2>&1 && return
+    packages=("$@")
+    if ! (install_packages) || ! bash -c "$probe" >/dev/null 2>&1; then
+        say "$1 could not be had, so its tests will be skipped"
+    fi
+    packages=()
+}
+
+# Unpacked and not installed, because the package would also start a Prometheus server.
+want_promtool() {
+    if command -v promtool >/dev/null || [ -x .deps/promtool/usr/bin/promtool ]; then
+        return
+    fi
+    say "unpacking promtool from its package into .deps/promtool"
+    mkdir -p .deps/promtool
+    [ "$(id -u)" != 0 ] || apt-get update -qq || true
+    (
+        cd .deps/promtool &&
+            { apt-get download -qq promtool || apt-get download -qq prometheus; } 2>/dev/null &&
+            dpkg-deb -x ./*.deb . && rm ./*.deb
+    ) || say "promtool could not be had, so its tests will be skipped"
+}
+
+want_test_tools() {
+    want_packages 'command -v mpirun.openmpi' openmpi-bin
+    want_packages 'command -v mpiexec.hydra' mpich
+    want_packages 'command -v chromium' chromium fonts-dejavu-core
+    want_packages '/usr/bin/python3 -c "import jsonschema"' python3-jsonschema
+    want_packages 'command -v groff' groff-base
+    want_packages 'command -v zsh' zsh
+    want_promtool
+}
+
 need_gpu() {
     env/has-gpu.sh || {
         say "make $target needs an NVIDIA GPU, and nvidia-smi lists none"
@@ -93,6 +130,8 @@ need_header zstd.h libzstd-dev
 need_header lz4.h liblz4-dev
 case $target in
 build | demo) ;;
+test-install) need_command git git ;;
+bench-merge) need_command python3 python3 ;;
 bench) need_gpu ;;
 test-gpu)
     need_gpu
@@ -115,9 +154,9 @@ fi
 install_packages
 need_toolkit
 
-if $check_only; then
-    exit
-elif [ "$target" = lint ] && [ ! -x .deps/python/bin/mypy ]; then
+$check_only && exit
+[ "$target" != test ] || want_test_tools
+if [ "$target" = lint ] && [ ! -x .deps/python/bin/mypy ]; then
     python_install ruff==0.14.0 mypy==1.18.2
 elif [ "$target" = test ] && [ ! -e .deps/cuda-12/lib/libcudart_static.a ]; then
     conda_install cuda-12 cuda-cudart=12.9 cuda-cudart-static=12.9 ||

@@ -1,0 +1,23 @@
+# What the tests of merged reports need, the test of installation, and the benchmark of merging.
+
+# nvcc's real launch stubs on the fake driver. The runtime has no debug information, as NVIDIA's.
+$(TESTS)/stub-runtime.o: tests/fleet/stub_runtime.c $(TEST_HEADERS) | $(TESTS)
+	$(COMPILE) -g0 -O0 -c $< -o $@
+$(TESTS)/sites-O%: tests/fleet/sites.cu $(TESTS)/stub-runtime.o $(FAKE)
+	$(NVCC) -O$* -g -arch=sm_90 -cudart none -cudadevrt none -Xlinker --build-id -o $@ \
+	    $(filter-out $(FAKE),$^) -Xlinker $(FAKE)
+
+test-programs: $(TESTS)/sites-O0 $(TESTS)/sites-O2
+
+.PHONY: run-test-install run-bench-merge
+run-test-install: dist $(FAKE) $(TESTS)/host
+	+CUDA_HOME=$(CUDA_HOME) tests/fleet/install.sh $(BUILD) $(BUILD)/$(DIST).tar.gz
+
+run-bench-merge: all
+	python3 tests/fleet/bench_merge.py $(BUILD)/warplint
+
+# Apart from test-gpu, whose timed tests it would disturb.
+.PHONY: test-gpu-fleet
+test-gpu-fleet: all
+	@env/deps.sh test-gpu
+	python3 tests/gpu/fleet.py --warplint $(BUILD)/warplint $(TEST_FLAGS)

@@ -1,0 +1,35 @@
+// Appended to a page by the tests. It uses the page as a person would, and leaves what it saw.
+{
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const texts = (selector) => all(selector).map((node) => node.textContent);
+  const names = () => texts("tbody td:first-child");
+  const seen = { findings: texts("#findings > article b"), odd: texts(".odd"), rows: names() };
+
+  const registers = all("th button").find((button) => button.textContent === "Registers");
+  registers.click();
+  seen.descending = names();
+  registers.click();
+  seen.ascending = names();
+
+  const filter = document.getElementById("filter");
+  filter.value = "HUNGRY";
+  filter.dispatchEvent(new Event("input"));
+  seen.filtered = names();
+  document.querySelector("tbody tr")?.click();
+  seen.points = texts("#kernel svg text.strong");
+  seen.onCurve = all("#kernel svg").map((plot) => {
+    const { cx, cy } = plot.querySelector("circle");
+    const point = new DOMPoint(cx.baseVal.value, cy.baseVal.value);
+    return plot.querySelector(".curve").isPointInStroke(point);
+  });
+
+  seen.streams = all("rect.stream").length;
+  seen.holds = texts("path.hold title");
+  seen.foreign = all("img, iframe, link, [src], [href]").length;
+  seen.requests = performance.getEntriesByType("resource").length;
+  seen.title = document.title;
+  const answer = document.createElement("pre");
+  answer.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&]/g,
+    (character) => "\\u00" + character.charCodeAt(0).toString(16));
+  document.body.replaceChildren(answer);
+}
