@@ -16,7 +16,7 @@ ANALYSIS := $(BUILD)/libanalysis.a
 DEMANGLER := -l:libsupc++.a
 # What the command line and the tests link, and the shim must not: readers and their libraries.
 TOOLS := $(call objects,analysis/ptx/*.c analysis/fleet/*.c)
-TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm
+TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
 
 .PHONY: all clean toolkit demo test test-install test-gpu bench bench-merge lint
 .DELETE_ON_ERROR:

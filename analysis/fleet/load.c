@@ -1,32 +1,12 @@
 #include "analysis/fleet/load.h"
 
-#include "analysis/fleet/merge.h"
+#include <string.h>
+
+#include "analysis/fleet/gather.h"
 #include "analysis/fleet/peers.h"
 #include "analysis/fleet/places.h"
-#include "analysis/fleet/read.h"
 #include "analysis/fleet/silence.h"
 #include "analysis/report/report.h"
-
-static json_t *merge_files(const json_t *files, struct binaries *binaries)
-{
-    struct reader reader = {0};
-    struct merger merger = merger_start(binaries);
-    json_t *unreadable = member_array(merger.report, "unreadable");
-    size_t i;
-    json_t *file;
-    json_array_foreach (files, i, file) {
-        char cause[512];
-        struct text why = TEXT_IN(cause);
-        const char *path = json_string_value(file);
-        json_t *report = reader_read(&reader, path, &why);
-        if (!report || !merger_add(&merger, report, path, &why))
-            json_array_append_new(unreadable, json_pack("{so so}", "file", value_string(path),
-                                                        "cause", value_string(cause)));
-        json_decref(report);
-    }
-    reader_free(&reader);
-    return merger_finish(&merger);
-}
 
 static void resolve_places(struct binaries *binaries, const json_t *rows)
 {
@@ -108,7 +88,7 @@ json_t *fleet_load(const json_t *files, const char *binaries_folder,
                    struct suppressions *suppressions)
 {
     struct binaries binaries = {.folder = binaries_folder};
-    json_t *report = merge_files(files, &binaries);
+    json_t *report = gather_reports(files, &binaries);
     complete(report, &binaries, suppressions);
     binaries_close(&binaries);
     return report;

@@ -5,7 +5,7 @@
 #include "analysis/core/hash.h"
 
 enum {
-    MEMORY_BYTES = 16 << 20,
+    MEMORY_BYTES = 8 << 20,
     BYTES_A_VALUE = 96,
     ROW_DEPTH = 2, /* of a kernel or a finding: the root is at 0 */
     SAFE_DIGITS = 18,
@@ -153,6 +153,20 @@ static json_t *parse_count(struct cursor *cursor)
     return json_integer(count);
 }
 
+/* Takes a short string of small letters and underscores, as every key of a report is. */
+static bool take_word(struct cursor *cursor, char *word, size_t size)
+{
+    const char *at = cursor->at + 1;
+    size_t length = 0;
+    for (; length < size - 1 && at[length] >= '_' && at[length] <= 'z'; length++)
+        word[length] = at[length];
+    word[length] = '\0';
+    if (at[length] != '"')
+        return false;
+    cursor->at = at + length + 1;
+    return true;
+}
+
 // NOLINTBEGIN(misc-no-recursion): no deeper than MAX_JSON_DEPTH
 static json_t *parse_value(struct cursor *cursor, int depth);
 
@@ -168,20 +182,33 @@ static json_t *parse_repeated(struct cursor *cursor, int depth)
     return value;
 }
 
+/* An array of objects, such as a kernel's configurations, has counts in it and seldom repeats. */
+static bool may_repeat(struct cursor *cursor, int depth)
+{
+    char first = peek(cursor);
+    return depth > ROW_DEPTH && (first == '{' || (first == '[' && cursor->at[1] != '{'));
+}
+
+static bool parse_rest_of_member(struct cursor *cursor, json_t *object, const char *key, int depth)
+{
+    if (!take(cursor, ':'))
+        return refuse(cursor, "expected a colon");
+    json_t *value =
+        may_repeat(cursor, depth) ? parse_repeated(cursor, depth) : parse_value(cursor, depth);
+    return json_object_set_new_nocheck(object, key, value) == 0;
+}
+
 static bool parse_member(struct cursor *cursor, json_t *object, int depth)
 {
-    json_t *key = peek(cursor) == '"' ? parse_scalar(cursor) : refuse(cursor, "expected a key");
-    json_t *value = NULL;
-    if (key && !take(cursor, ':'))
-        refuse(cursor, "expected a colon");
-    else if (key && depth >= ROW_DEPTH && (peek(cursor) == '{' || peek(cursor) == '['))
-        value = parse_repeated(cursor, depth + 1);
-    else if (key)
-        value = parse_value(cursor, depth + 1);
-    if (value)
-        json_object_set_new_nocheck(object, json_string_value(key), value);
+    char word[32];
+    if (peek(cursor) != '"')
+        return refuse(cursor, "expected a key");
+    if (take_word(cursor, word, sizeof(word)))
+        return parse_rest_of_member(cursor, object, word, depth + 1);
+    json_t *key = parse_scalar(cursor);
+    bool parsed = key && parse_rest_of_member(cursor, object, json_string_value(key), depth + 1);
     json_decref(key);
-    return value;
+    return parsed;
 }
 
 static bool parse_items(struct cursor *cursor, json_t *container, char closing, int depth)
