@@ -6,13 +6,11 @@
 /* The assembler reads each file in, by its path from the top of the tree. */
 #define EMBED(name, path)                                                                    \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
-// NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be in parentheses
 EMBED(page_html, "analysis/fleet/page/page.html");
 EMBED(page_css, "analysis/fleet/page/page.css");
 EMBED(page_js, "analysis/fleet/page/page.js");
-// NOLINTEND(bugprone-macro-parentheses)
 
 enum {
     PLOTTED_CONFIGURATIONS = 8,

@@ -49,6 +49,7 @@ static void *gather_some(void *shared)
     for (size_t index; (index = gathering->taken++) < json_array_size(gathering->files);)
         gather_one(gathering, &reader, index);
     reader_free(&reader);
+    values_trim();
     return NULL;
 }
 

@@ -9,12 +9,14 @@ enum {
     BYTES_A_VALUE = 96,
     ROW_DEPTH = 2, /* of a kernel or a finding: the root is at 0 */
     SAFE_DIGITS = 18,
+    LONG_BYTES = 48,
 };
 
 struct remembered {
     UT_hash_handle hh;
     json_t *value;
     size_t values;
+    struct remembered *successor; /* the long one that last came after this one */
     char bytes[];
 };
 
@@ -23,6 +25,7 @@ struct cursor {
     const char *start, *at, *end;
     size_t values;
     struct text *why;
+    struct remembered *last_long;
 };
 
 void parser_forget(struct parser *parser)
@@ -37,15 +40,32 @@ void parser_forget(struct parser *parser)
     parser->memory_bytes = 0;
 }
 
+static json_t *reuse(struct cursor *cursor, struct remembered *one)
+{
+    if (one->hh.keylen >= LONG_BYTES) {
+        if (cursor->last_long)
+            cursor->last_long->successor = one;
+        cursor->last_long = one;
+    }
+    cursor->at += one->hh.keylen;
+    cursor->values += one->values;
+    return json_incref(one->value);
+}
+
 static json_t *recall(struct cursor *cursor, size_t length)
 {
     struct remembered *one;
     HASH_FIND(hh, cursor->parser->memory, cursor->at, (unsigned)length, one);
-    if (!one)
-        return NULL;
-    cursor->at += length;
-    cursor->values += one->values;
-    return json_incref(one->value);
+    return one ? reuse(cursor, one) : NULL;
+}
+
+/* A name is followed by its symbol, and that by its site, so most need no scan and no hash. */
+static json_t *foresee(struct cursor *cursor)
+{
+    struct remembered *one = cursor->last_long ? cursor->last_long->successor : NULL;
+    bool right = one && *cursor->at == *one->bytes && one->hh.keylen <= cursor->end - cursor->at &&
+                 memcmp(cursor->at, one->bytes, one->hh.keylen) == 0;
+    return right ? reuse(cursor, one) : NULL;
 }
 
 static void remember(struct parser *parser, const char *bytes, size_t length, json_t *value,
@@ -119,13 +139,16 @@ static size_t container_length(const char *opening)
 static json_t *parse_scalar(struct cursor *cursor)
 {
     const char *start = cursor->at;
+    json_t *value = *start == '"' ? foresee(cursor) : NULL;
+    if (value)
+        return value;
     const char *end = *start == '"' ? after_string(start) : start + strcspn(start, ",]} \t\r\n");
     if (!end) {
         cursor->at += strlen(start);
         return refuse(cursor, "a NUL byte");
     }
     size_t length = (size_t)(end - start);
-    json_t *value = recall(cursor, length);
+    value = recall(cursor, length);
     if (value)
         return value;
     json_error_t error;
@@ -173,10 +196,13 @@ static json_t *parse_value(struct cursor *cursor, int depth);
 /* A call site or a launch shape is mostly the same in every report, as a whole. */
 static json_t *parse_repeated(struct cursor *cursor, int depth)
 {
+    json_t *value = foresee(cursor);
+    if (value)
+        return value;
     const char *start = cursor->at;
     size_t before = cursor->values;
     size_t length = container_length(start);
-    json_t *value = length ? recall(cursor, length) : NULL;
+    value = length ? recall(cursor, length) : NULL;
     if (!value && (value = parse_value(cursor, depth)) && length)
         remember(cursor->parser, start, length, value, cursor->values - before);
     return value;

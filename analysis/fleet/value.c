@@ -1,5 +1,6 @@
 #include "analysis/fleet/value.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +17,53 @@ void *or_exit(void *allocated)
     return allocated;
 }
 
+/*
+ * Each report is thousands of small blocks, freed together and wanted again for the next: too many
+ * for malloc's own cache. So they wait here, by size. They are still malloc's, and free takes them.
+ */
+enum {
+    SIZE_STEP = 16,
+    SIZE_KINDS = 20,
+};
+
+static _Thread_local void *spare_blocks[SIZE_KINDS];
+
+/* The odd half step is what glibc rounds to. */
 static void *allocate(size_t size)
 {
-    return or_exit(malloc(size));
+    size_t kind = (size + SIZE_STEP / 2 - 1) / SIZE_STEP;
+    if (kind >= SIZE_KINDS)
+        return or_exit(malloc(size));
+    kind += !kind;
+    void **block = spare_blocks[kind];
+    if (!block)
+        return or_exit(malloc(kind * SIZE_STEP + SIZE_STEP / 2));
+    spare_blocks[kind] = *block;
+    return block;
+}
+
+static void release(void *block)
+{
+    size_t kind = (malloc_usable_size(block) - SIZE_STEP / 2) / SIZE_STEP;
+    if (kind >= SIZE_KINDS) {
+        free(block);
+        return;
+    }
+    *(void **)block = spare_blocks[kind];
+    spare_blocks[kind] = block;
 }
 
 void values_start(void)
 {
-    json_set_alloc_funcs(allocate, free);
+    json_set_alloc_funcs(allocate, release);
+}
+
+void values_trim(void)
+{
+    for (size_t kind = 0; kind < SIZE_KINDS; kind++) {
+        for (void **block; (block = spare_blocks[kind]); free(block))
+            spare_blocks[kind] = *block;
+    }
 }
 
 bool member_known(const json_t *object, const char *key)

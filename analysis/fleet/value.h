@@ -10,6 +10,8 @@
 void *or_exit(void *allocated);
 /* Makes Jansson's allocations end the same way, so that no tree is silently short. */
 void values_start(void);
+/* Gives back the memory that this thread keeps for reuse. */
+void values_trim(void);
 
 /* True if the member is there and not null. */
 bool member_known(const json_t *object, const char *key);

@@ -4,9 +4,8 @@
 
 #define HOSTILE_MARKUP "</script><!--<img/src=x/onerror=document.title='hit'>"
 /* Leaves the report of a faulty kernel with such a name in r/. */
-#define RECORD_HOSTILE                                 \
-    "record r host init \"kernel name=" HOSTILE_MARKUP \
-    "\"$'\"\\\\\\n\\e[31m\\xff\\xe2\\x80\\xae' "       \
+#define RECORD_HOSTILE                                                                         \
+    "record r host init \"kernel name=" HOSTILE_MARKUP "\"$'\"\\\\\\n\\e[31m\\xff\\xc2\\x9b' " \
     "'launch block=8 n=50'\n"
 #define HAS_JSONSCHEMA "/usr/bin/python3 -c 'import jsonschema'"
 
@@ -65,11 +64,10 @@ Test(formats, hostile_names_stay_text)
                        "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
     assert_status(o, 0);
     assert_lacks(o.out, "\033");
-    assert_lacks(o.out, "\xe2\x80\xae");
+    assert_lacks(o.out, "\xc2\x9b");
     assert_has(o.out, "\"\\\\x0a\\x1b[31m");
     json_t *report = script_json(RECORD_HOSTILE "warplint report r --format json");
-    assert_string(report, "findings.0.kernel",
-                  HOSTILE_MARKUP "\"\\\n\033[31m\xef\xbf\xbd\xe2\x80\xae");
+    assert_string(report, "findings.0.kernel", HOSTILE_MARKUP "\"\\\n\033[31m\xef\xbf\xbd\xc2\x9b");
 }
 
 Test(formats, reports_follow_the_schema)

@@ -12,9 +12,9 @@ Test(report, a_finding_shared_by_512_ranks_is_one_and_the_odd_rank_stands_out)
         "RANK=512 record job host " FAULTY " 'kernel k=1 name=odd' 'launch k=1 block=48 n=9'\n"
         "warplint report job --format json");
     assert_size(report, "findings", 2);
-    assert_number(report, "launches", 513 * 50 + 9);
+    assert_number(report, "launches", 513L * 50 + 9);
     json_t *shared = element_with(report, "findings", "rule", "sub-warp-block");
-    assert_number(shared, "count", 513 * 50);
+    assert_number(shared, "count", 513L * 50);
     assert_string(shared, "ranks", "0-512");
     cr_assert(json_is_false(at(shared, "stands_out")));
     json_t *odd = element_with(report, "findings", "rule", "partial-warp");
@@ -22,7 +22,7 @@ Test(report, a_finding_shared_by_512_ranks_is_one_and_the_odd_rank_stands_out)
     cr_assert(json_is_true(at(odd, "stands_out")));
     assert_size(report, "kernels", 2);
     assert_number(element_with(report, "kernels", "name", "work"), "configurations.0.launches",
-                  513 * 50);
+                  513L * 50);
 }
 
 Test(report, names_ranks_that_differ_or_are_missing)

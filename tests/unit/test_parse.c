@@ -7,8 +7,10 @@
 #include "analysis/fleet/ranges.h"
 
 static const char sample[] =
-    "{\"a\":[{\"site\":{\"f\":[{\"o\":12},{\"o\":0}],\"s\":\"x\\\\\\\"]}\"},\"d\":[1,20,3]},\n"
-    " {\"site\":{\"f\":[{\"o\":12},{\"o\":0}],\"s\":\"x\\\\\\\"]}\"},\"d\":[]}],\"\\u00e9\\\\\":-7,"
+    "{\"a\":[{\"site\":{\"f\":[{\"o\":12},{\"o\":0}],\"s\":\"long enough to be foreseen in the "
+    "next document: x\\\\\\\"]}\"},\"d\":[1,20,3]},\n"
+    " {\"site\":{\"f\":[{\"o\":12},{\"o\":0}],\"s\":\"long enough to be foreseen in the next "
+    "document: x\\\\\\\"]}\"},\"d\":[]}],\"\\u00e9\\\\\":-7,"
     "\"r\":1.5e3,\"t\":[true,false,null,{},9223372036854775807], \"u\" : "
     "\"\xc3\xa9\\ud83d\\ude00\"}";
 
@@ -31,8 +33,8 @@ Test(parse, agrees_with_jansson_on_damaged_documents)
         char cause[256];
         memcpy(bytes, sample, sizeof(sample));
         for (int i = 0; i < round % 3; i++)
-            bytes[rand_r(&seed) % (sizeof(sample) - 1)] =
-                alphabet[rand_r(&seed) % (sizeof(alphabet) - 1)];
+            bytes[(size_t)rand_r(&seed) % (sizeof(sample) - 1)] =
+                alphabet[(size_t)rand_r(&seed) % (sizeof(alphabet) - 1)];
         json_t *ours = parse(&parser, bytes, sizeof(sample) - 1, cause);
         json_t *theirs = json_loads(bytes, JSON_DECODE_ANY, NULL);
         cr_assert(ours ? json_equal(ours, theirs) : !theirs, "%s\n%s", bytes, cause);

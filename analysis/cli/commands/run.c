@@ -91,8 +91,7 @@ static void explain_silence(const struct folder *folder)
 {
     static const char *const reasons[] = {
         "the program never started CUDA: it has no GPU, fell back to the CPU, or failed first",
-        "the work ran in a container, on another host, or under sudo or a launcher that drops "
-        "LD_PRELOAD",
+        "LD_PRELOAD was lost: the work ran in a container, on another host or under sudo",
         "the program is linked statically, or is setuid",
     };
     (void)fputs("warplint: no CUDA call was seen, so nothing was checked. Likely reasons:\n",
