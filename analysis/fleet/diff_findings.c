@@ -14,9 +14,9 @@
 
 /* Lines move when a file is edited, and an old binary's lines are lost when it is rebuilt. */
 enum likeness {
-    SAME_LINE,
-    SAME_FILE,
-    SAME_CALL,
+    SAME_LINE, /* for a kernel, the same symbol */
+    SAME_FILE, /* the same name and facts */
+    SAME_CALL, /* the same name */
     LIKENESSES,
 };
 
@@ -46,7 +46,10 @@ static struct text key_of(const json_t *finding, enum likeness likeness)
     struct text key = {0};
     text_addf(&key, "%s %s", member_string(finding, "rule"), member_string(finding, "kernel"));
     if (member_known(finding, "kernel") || timed_rule_of(finding)) {
-        text_addf(&key, " %s", likeness == SAME_LINE ? member_string(finding, "severity") : "");
+        /* Kernels can share a name, and must not be paired crosswise. */
+        if (likeness < SAME_CALL)
+            text_addf(&key, " %s",
+                      member_string(finding, likeness == SAME_LINE ? "symbol" : "message"));
         return key;
     }
     text_addf(&key, " %s ", member_string(site, "call"));

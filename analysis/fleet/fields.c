@@ -60,11 +60,16 @@ const struct field finding_fields[] = {
 };
 
 const struct field stream_fields[] = {
-    {"program", STRING, KEY},       {"id", COUNT, KEY},
-    {"kind", STRING, KEY},          {"priority", INTEGER, KEY},
-    {"launches", COUNT, SUM},       {"syncs", COUNT, SUM},
-    {"blocked_ns", COUNT, SUM},     {"destroyed", BOOLEAN, ALL},
-    {"connections", COUNTS, UNION}, {NULL},
+    {"program", STRING, KEY},
+    {"id", COUNT, KEY},
+    {"kind", STRING, KEY},
+    {"priority", INTEGER, KEY},
+    {"launches", COUNT, SUM},
+    {"syncs", COUNT, SUM},
+    {"blocked_ns", COUNT, SUM},
+    {"destroyed", BOOLEAN, ALL},
+    {"connections", CONNECTIONS, UNION},
+    {NULL},
 };
 
 const struct field hold_fields[] = {
@@ -122,7 +127,7 @@ static const char *const type_words[] = {
     [SEVERITY] = "error, warning or note",
     [BOOLEAN] = "true or false",
     [DIM] = "three counts",
-    [COUNTS] = "an array of at most 64 counts",
+    [CONNECTIONS] = "an array of counts below 256",
     [RANGES] = "an array of [first, last]",
     [OBJECT] = "an object",
     [ROWS] = "an array",
@@ -134,12 +139,13 @@ static bool is_count(const json_t *value)
     return json_is_integer(value) && json_integer_value(value) >= 0;
 }
 
-static bool is_counts(const json_t *array, size_t least, size_t most)
+static bool is_counts(const json_t *array, size_t least, size_t most, json_int_t largest)
 {
     size_t size = json_array_size(array);
     bool fine = json_is_array(array) && size >= least && size <= most;
     for (size_t i = 0; fine && i < size; i++)
-        fine = is_count(json_array_get(array, i));
+        fine = is_count(json_array_get(array, i)) &&
+               json_integer_value(json_array_get(array, i)) <= largest;
     return fine;
 }
 
@@ -147,7 +153,7 @@ static bool is_ranges(const json_t *array)
 {
     bool fine = json_is_array(array);
     for (size_t i = 0; fine && i < json_array_size(array); i++)
-        fine = is_counts(json_array_get(array, i), 2, 2);
+        fine = is_counts(json_array_get(array, i), 2, 2, UINT32_MAX);
     return fine;
 }
 
@@ -169,9 +175,9 @@ static bool has_type(const json_t *value, enum type type)
     case BOOLEAN:
         return json_is_boolean(value);
     case DIM:
-        return is_counts(value, 3, 3);
-    case COUNTS:
-        return is_counts(value, 0, 64);
+        return is_counts(value, 3, 3, UINT32_MAX);
+    case CONNECTIONS:
+        return is_counts(value, 0, 256, 255);
     case RANGES:
         return is_ranges(value);
     case ROWS:

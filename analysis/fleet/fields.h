@@ -15,7 +15,7 @@ enum type {
     SEVERITY,
     BOOLEAN,
     DIM,
-    COUNTS,
+    CONNECTIONS,
     RANGES,
     OBJECT, /* of `inner` */
     ROWS,   /* an array of such objects */

@@ -182,11 +182,13 @@ static void fold_finding(struct merger *merger, json_t *finding, json_t *turns)
 
 static json_t *device_of(const json_t *report, const json_t *kernel)
 {
-    size_t i;
-    json_t *device;
-    json_array_foreach (json_object_get(report, "devices"), i, device)
-        if (member_int(device, "device") == member_int(kernel, "device"))
-            return device;
+    enum {
+        MOST_DEVICES = 64
+    };
+    const json_t *devices = json_object_get(report, "devices");
+    for (size_t i = 0; i < json_array_size(devices) && i < MOST_DEVICES; i++)
+        if (member_int(json_array_get(devices, i), "device") == member_int(kernel, "device"))
+            return json_array_get(devices, i);
     return NULL;
 }
 

@@ -95,7 +95,8 @@ static bool is_readable(json_t *report, struct text *why)
     char buffer[256];
     struct text fault = TEXT_IN(buffer);
     if (format < 1)
-        text_add(why, "not a warplint report: it has no format number");
+        text_addf(why, "not a warplint report: its \"format\" is %s",
+                  member_known(report, "format") ? "not an integer from 1 up" : "missing");
     else if (format > REPORT_FORMAT)
         text_addf(why, "format %" PRId64 " is newer than this warplint's (%d); upgrade to read it",
                   format, REPORT_FORMAT);

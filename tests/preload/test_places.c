@@ -95,7 +95,8 @@ Test(silence, report_and_run_honour_source_files)
     text_addf(
         &text,
         "printf 'sub-warp-block:sites.cu:%ld\\ndevice-sync:*/fleet/*.cu\\nwave-tail:x\\n' >s\n"
-        "WARPLINT_SUPPRESS=s warplint run --format json -- sites-O2",
+        "WARPLINT_SUPPRESS=s warplint run --format json -- env -C / sites-O2 2>err\n"
+        "! grep WARPLINT_SUPPRESS err",
         line_of("launches", "file_local"));
     json_t *report = script_json(text.data);
     cr_assert_not(site_of(report, "file_local"));

@@ -59,6 +59,19 @@ Test(run, passes_signals_on_and_still_reports)
     assert_has(o.err, "\nwarning: sub-warp-block");
 }
 
+Test(run, an_interrupt_from_the_terminal_reaches_the_program_once)
+{
+    skip_without("script", "script -qec true /dev/null </dev/null");
+    struct outcome o =
+        script("echo \"trap 'echo caught >>log' INT; host " FAULTY "; touch ready\n"
+               "    until [ -e log ]; do sleep 0.01; done; sleep 0.2; exit 4\" >program\n"
+               "(until [ -e ready ]; do sleep 0.01; done; printf '\\003') |\n"
+               "    script -qec 'exec warplint run -- bash program' /dev/null");
+    assert_status(o, 4);
+    cr_assert_str_eq(file_of(&o, "log"), "caught\n");
+    assert_has(o.out, "reports are in");
+}
+
 Test(run, leaves_the_programs_signals_as_they_were)
 {
     struct outcome with = script("trap '' HUP; warplint run -- grep '^Sig[BI]' /proc/self/status");
@@ -127,7 +140,8 @@ static void check_job(const char *launcher)
 Test(run, open_mpi_job_with_a_faulty_rank_and_a_killed_one)
 {
     skip_without("Open MPI", "command -v mpirun.openmpi");
-    check_job("mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo");
+    check_job("mpirun.openmpi --allow-run-as-root --oversubscribe -x LD_PRELOAD -x WARPLINT_DIR "
+              "--mca oob_tcp_if_include lo");
 }
 
 Test(run, mpich_job_with_a_faulty_rank_and_a_killed_one)

@@ -68,6 +68,17 @@ static bool choose_folder(const char *given, struct folder *folder)
     return true;
 }
 
+/* A relative path means what it means here, wherever a child starts. */
+static void anchor(const char *variable)
+{
+    struct text path = {0};
+    if (setting(variable, NULL)) {
+        add_absolute(&path, setting(variable, ""));
+        setenv(variable, path.data, 1);
+    }
+    text_free(&path);
+}
+
 /* The reports in the folder that are not in `seen`, which gains them. */
 static json_t *new_reports(const struct folder *folder, json_t *seen)
 {
@@ -154,6 +165,7 @@ static int run(const struct arguments *arguments)
     struct text why = TEXT_IN(cause);
     if (!launcher_preload(&why))
         return fail("%s", cause);
+    anchor("WARPLINT_SUPPRESS");
     const char *given = arguments->values[DIR];
     struct folder folder = {0};
     int status = choose_folder(given && *given ? given : setting("WARPLINT_DIR", NULL), &folder)
