@@ -7,6 +7,7 @@
 
 #include "analysis/core/owners.h"
 #include "analysis/fleet/diff.h"
+#include "analysis/fleet/timed_rules.h"
 
 /* Of the time that was watched. A stream finding becomes a warning at a few percent. */
 #define DECISIVE_SHARE 0.2
@@ -19,25 +20,6 @@ enum likeness {
     SAME_CALL, /* the same name */
     LIKENESSES,
 };
-
-/* What can show that a rule which exists only by timing has really come or gone. */
-static const struct timed_rule {
-    const char *name;
-    bool by_streams; /* otherwise by the number of launches */
-} timed_rules[] = {
-    {"launch-bound", false},
-    {"queue-oversubscription", true},
-    {"priority-inversion", true},
-    {"default-stream-barrier", true},
-};
-
-static const struct timed_rule *timed_rule_of(const json_t *finding)
-{
-    for (size_t i = 0; i < COUNT_OF(timed_rules); i++)
-        if (strcmp(member_string(finding, "rule"), timed_rules[i].name) == 0)
-            return &timed_rules[i];
-    return NULL;
-}
 
 static struct text key_of(const json_t *finding, enum likeness likeness)
 {

@@ -62,6 +62,7 @@ const struct field finding_fields[] = {
 const struct field stream_fields[] = {
     {"program", STRING, KEY},
     {"id", COUNT, KEY},
+    {"connection", SMALL},
     {"kind", STRING, KEY},
     {"priority", INTEGER, KEY},
     {"launches", COUNT, SUM},

@@ -7,6 +7,7 @@
 #include "analysis/fleet/fields.h"
 #include "analysis/fleet/places.h"
 #include "analysis/fleet/ranges.h"
+#include "analysis/fleet/timed_rules.h"
 #include "analysis/report/report.h"
 
 /* Finds a row of any of the merged report's lists by its key. */
@@ -157,7 +158,7 @@ static void finish_finding_key(struct merger *merger, json_t *finding, json_t *t
         /* A kernel can break several limits; the opening of the advice names each. */
         if (strcmp(rule, rule_info(RULE_INVALID_LAUNCH)->name) == 0)
             text_add_bytes(&merger->key, fix, strcspn(fix, "0123456789"));
-    } else if (member_known(finding, "site")) {
+    } else if (member_known(finding, "site") && !timed_rule_of(finding)) {
         /* One line can be several addresses, in an unrolled loop or in two builds. */
         place_resolve(merger->binaries, finding);
         place_add_key(&merger->key, json_object_get(finding, "site"));

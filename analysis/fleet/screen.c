@@ -85,24 +85,34 @@ void screen_end_line(struct screen *screen)
     while (screen->out.length && screen->out.data[screen->out.length - 1] == ' ')
         screen->out.length--;
     text_add(&screen->out, "\n");
-    screen->column = 0;
+    screen->column = screen->word_column = 0;
+}
+
+static void break_line(struct screen *screen, int indent)
+{
+    char *word = or_exit(strdup(screen->out.data + screen->word_start));
+    int columns = screen->column - screen->word_column;
+    screen->out.length = screen->word_start;
+    screen_end_line(screen);
+    pad(screen, indent);
+    text_add(&screen->out, word);
+    screen->column += columns;
+    free(word);
 }
 
 /* A word longer than a line, such as a path, stays whole so that it can be copied or clicked. */
 static void wrap(struct screen *screen, int indent, const char *words)
 {
-    while (*words) {
-        size_t spaces = strspn(words, " ");
-        size_t length = strcspn(words + spaces, " ");
-        if (spaces && length && screen->column > indent &&
-            screen->column + columns_of(words, spaces + length) > screen->width) {
-            screen_end_line(screen);
-            pad(screen, indent);
-            words += spaces;
-            spaces = 0;
+    for (size_t length; *words; words += length) {
+        bool spaces = *words == ' ';
+        length = spaces ? strspn(words, " ") : strcspn(words, " ");
+        put(screen, words, length);
+        if (spaces) {
+            screen->word_start = screen->out.length;
+            screen->word_column = screen->column;
+        } else if (screen->column > screen->width && screen->word_column > indent) {
+            break_line(screen, indent);
         }
-        put(screen, words, spaces + length);
-        words += spaces + length;
     }
 }
 

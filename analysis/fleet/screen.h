@@ -8,6 +8,9 @@ struct screen {
     int width;
     bool colour;
     int column;
+    /* Of the line's last word, which may come in pieces and moves down as a whole. */
+    size_t word_start;
+    int word_column;
 };
 
 enum ink {

@@ -8,19 +8,14 @@ enum {
     INDENT = 6
 };
 
-static bool uses(const json_t *stream, int connection)
-{
-    size_t i;
-    json_t *used;
-    json_array_foreach (json_object_get(stream, "connections"), i, used)
-        if (json_integer_value(used) == connection)
-            return true;
-    return false;
-}
-
 static bool is_of(const json_t *row, const char *program)
 {
     return strcmp(member_string(row, "program"), program) == 0;
+}
+
+static bool is_on(const json_t *stream, int connection)
+{
+    return member_known(stream, "connection") && member_int(stream, "connection") == connection;
 }
 
 static void say_stream(struct screen *screen, const json_t *stream)
@@ -31,17 +26,20 @@ static void say_stream(struct screen *screen, const json_t *stream)
     if (member_int(stream, "priority"))
         screen_say(screen, INK_PLAIN, INDENT, "priority %" PRId64 ", ",
                    member_int(stream, "priority"));
+    size_t used = json_array_size(json_object_get(stream, "connections"));
+    if (used > 1)
+        screen_say(screen, INK_PLAIN, INDENT, "moved among %zu, ", used);
     screen_say(screen, INK_PLAIN, INDENT, "%s)",
                word_count(member_count(stream, "launches"), "launch", "launches").s);
 }
 
-/* Shows the streams from `first` up to `end` that have used the connection. */
+/* Shows the streams from `first` up to `end` that used the connection last. */
 static void say_connection(struct screen *screen, const json_t *streams, size_t first, size_t end,
                            int connection, size_t top)
 {
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
-        if (!uses(json_array_get(streams, i), connection) || count++ >= top)
+        if (!is_on(json_array_get(streams, i), connection) || count++ >= top)
             continue;
         if (count == 1)
             screen_say(screen, INK_PLAIN, INDENT, "  %2d:", connection);

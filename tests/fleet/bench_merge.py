@@ -20,9 +20,24 @@ VARIED = re.compile(r'(?<=")(launches|count|samples|\w+_ns|pid|rank)":(\d+|null)
 SIZES = (1000, 10000)
 
 
+def full_sized_report():
+    """The recording has short sites and no times. Each row gets the most that it can have."""
+    report = json.loads(gzip.decompress(SAMPLE.read_bytes()))
+    sites = {}
+    for line, kernel in enumerate(report["kernels"], 1):
+        site = kernel["site"]
+        frame = {"library": site["library"], "offset": site.pop("offset"), "build_id": "5a" * 20}
+        site |= {"frames": [frame] * 8, "python_file": "/srv/app/train.py", "python_line": line}
+        kernel |= {"samples": 50, "gpu_ns": 20000 * kernel["launches"], "gpu_share": 0.01}
+        sites[kernel["symbol"]] = site
+    for finding in report["findings"]:
+        finding |= {"site": sites[finding["symbol"]], "time_ns": 5000 * finding["count"]}
+    return json.dumps(report, separators=(",", ":"))
+
+
 def write_ranks(folder, count):
     """Returns the launches of each rank."""
-    pieces = VARIED.split(gzip.decompress(SAMPLE.read_bytes()).decode())
+    pieces = VARIED.split(full_sized_report())
     fields = list(zip(pieces[1::3], pieces[2::3], strict=True))
     chance = random.Random(0)
     launches = []

@@ -100,7 +100,7 @@ Test(diff, a_second_line_with_the_same_fault_is_new)
 {
     json_t *result =
         EDITED("s/\"findings\":\\[/&{\"rule\":\"hidden-sync\",\"severity\":\"warning\","
-               "\"count\":9,\"message\":\"\",\"site\":{\"python_file\":\"fleet_job.py\","
+               "\"count\":9,\"message\":\"\",\"site\":{\"python_file\":\"train.py\","
                "\"python_line\":999}},/");
     assert_size(result, "worse", 1);
     assert_number(result, "worse.0.finding.site.python_line", 999);

@@ -85,7 +85,7 @@ Test(formats, reports_follow_the_schema)
         "/usr/bin/python3 $TREE/tests/fleet/validate.py $TREE/docs/report.schema.json merged r/* "
         "kept/*.json kept/job/*");
     assert_status(o, 0);
-    assert_has(o.out, "11 checked");
+    assert_has(o.out, "12 checked");
 }
 
 Test(formats, the_schema_refuses_what_is_wrong)

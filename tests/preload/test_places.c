@@ -86,7 +86,7 @@ Test(places, a_python_line_comes_first)
 {
     json_t *report = script_json("warplint report " RECORDED_JOB " --format json");
     json_t *finding = element_with(report, "findings", "rule", "hidden-sync");
-    assert_has(string_at(finding, "site.place"), "fleet_job.py:");
+    assert_has(string_at(finding, "site.place"), "train.py:");
 }
 
 Test(silence, report_and_run_honour_source_files)

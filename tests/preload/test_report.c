@@ -53,6 +53,15 @@ Test(report, the_gravest_case_speaks_for_a_finding_in_either_order)
     }
 }
 
+Test(report, a_stream_finding_is_one_wherever_each_rank_saw_it_worst)
+{
+    json_t *report =
+        script_json("cp " RECORDED_JOB "/* .; set -- *.json\n"
+                    "sed -i 's/\"python_line\":/&1/g' $1; warplint report . --format json");
+    assert_string(element_with(report, "findings", "rule", "queue-oversubscription"), "ranks",
+                  "0-3");
+}
+
 Test(report, merging_in_stages_or_twice_gives_the_same)
 {
     json_t *all =

@@ -333,7 +333,7 @@ function lane(connection, streams, holds, y, width) {
   const box = (stream, i) =>
     svg("g", {},
       svg("title", {}, `${stream.kind}, priority ${stream.priority ?? 0}, ` +
-        counted(stream.launches ?? 0, "launch", "launches")),
+        counted(stream.launches ?? 0, "launch", "launches") + `, connections ${stream.connections}`),
       svg("rect", {
         class: holds.some((hold) => hold.stream === stream.id) ? "stream held" : "stream",
         x: boxLeft(i), y: y - 12, width: LANE.box, height: 24, rx: 5,
@@ -350,7 +350,12 @@ function lane(connection, streams, holds, y, width) {
 }
 
 function lanes(streams, holds) {
-  const seats = streams.flatMap((stream) => (stream.connections ?? []).map((c) => ({ c, stream })));
+  // Streams move. Each is drawn where it was last, and wherever it was part of a wait.
+  const seats = streams.flatMap((stream) => {
+    const waits = holds.filter((hold) => [hold.stream, hold.behind_stream].includes(stream.id));
+    const connections = new Set([stream.connection, ...waits.map((hold) => hold.connection)]);
+    return [...connections].filter((c) => c != null).map((c) => ({ c, stream }));
+  });
   const rows = [...groupBy(seats, (seat) => seat.c)].sort(([a], [b]) => a - b);
   const longest = Math.min(LANE.most + 1, Math.max(1, ...rows.map(([, row]) => row.length)));
   const width = boxLeft(longest);
