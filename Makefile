@@ -38,9 +38,10 @@ $(ANALYSIS): $(call objects,analysis/core/*.c analysis/report/*.c)
 	rm -f $@
 	$(AR) rcs $@ $^
 
+# The unwinder is linked in, so that it needs only libc.
 # Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.
 $(BUILD)/libwarplint.so: $(call objects,shim/*.c shim/*.S) $(ANALYSIS) shim/exports.map
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(DEMANGLER) -pthread -ldl \
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(DEMANGLER) -pthread -ldl -static-libgcc \
 	    -Wl,--version-script=shim/exports.map,--exclude-libs,ALL,-z,now,-z,nodelete
 
 # The tarball carries its libraries in lib/warplint. The older kind of path also finds theirs.

@@ -104,6 +104,13 @@ want_promtool() {
     ) || say "promtool could not be had, so its tests will be skipped"
 }
 
+want_environment() {
+    local name=$1 proof=$2
+    shift 2
+    [ -e ".deps/$name/$proof" ] || conda_install "$name" "$@" ||
+        say "$name could not be had, so its tests will be skipped"
+}
+
 want_test_tools() {
     want_packages 'command -v mpirun.openmpi' openmpi-bin
     want_packages 'command -v mpiexec.hydra' mpich
@@ -112,6 +119,11 @@ want_test_tools() {
     want_packages 'command -v groff' groff-base
     want_packages 'command -v zsh' zsh
     want_promtool
+    want_environment cuda-12 lib/libcudart_static.a cuda-cudart=12.9 cuda-cudart-static=12.9
+    # One older than those whose frames the shim can read, and each of those.
+    for version in 3.9 3.10 3.11 3.12 3.13 3.14; do
+        want_environment "python-$version" bin/python "python=$version"
+    done
 }
 
 need_gpu() {
@@ -158,7 +170,4 @@ $check_only && exit
 [ "$target" != test ] || want_test_tools
 if [ "$target" = lint ] && [ ! -x .deps/python/bin/mypy ]; then
     python_install ruff==0.14.0 mypy==1.18.2
-elif [ "$target" = test ] && [ ! -e .deps/cuda-12/lib/libcudart_static.a ]; then
-    conda_install cuda-12 cuda-cudart=12.9 cuda-cudart-static=12.9 ||
-        say "no CUDA 12 runtime could be had, so its tests will be skipped"
 fi

@@ -39,6 +39,3 @@ run-demo: all
 
 run-bench: all $(KERNELS)/bench
 	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench
-
-# The unwinder is linked in, so that the shim needs only libc.
-$(BUILD)/libwarplint.so: LDFLAGS += -static-libgcc
