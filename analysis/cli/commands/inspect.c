@@ -1,0 +1,123 @@
+#include <stdlib.h>
+#include <strings.h>
+
+#include "analysis/cli/cli.h"
+#include "analysis/ptx/inspection.h"
+
+enum {
+    KERNEL,
+    BLOCK,
+    SMEM,
+    ARCH,
+    FAIL_ON,
+    FORMAT
+};
+
+static bool read_block(const char *value, struct dim *block)
+{
+    uint32_t extents[3] = {1, 1, 1};
+    const char *at = value;
+    for (int axis = 0; axis < 3 && *at >= '0' && *at <= '9'; axis++) {
+        char *end;
+        unsigned long long extent = strtoull(at, &end, 10);
+        if (!extent || extent > INT32_MAX)
+            break;
+        extents[axis] = (uint32_t)extent;
+        *block = (struct dim){extents[0], extents[1], extents[2]};
+        if (!*end)
+            return true;
+        if (*end != ',' && *end != 'x')
+            break;
+        at = end + 1;
+    }
+    return !fail("--block: \"%s\" is not one to three whole numbers above 0, such as 16,16", value);
+}
+
+static bool read_arch(const char *value, struct gpu *gpu)
+{
+    char buffer[256];
+    struct text known = TEXT_IN(buffer);
+    gpu_list_archs(&known);
+    return gpu_from_arch(value, gpu) || !fail("--arch: \"%s\" is not one of %s", value, buffer);
+}
+
+static bool read_gate(const char *value, enum severity *gate)
+{
+    for (*gate = SEVERITY_NOTE; *gate <= SEVERITY_ERROR; ++*gate)
+        if (strcasecmp(value, severity_name(*gate)) == 0)
+            return true;
+    return !fail("--fail-on: \"%s\" is not note, warning or error", value);
+}
+
+static int conclude(const struct inspection *inspection, enum severity gate)
+{
+    const struct inspection_options *options = &inspection->options;
+    if (!inspection->named && options->kernel)
+        return fail("%s has no kernel named \"%s\"; without --kernel, inspect lists them all",
+                    options->path, options->kernel);
+    if (inspection->named && !inspection->listed)
+        return fail("%s has neither machine code nor PTX that runs on %s", options->path,
+                    options->gpu->name);
+    struct text out = {0};
+    inspection_write(&out, inspection);
+    return print(&out, gate && inspection->gravest >= gate ? EXIT_GATE : EXIT_FINE);
+}
+
+static int inspect(const struct inspection_options *options, enum severity gate)
+{
+    char reason[512];
+    struct text why = TEXT_IN(reason);
+    struct inspection inspection = {*options};
+    struct binary binary;
+    int status;
+    if (!binary_open(&binary, options->path, &why) || !inspection_run(&inspection, &binary, &why))
+        status = fail("cannot read %s: %s", options->path, reason);
+    else if (!binary.units.count)
+        status = fail("%s holds no GPU code; its kernels may be in a library that it loads",
+                      options->path);
+    else
+        status = conclude(&inspection, gate);
+    inspection_free(&inspection);
+    binary_close(&binary);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    if (arguments->operand_count != 1)
+        return fail("inspect takes one file");
+    const char *const *values = arguments->values;
+    struct gpu gpu;
+    struct inspection_options options = {.path = arguments->operands[0],
+                                         .kernel = values[KERNEL],
+                                         .has_block = values[BLOCK],
+                                         .gpu = values[ARCH] ? &gpu : NULL};
+    enum severity gate = SEVERITY_NONE;
+    int shared = 0;
+    if (values[SMEM] && !values[BLOCK])
+        return fail("--smem needs --block");
+    if ((values[BLOCK] && !read_block(values[BLOCK], &options.block)) ||
+        (values[ARCH] && !read_arch(values[ARCH], &gpu)) ||
+        (values[FAIL_ON] && !read_gate(values[FAIL_ON], &gate)) ||
+        !option_number(arguments, SMEM, 0, INT32_MAX, &shared) ||
+        !option_json(arguments, FORMAT, &options.json))
+        return EXIT_USAGE;
+    options.dynamic_shared = (uint32_t)shared;
+    return inspect(&options, gate);
+}
+
+COMMAND(inspect) = {
+    .name = "inspect",
+    .operands = "FILE",
+    .summary = "list and lint the kernels of a binary or PTX file, with no GPU",
+    .run = run,
+    .options =
+        {
+            [KERNEL] = {"kernel", "NAME", "only this kernel: a name, a symbol or a glob"},
+            [BLOCK] = {"block", "X,Y,Z", "run the launch rules and the branch analysis for it"},
+            [SMEM] = {"smem", "BYTES", "dynamic shared memory (0); opt-in is assumed"},
+            [ARCH] = {"arch", "ARCH", "the GPU to judge for (each kernel's newest)"},
+            [FAIL_ON] = {"fail-on", "SEVERITY", "exit 1 on a note, warning or error, or worse"},
+            [FORMAT] = FORMAT_OPTION,
+        },
+};
