@@ -1,0 +1,135 @@
+#include "shim/image_source.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "shim/identity.h"
+
+/* As __fatBinC_Wrapper_t of fatbinary_section.h, which is what the runtime passes. */
+struct wrapper {
+    uint32_t magic, version;
+    const char *fatbin;
+};
+
+#define WRAPPER_MAGIC 0x466243b1
+
+static bool begins(const char *bytes, size_t available, const void *magic)
+{
+    return available >= 4 && strncmp(bytes, magic, 4) == 0;
+}
+
+static bool describe_fatbin(struct image_source *source, size_t available)
+{
+    source->size = fatbin_size(source->bytes, available);
+    if (!source->size || source->size > available)
+        return false;
+    struct fatbin fatbin = fatbin_open(source->bytes, source->size);
+    for (struct code code; fatbin_next(&fatbin, &code);)
+        build_add(&source->build, &code);
+    return true;
+}
+
+static bool fits(uint64_t offset, uint64_t size, size_t available)
+{
+    return offset <= available && size <= available - offset;
+}
+
+/* A cubin in memory need not be aligned, so its headers are copied out. */
+static bool is_debug_cubin(const char *bytes, size_t available)
+{
+    Elf64_Ehdr file;
+    Elf64_Shdr names;
+    if (available < sizeof(file) || bytes[EI_CLASS] != ELFCLASS64)
+        return false;
+    memcpy(&file, bytes, sizeof(file));
+    if (file.e_shstrndx >= file.e_shnum ||
+        !fits(file.e_shoff, file.e_shnum * sizeof(names), available))
+        return false;
+    memcpy(&names, bytes + file.e_shoff + file.e_shstrndx * sizeof(names), sizeof(names));
+    return fits(names.sh_offset, names.sh_size, available) &&
+           memmem(bytes + names.sh_offset, names.sh_size, DEBUG_CUBIN_SECTION,
+                  sizeof(DEBUG_CUBIN_SECTION));
+}
+
+static bool describe_ptx(struct image_source *source, size_t available)
+{
+    source->size =
+        available == SIZE_MAX ? strlen(source->bytes) : strnlen(source->bytes, available);
+    const char *end = source->bytes + source->size;
+    const char *target = memmem(source->bytes, source->size, ".target", strlen(".target"));
+    if (!target)
+        return false;
+    const char *line_end = memchr(target, '\n', (size_t)(end - target));
+    size_t length = (size_t)((line_end ? line_end : end) - target);
+    source->build = (struct build){.debug = memmem(target, length, "debug", strlen("debug")),
+                                   .has_ptx = true,
+                                   .bare_ptx = true};
+    return true;
+}
+
+bool image_source_describe(struct image_source *source, const void *code, size_t available)
+{
+    *source = (struct image_source){.bytes = code};
+    if (available == SIZE_MAX && begins(code, available, &(uint32_t){WRAPPER_MAGIC})) {
+        struct wrapper wrapper;
+        memcpy(&wrapper, code, sizeof(wrapper));
+        source->bytes = wrapper.fatbin;
+    }
+    if (!source->bytes)
+        return false;
+    if (begins(source->bytes, available, &(uint32_t){FATBIN_MAGIC}))
+        return describe_fatbin(source, available);
+    if (!begins(source->bytes, available, ELFMAG))
+        return describe_ptx(source, available);
+    source->build.debug = is_debug_cubin(source->bytes, available);
+    return true;
+}
+
+static size_t aligned(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void read_build_id(struct image_source *source, const char *notes,
+                          const ElfW(Phdr) * segment)
+{
+    size_t alignment = segment->p_align == 8 ? 8 : 4;
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t id = aligned(at + sizeof(*note) + note->n_namesz, alignment);
+        if (id + note->n_descsz > segment->p_memsz)
+            return;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof(ELF_NOTE_GNU) &&
+            memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
+            struct text hex = TEXT_IN(source->build_id);
+            for (size_t i = 0; i < note->n_descsz && !hex.cut; i++)
+                text_addf(&hex, "%02x", (unsigned char)notes[id + i]);
+        }
+        at = aligned(id + note->n_descsz, alignment);
+    }
+}
+
+/* What lies in a writable segment may differ from the file. */
+static int locate_in(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    struct image_source *source = data;
+    const ElfW(Phdr) *end = object->dlpi_phdr + object->dlpi_phnum;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < end; segment++) {
+        uintptr_t within = (uintptr_t)source->bytes - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            within < segment->p_filesz) {
+            source->path = object->dlpi_name[0] ? object->dlpi_name : identity_program();
+            source->offset = segment->p_offset + within;
+        }
+    }
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; source->path && segment < end; segment++)
+        if (segment->p_type == PT_NOTE)
+            read_build_id(source, (const char *)(object->dlpi_addr + segment->p_vaddr), segment);
+    return source->path != NULL;
+}
+
+void image_source_locate(struct image_source *source)
+{
+    dl_iterate_phdr(locate_in, source);
+}
