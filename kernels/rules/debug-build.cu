@@ -1,0 +1,35 @@
+// One kernel, compiled with -G, against without. ptx.mk compiles this file twice.
+#include "kernels/common.h"
+
+#ifdef FAULTY_PART
+#define VARIANT(name) name##_faulty
+#else
+#define VARIANT(name) name##_fixed
+#endif
+
+__global__ void VARIANT(smooth)(float *out, const float *in)
+{
+    float x = in[thread_index()];
+    // -G does not fuse a multiply and an add, and the results must be equal.
+    for (int i = 0; i < 256; i++)
+        x = fmaf(x, 0.999f, 0.001f);
+    out[thread_index()] = x;
+}
+
+void VARIANT(launch)(float *out, const float *in, int items)
+{
+    VARIANT(smooth)<<<items / 256, 256>>>(out, in);
+}
+
+#ifndef FAULTY_PART
+void launch_faulty(float *out, const float *in, int items);
+
+int main(int count, char **words)
+{
+    const int items = 1 << 22;
+    auto launch = wants_fault(count, words) ? launch_faulty : launch_fixed;
+    float *in = device_floats(items), *out = device_floats(items);
+    print_time([&] { launch(out, in, items); });
+    print_result(out, items);
+}
+#endif

@@ -1,0 +1,33 @@
+// One kernel, compiled as PTX alone, against with machine code. ptx.mk compiles this file twice.
+#include "kernels/common.h"
+
+#ifdef FAULTY_PART
+#define VARIANT(name) name##_faulty
+#else
+#define VARIANT(name) name##_fixed
+#endif
+
+__global__ void VARIANT(smooth)(float *out, const float *in)
+{
+    out[thread_index()] = churn(in[thread_index()], 256);
+}
+
+void VARIANT(launch)(float *out, const float *in, int items)
+{
+    VARIANT(smooth)<<<items / 256, 256>>>(out, in);
+}
+
+#ifndef FAULTY_PART
+void launch_faulty(float *out, const float *in, int items);
+
+int main(int count, char **words)
+{
+    setenv("CUDA_CACHE_DISABLE", "1", 1); // as in a new container
+    const int items = 1 << 22;
+    auto launch = wants_fault(count, words) ? launch_faulty : launch_fixed;
+    float *in = device_floats(items), *out = device_floats(items);
+    // The cost is in the first launch, which loads the code.
+    print_time([&] { launch(out, in, items); }, 1);
+    print_result(out, items);
+}
+#endif
