@@ -1,6 +1,7 @@
 // Launches each pair of kernel and block shape once, and prints them in that order, for
 // tests/gpu/branch_counters.py. The labels are model-labelled.
 #include "kernels/branches_development.h"
+#include "kernels/branches_held_out.h"
 
 int main()
 {
