@@ -137,7 +137,7 @@ static const char *take_copy(struct load *load, const struct image_source *sourc
         return "no report was being written when its code was loaded";
     if (source->size > MAX_IMAGE_COPY_BYTES)
         return "its code was loaded from memory, and is too large to keep";
-    bool fits = (copied_bytes += source->size) <= MAX_COPIED_BYTES;
+    bool fits = atomic_fetch_add(&copied_bytes, source->size) + source->size <= MAX_COPIED_BYTES;
     char *bytes = fits ? malloc(source->size) : NULL;
     if (!bytes) {
         copied_bytes -= source->size;
@@ -150,7 +150,8 @@ static const char *take_copy(struct load *load, const struct image_source *sourc
 
 static struct load *new_load(const struct image_source *source)
 {
-    struct load *load = ++load_count <= MAX_IMAGES ? calloc(1, sizeof(*load)) : NULL;
+    struct load *load =
+        atomic_fetch_add(&load_count, 1) < MAX_IMAGES ? calloc(1, sizeof(*load)) : NULL;
     if (!load) {
         load_count--;
         return NULL;

@@ -36,7 +36,7 @@ const char *branch_class_name(enum branch_class class)
     return names[class];
 }
 
-enum way heavy_way(const struct tally *tally)
+enum way heavy_way(const struct branch_tally *tally)
 {
     return tally->longest[JUMPS] > tally->longest[FALLS_THROUGH] ? JUMPS : FALLS_THROUGH;
 }
@@ -55,7 +55,7 @@ static struct trial trial_within(struct trial trial, struct dim grid)
 }
 
 /* A trial that does not reach a branch says nothing of it. Returns whether it may yet be proved. */
-static bool add_trial(struct branch *branch, const struct tally *tally, double work)
+static bool add_trial(struct branch *branch, const struct branch_tally *tally, double work)
 {
     if (!tally->reached)
         return branch->trials_split && !branch->refuted;
@@ -89,13 +89,13 @@ static void locate(uint32_t thread, struct dim block, uint32_t place[AXES])
     place[3] = thread;
 }
 
-static bool went(const struct tally *tally, uint32_t thread, int way)
+static bool went(const struct branch_tally *tally, uint32_t thread, int way)
 {
-    return tally->first_visit[thread / WARP_SIZE][way] >> thread % WARP_SIZE & 1;
+    return tally->telling_visit[thread / WARP_SIZE][way] >> thread % WARP_SIZE & 1;
 }
 
 /* Whether bounds on the indices part the threads that went this way from those that did not. */
-static bool is_range(const struct tally *tally, enum way way, struct dim block)
+static bool is_range(const struct branch_tally *tally, enum way way, struct dim block)
 {
     uint32_t least[AXES] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
     uint32_t most[AXES] = {0};
@@ -120,7 +120,7 @@ static bool is_range(const struct tally *tally, enum way way, struct dim block)
 
 static enum split_kind kind_of(const struct branch *branch, struct dim block)
 {
-    const struct tally *tally = &branch->tally;
+    const struct branch_tally *tally = &branch->tally;
     enum way heavy = heavy_way(tally);
     if (tally->longest[FALLS_THROUGH] + tally->longest[JUMPS] < REAL_WORK ||
         branch->idle_share * 100 < IDLE_PERCENT)
@@ -138,7 +138,7 @@ static enum split_kind kind_of(const struct branch *branch, struct dim block)
 /* The sizes of the scattered sets of lanes that did a light split's work, up to half a warp. */
 static uint32_t thinned_sizes(const struct branch *branch)
 {
-    const struct tally *tally = &branch->tally;
+    const struct branch_tally *tally = &branch->tally;
     if (branch->class != BRANCH_SPLIT || branch->kind != SPLIT_LIGHT)
         return 0;
     return tally->scattered_sizes[heavy_way(tally)] & (1 << 2 | 1 << 4 | 1 << 8 | 1 << 16);
@@ -166,7 +166,7 @@ static void find_thinning(struct branch *branches, int count)
 static bool run_trials(struct branch *branches, const struct flow *flow, struct dim block,
                        struct dim grid, int64_t *steps)
 {
-    struct tally *of = ZEROED(struct tally, flow->count);
+    struct branch_tally *of = ZEROED(struct branch_tally, flow->count);
     bool finished = true;
     bool undisproved = true;
     for (size_t i = 0; i < COUNT_OF(trials) && finished && (undisproved || i < 2); i++) {

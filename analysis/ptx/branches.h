@@ -28,15 +28,15 @@ enum split_kind {
 struct branch {
     enum branch_class class;
     enum split_kind kind;
-    struct tally tally; /* of the first trial in which it split */
-    double idle_share;  /* of the block's slots; for a thinning split, with its other steps */
+    struct branch_tally tally; /* of the first trial in which it split */
+    double idle_share; /* of the block's slots; for a thinning split, with its other steps */
     int trials_split;
     bool refuted;
 };
 
 const char *branch_class_name(enum branch_class class);
 /* The way with more work. */
-enum way heavy_way(const struct tally *tally);
+enum way heavy_way(const struct branch_tally *tally);
 bool branch_is_costly(const struct branch *branch);
 
 /*

@@ -104,7 +104,7 @@ static struct wording start(struct branch_verdict *result, const struct study *s
 
 static void advise(struct text *fix, const struct branch *branch, struct dim cure)
 {
-    const struct tally *tally = &branch->tally;
+    const struct branch_tally *tally = &branch->tally;
     if (cure.x)
         text_addf(fix, "use a block of %s, in which it splits no warp", dim_word(cure).s);
     else if (branch->kind == SPLIT_THINNING)
@@ -120,7 +120,7 @@ static void advise(struct text *fix, const struct branch *branch, struct dim cur
 static void describe_split(struct branch_verdict *result, struct study *study, int at)
 {
     const struct branch *branch = &study->branches[at];
-    const struct tally *tally = &branch->tally;
+    const struct branch_tally *tally = &branch->tally;
     enum way heavy = heavy_way(tally);
     struct wording say = start(result, study, at, SEVERITY_WARNING);
     result->split_warps = lane_count(tally->split_warps);

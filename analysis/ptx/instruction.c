@@ -80,7 +80,7 @@ static const struct opcode {
 static const struct suffix {
     const char *name;
     unsigned modifiers;
-    struct type type;
+    struct integer_type type;
 } suffixes[] = {
     {"and", MOD_AND},
     {"b16", 0, {16}},

@@ -70,7 +70,7 @@ enum modifier {
     MOD_OTHER = 1 << 16,      /* one that the evaluation would get wrong: a float type, say */
 };
 
-struct type {
+struct integer_type {
     uint8_t bits; /* 1 for a predicate */
     bool is_signed;
 };
@@ -100,7 +100,7 @@ struct source_line {
 struct instruction {
     enum operation operation;
     unsigned modifiers;
-    struct type type, source_type;
+    struct integer_type type, source_type;
     bool guarded;
     bool needed; /* some branch depends on it */
     struct operand guard;

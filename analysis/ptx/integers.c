@@ -5,13 +5,13 @@ static uint64_t low_bits(uint64_t count)
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
-uint64_t integer_as(uint64_t value, struct type type)
+uint64_t integer_as(uint64_t value, struct integer_type type)
 {
     uint64_t mask = low_bits(type.bits);
     return type.is_signed && value & mask & ~(mask >> 1) ? value | ~mask : value & mask;
 }
 
-unsigned integer_order(uint64_t a, uint64_t b, struct type type)
+unsigned integer_order(uint64_t a, uint64_t b, struct integer_type type)
 {
     a = integer_as(a, type);
     b = integer_as(b, type);
@@ -29,14 +29,14 @@ static uint64_t multiply(const struct instruction *instruction, uint64_t a, uint
     return (uint64_t)((unsigned __int128)a * b >> instruction->type.bits);
 }
 
-static uint64_t divide(uint64_t a, uint64_t b, struct type type)
+static uint64_t divide(uint64_t a, uint64_t b, struct integer_type type)
 {
     if (!type.is_signed)
         return a / b;
     return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
 }
 
-static uint64_t shift_right(uint64_t a, uint64_t count, struct type type)
+static uint64_t shift_right(uint64_t a, uint64_t count, struct integer_type type)
 {
     if (type.is_signed)
         return (uint64_t)((int64_t)a >> (count < 64 ? count : 63));
@@ -50,9 +50,9 @@ static uint64_t funnel(unsigned modifiers, uint64_t low, uint64_t high, uint32_t
     return modifiers & MOD_LEFT ? both << count >> 32 : both >> count;
 }
 
-static uint64_t extract(uint64_t a, uint8_t start, uint8_t length, struct type type)
+static uint64_t extract(uint64_t a, uint8_t start, uint8_t length, struct integer_type type)
 {
-    return integer_as(shift_right(a, start, type), (struct type){length, type.is_signed});
+    return integer_as(shift_right(a, start, type), (struct integer_type){length, type.is_signed});
 }
 
 static uint64_t insert(uint64_t field, uint64_t into, uint8_t start, uint8_t length)
@@ -94,7 +94,7 @@ static uint64_t reverse(uint64_t a, int bits)
 static uint64_t bitwise(const struct instruction *instruction, uint64_t a, uint64_t b,
                         const uint64_t in[MAX_SOURCES])
 {
-    struct type type = instruction->type;
+    struct integer_type type = instruction->type;
     switch (instruction->operation) {
     case OP_AND:
         return a & b;
@@ -132,7 +132,7 @@ static uint64_t bitwise(const struct instruction *instruction, uint64_t a, uint6
 static uint64_t calculate(const struct instruction *instruction, uint64_t a, uint64_t b,
                           const uint64_t in[MAX_SOURCES])
 {
-    struct type type = instruction->type;
+    struct integer_type type = instruction->type;
     switch (instruction->operation) {
     case OP_ADD:
         return a + b;
@@ -164,7 +164,7 @@ bool integer_result(const struct instruction *instruction, const uint64_t in[MAX
     uint64_t b = integer_as(in[1], instruction->source_type);
     if (!b && (instruction->operation == OP_DIVIDE || instruction->operation == OP_REMAINDER))
         return false;
-    struct type type = instruction->type;
+    struct integer_type type = instruction->type;
     if (instruction->modifiers & MOD_WIDE)
         type.bits *= 2;
     *result = integer_as(calculate(instruction, a, b, in), type);

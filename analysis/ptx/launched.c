@@ -224,7 +224,7 @@ static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK
         if (at == count)
             shapes[count++] = (struct shape_use){{one, block}};
         shapes[at].grid = steady ? dim_in(one, "grid") : (struct dim){0};
-        shapes[at].common.launches += count_in(one, "launches") + count_in(one, "captured");
+        shapes[at].common.launches += count_in(one, "launches") + count_in(one, "graph_launches");
     }
     return count;
 }
@@ -244,8 +244,6 @@ static void analyse_shapes(struct launched *launched, const json_t *kernel,
             text_add(&why, reason);
         for (int i = 0; divergence && i < divergence->count; i++) {
             shape->common.about = divergence->verdicts[i];
-            if (string_in(kernel, "owner"))
-                shape->common.about.verdict.severity = SEVERITY_NOTE;
             APPEND(result->verdicts, shape->common);
         }
     }

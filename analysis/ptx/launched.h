@@ -11,7 +11,7 @@ struct launched;
 struct launched_verdict {
     const json_t *configuration; /* the first of the kernel's with this block */
     struct dim block;
-    uint64_t launches; /* with this block, captured ones included */
+    uint64_t launches; /* with this block, those in graphs included */
     struct branch_verdict about;
 };
 

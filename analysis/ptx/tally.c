@@ -17,10 +17,9 @@ static int enclosing_branch(const struct tallies *tallies, int block, lanes acti
 
 void tally_branch(struct tallies *tallies, int block, const lanes sides[WAYS], double weight)
 {
-    struct tally *tally = &tallies->of[block];
-    lanes *first = tally->first_visit[tallies->warp];
-    if (!first[FALLS_THROUGH] && !first[JUMPS])
-        memcpy(first, sides, WAYS * sizeof(*sides));
+    struct branch_tally *tally = &tallies->of[block];
+    if (!(tally->split_warps >> tallies->warp & 1))
+        memcpy(tally->telling_visit[tallies->warp], sides, WAYS * sizeof(*sides));
     for (int way = 0; way < WAYS; way++) {
         tally->visits[way] += sides[way] ? weight : 0;
         tally->taken[way] += weight * lane_count(sides[way]);
@@ -40,7 +39,7 @@ void tally_branch(struct tallies *tallies, int block, const lanes sides[WAYS], d
         tallies->open[tallies->open_count++] = (struct split){block, {sides[0], sides[1]}, weight};
 }
 
-static void charge(struct tally *tally, struct split *split, int way, double work)
+static void charge(struct branch_tally *tally, struct split *split, int way, double work)
 {
     split->work[way] += work / split->weight;
     if (split->work[way] > tally->longest[way])

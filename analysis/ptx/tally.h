@@ -9,12 +9,13 @@ enum {
 };
 
 /* Work is in instructions issued, and a slot is one lane of one of them. */
-struct tally {
+struct branch_tally {
     bool reached;
     bool on_data;
     double data_work; /* the most that lay between it and the rejoin, when it was on data */
 
-    lanes first_visit[MAX_BLOCK_THREADS / WARP_SIZE][WAYS]; /* by warp */
+    /* For each warp, the sides of its first split, or else of its last visit. */
+    lanes telling_visit[MAX_BLOCK_THREADS / WARP_SIZE][WAYS];
     uint32_t split_warps;
     double splits;
     double split_lanes[WAYS];         /* summed over the splits */
@@ -38,7 +39,7 @@ struct split {
 };
 
 struct tallies {
-    struct tally *of; /* by block */
+    struct branch_tally *of; /* by block */
     double work;
     int warp;
     struct split open[MAX_OPEN_SPLITS];

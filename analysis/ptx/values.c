@@ -100,7 +100,7 @@ static void guess(struct value *result, const struct evaluation *evaluation, int
 {
     result->guessed = true;
     fill(result, trial_guess(&evaluation->warp->trial,
-                             (uint64_t)(evaluation->instruction->first_operand + which)));
+                             (uint64_t)evaluation->instruction->first_operand + (uint64_t)which));
 }
 
 static void evaluate_pure(struct value *result, const struct evaluation *evaluation, int which)
@@ -202,9 +202,9 @@ static void evaluate_comparison(struct value *result, const struct evaluation *e
     const struct value *a = &evaluation->sources[0];
     const struct value *b = &evaluation->sources[1];
     unsigned wanted = instruction->modifiers;
-    struct type type = instruction->type;
+    struct integer_type type = instruction->type;
     for (int lane = 0; lane < WARP_SIZE; lane++)
-        result->in[lane] = ((integer_order(a->in[lane], b->in[lane], type) & wanted) != 0) ^ which;
+        result->in[lane] = ((integer_order(a->in[lane], b->in[lane], type) & wanted) != 0) != which;
     int first = first_lane(evaluation->active);
     result->margin = (int64_t)(integer_as(a->in[first], type) - integer_as(b->in[first], type));
     result->unknown = a->unknown | b->unknown;

@@ -175,7 +175,7 @@ static void choose_ways(const struct value *test, lanes active, lanes sent[WAYS]
 
 static void count_branch(struct walker *walker, int at, const lanes sent[WAYS], bool on_data)
 {
-    struct tally *tally = &walker->tallies->of[at];
+    struct branch_tally *tally = &walker->tallies->of[at];
     bool undecided = sent[FALLS_THROUGH] & sent[JUMPS];
     bool splits = !undecided && sent[FALLS_THROUGH] && sent[JUMPS];
     tally->reached = true;
@@ -190,7 +190,7 @@ static void end_blur(struct walker *walker)
     struct blur *blur = &walker->blur;
     if (!blur->set)
         return;
-    struct tally *tally = &walker->tallies->of[blur->branch];
+    struct branch_tally *tally = &walker->tallies->of[blur->branch];
     double work = (walker->tallies->work - blur->work_before) /
                   weight_in(walker, walker->flow->blocks[blur->branch].loop);
     tally->data_work = work > tally->data_work ? work : tally->data_work;

@@ -33,7 +33,7 @@
          v + (v & 7) * c)
 
 #define STEP_NAME(name, ptx, expression) STEP_##name,
-#define STEP_PTX(name, ptx, expression) ptx,
+#define STEP_PTX(name, ptx, expression) (ptx),
 #define STEP_CASE(name, ptx, expression) \
     case STEP_##name:                    \
         return (uint32_t)(expression);
@@ -50,7 +50,7 @@ static uint32_t take_step(uint32_t step, uint32_t v, uint32_t c)
     return v;
 }
 
-static struct tally last_branch(const char *ptx, struct dim block)
+static struct branch_tally last_branch(const char *ptx, struct dim block)
 {
     struct ptx_module module;
     struct program program;
@@ -60,7 +60,7 @@ static struct tally last_branch(const char *ptx, struct dim block)
               program_parse(&program, &module, module.functions.items, &why) &&
               flow_build(&flow, &program, &why));
     program_slice(&program);
-    struct tallies tallies = {ZEROED(struct tally, flow.count)};
+    struct tallies tallies = {ZEROED(struct branch_tally, flow.count)};
     cr_assert(walk_block(&flow, block, (struct trial){0}, &tallies, &(int64_t){MAX_STEPS}));
     return tallies.of[flow.count - 2];
 }
@@ -70,7 +70,7 @@ Test(ptx_properties, lanes_go_where_threads_run_one_by_one_would)
     static const char *const steps[] = {STEPS(STEP_PTX)};
     for (uint64_t round = 0, seed = 0; round < 500; round++) {
         struct dim block = {1 + random_below(&seed, 40), 1 + random_below(&seed, 6), 1};
-        uint32_t values[40 * 6];
+        uint32_t values[40 * 6] = {0};
         for (uint32_t thread = 0; thread < dim_volume(block); thread++)
             values[thread] = thread / block.x * 37 + thread % block.x;
         struct text body = {0};
@@ -83,10 +83,10 @@ Test(ptx_properties, lanes_go_where_threads_run_one_by_one_would)
                 values[thread] = take_step(step, values[thread], constant);
         }
         text_add(&body, "popc.b32 %v, %v; and.b32 %v, %v, 1; setp.ne.u32 %p, %v, 0; @%p exit;");
-        struct tally tally = last_branch(ptx_with(body.data), block);
+        struct branch_tally tally = last_branch(ptx_with(body.data), block);
         for (uint32_t thread = 0; thread < dim_volume(block); thread++) {
             int way = __builtin_parity(values[thread]) ? JUMPS : FALLS_THROUGH;
-            cr_assert(tally.first_visit[thread / WARP_SIZE][way] >> thread % WARP_SIZE & 1,
+            cr_assert(tally.telling_visit[thread / WARP_SIZE][way] >> thread % WARP_SIZE & 1,
                       "thread %u of %s in:\n%s", thread, dim_word(block).s, body.data);
         }
     }
