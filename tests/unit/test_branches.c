@@ -1,5 +1,5 @@
 /* The branch analysis, on small kernels of PTX and against Nsight Compute's recorded counters. */
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "tests/preload/harness.h"
 #include "tests/unit/ptx_cases.h"
@@ -173,4 +173,64 @@ Test(branches, running_out_of_steps_gives_no_verdict)
     program_slice(&program);
     cr_assert_null(
         branches_classify(&flow, (struct dim){256, 1, 1}, (struct dim){0}, &(int64_t){20}));
+}
+
+struct score {
+    int pairs, splits, found, false_alarms;
+    int uncounted; /* warnings where the counter is 0 */
+};
+
+static void score_pair(struct score *score, const char *ptx, char *row)
+{
+    enum {
+        SET,
+        KERNEL,
+        BLOCK,
+        LABEL,
+        DIVERGENT,
+        LANES,
+        COLUMNS
+    };
+    char *cells[COLUMNS];
+    for (int i = 0; i < COLUMNS; i++)
+        cells[i] = strsep(&row, "\t");
+    uint32_t block[3];
+    for (int axis = 0; axis < 3; axis++)
+        block[axis] = (uint32_t)strtoul(strsep(&cells[BLOCK], ","), NULL, 10);
+    struct divergence result =
+        ptx_analyse(ptx, cells[KERNEL], (struct dim){block[0], block[1], block[2]});
+    bool warned = warnings_in(&result);
+    bool split = strcmp(cells[LABEL], "split") == 0;
+    bool uncounted = warned && strtod(cells[DIVERGENT], NULL) == 0;
+    score += strcmp(cells[SET], "held-out") == 0;
+    score->pairs++;
+    score->splits += split;
+    score->found += split && warned;
+    score->false_alarms += warned && !split;
+    score->uncounted += uncounted;
+    /* The assembler predicates these, so lanes idle and yet the counter sees no branch. */
+    bool predicated = strstr(cells[KERNEL], "interleaved") || strstr(cells[KERNEL], "early_return");
+    cr_expect(!uncounted || predicated, "%s", cells[KERNEL]);
+    if (warned != split || uncounted)
+        cr_log_info("%s: labelled %s, %s; %s divergent branches, %s lanes", cells[KERNEL],
+                    cells[LABEL], warned ? "warned" : "no warning", cells[DIVERGENT], cells[LANES]);
+}
+
+/* --verbose prints the totals. */
+Test(branches, agrees_with_nsight_compute)
+{
+    struct text ptx = read_whole(built("samples/branches.ptx"));
+    char *rows = read_whole("tests/data/branch-counters.tsv").data;
+    struct score scores[2] = {0};
+    strsep(&rows, "\n");
+    while (*rows)
+        score_pair(scores, ptx.data, strsep(&rows, "\n"));
+    for (const struct score *score = scores; score < scores + 2; score++) {
+        cr_log_info("%d pairs: %d of %d splits found, %d false alarms, %d uncounted", score->pairs,
+                    score->found, score->splits, score->false_alarms, score->uncounted);
+        cr_expect_geq(score->pairs, 20);
+        cr_expect_eq(score->false_alarms, 0);
+    }
+    cr_expect_geq((scores[0].found + scores[1].found) * 100,
+                  (scores[0].splits + scores[1].splits) * 95);
 }
