@@ -34,7 +34,7 @@ gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared fo
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \
-	else $(MAKE) -s $(FAKE) $(TESTS)/host; fi
+	else $(MAKE) -s $(FAKE) $(TESTS)/host $(INSPECTED); fi
 	@kernels/demo.sh $(BUILD)
 
 run-bench: all $(KERNELS)/bench

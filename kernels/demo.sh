@@ -12,7 +12,11 @@ if "$here/../env/has-gpu.sh"; then
     for source in "$here"/rules/*.cu; do
         rule=$(basename "$source" .cu)
         printf '\n== %s, faulty\n' "$rule"
-        linted "$build/kernels/rules/$rule" faulty
+        if [ "$rule" = divergent-branch ]; then
+            "$build/warplint" run -- "$build/kernels/rules/$rule" faulty
+        else
+            linted "$build/kernels/rules/$rule" faulty
+        fi
     done
     printf '\n== LD_PRELOAD=build/libwarplint.so build/kernels/app\n'
     linted "$build/kernels/app"
@@ -33,3 +37,16 @@ linted "$build/tests/host" init \
     "launch k=3 grid=65536 block=256 shared=131072 n=100" \
     "launch k=2 grid=1,70000 block=32,8" \
     devsync >/dev/null
+
+inspect() {
+    program=$1
+    shift
+    printf '\n== build/warplint inspect build/kernels/rules/%s %s\n' "$program" "$*"
+    "$build/warplint" inspect "$build/kernels/rules/$program" "$@"
+}
+
+echo
+echo "Real programs can be linted without running them."
+inspect divergent-branch --block 16,16
+inspect debug-build --block 256
+inspect ptx-jit --block 256

@@ -16,3 +16,6 @@ $(KERNELS)/branches: kernels/branches.cu $(wildcard kernels/branches*.h) kernels
 	$(CUDA_PROGRAM) -lineinfo
 
 gpu-programs: $(KERNELS)/branches
+
+# What the demo inspects when there is no GPU.
+INSPECTED := $(addprefix $(KERNELS)/rules/,divergent-branch debug-build ptx-jit)

@@ -3,6 +3,7 @@
 #include "analysis/core/launch_rules.h"
 #include "shim/contexts.h"
 #include "shim/helper.h"
+#include "shim/images.h"
 #include "shim/journal.h"
 #include "shim/registry.h"
 #include "shim/sites.h"
@@ -156,8 +157,11 @@ struct shape *describe_launch(const struct call *call, const struct launch *laun
     struct answers answers;
     if (!ask(launch, context, true, &answers))
         return NULL;
-    return registry_shape(call, answers.symbol, context_gpu(context), &answers.facts,
-                          &answers.config);
+    struct shape *shape =
+        registry_shape(call, answers.symbol, context_gpu(context), &answers.facts, &answers.config);
+    if (shape && !shape->key.kernel->image)
+        shape->key.kernel->image = image_of_launch(launch->function);
+    return shape;
 }
 
 static void explain_by_status(CUresult status, struct verdict *verdict)

@@ -3,6 +3,7 @@
 
 #include "analysis/core/connections.h"
 #include "shim/contexts.h"
+#include "shim/images.h"
 #include "shim/shapes.h"
 
 /* on_streams.c */
@@ -87,7 +88,7 @@ void on_attribute(const struct call *call, const void *handle, CUdevice device,
                   CUfunction_attribute attribute, int value);
 void on_cache_config(const struct call *call, const void *handle, CUdevice device,
                      CUfunc_cache config);
-void on_function(const struct call *call, const CUfunction *function);
+void on_function(const struct call *call, const CUfunction *function, const void *parent);
 
 /* The calling thread if the call succeeded and can be recorded; otherwise NULL. */
 static inline struct thread *recorder_of(const struct call *call)

@@ -80,8 +80,9 @@ void on_cache_config(const struct call *call, const void *handle, CUdevice devic
     note_setting(call, handle, device, CACHE_CONFIG, (int)config);
 }
 
-void on_function(const struct call *call, const CUfunction *function)
+void on_function(const struct call *call, const CUfunction *function, const void *parent)
 {
+    on_handles(call, function, 1, parent);
     if (call->status == CUDA_SUCCESS && function)
         describe_expect_function(*function);
 }

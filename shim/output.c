@@ -7,6 +7,7 @@
 #include "analysis/core/review.h"
 #include "shim/announce.h"
 #include "shim/files.h"
+#include "shim/images.h"
 #include "shim/journal.h"
 #include "shim/log.h"
 #include "shim/sampler.h"
@@ -150,6 +151,9 @@ static struct text compose_report(struct ledger *ledger, enum update update, uin
 static void save_report(struct text *report)
 {
     const char *path = output.report_path.data;
+    /* First, so that no report names a copy that is yet to come. Its reader reports a lost one. */
+    if (!output.report_path.cut)
+        (void)images_save(path);
     int error = report->cut || output.report_path.cut ? ENOMEM : file_replace(path, report);
     text_free(report);
     output.report_failed = error;

@@ -41,6 +41,7 @@ static void after_fork(void)
     threads_after_fork();
     contexts_after_fork();
     registry_after_fork();
+    images_after_fork();
     graphs_after_fork();
     sampler_start(false, 0);
     probes_start(&(struct ledger_setup){0});
@@ -87,6 +88,7 @@ static void begin(int driver_version)
     journal_start(&setup);
     sampler_start(setup.timing, setup.connections);
     probes_start(&setup);
+    images_start(settings.dir);
     struct process process = identity_read(driver_version);
     output_start(&settings, &process, first_directory, complaints);
     started_in = process.pid;

@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+#include "analysis/core/build_rules.h"
 #include "analysis/core/launch.h"
 #include "analysis/core/site.h"
 
@@ -53,8 +54,9 @@ struct kernel {
         const struct gpu *gpu;
         struct kernel_facts facts;
     } key;
-    const struct site *site; /* of the first launch; may be NULL */
-    const char *owner;       /* NULL for the user's own */
+    const struct site *site;           /* of the first launch; may be NULL */
+    const char *owner;                 /* NULL for the user's own */
+    const struct image *_Atomic image; /* set by its first launch; NULL if no load was seen */
 
     /* The ledger's. */
     struct kernel *next;
@@ -63,6 +65,7 @@ struct kernel {
     uint64_t first_at, last_at;
     uint64_t stream; /* of its last launch */
     bool on_several_streams;
+    bool build_reviewed;
     struct estimate estimate;
 };
 

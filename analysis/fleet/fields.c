@@ -47,6 +47,7 @@ const struct field finding_fields[] = {
     {"rule", STRING, KEY, .required = true},
     {"kernel", STRING, KEY},
     {"symbol", STRING, KEY},
+    {"line", COUNT, KEY},
     {"severity", SEVERITY, .required = true},
     {"message", STRING, .required = true},
     {"count", COUNT, SUM, .required = true},

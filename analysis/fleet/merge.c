@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/core/owners.h"
+#include "analysis/fleet/branches.h"
 #include "analysis/fleet/fields.h"
 #include "analysis/fleet/places.h"
 #include "analysis/fleet/ranges.h"
@@ -32,7 +33,10 @@ struct merger merger_start(struct binaries *binaries)
                                "findings", "kernels", "processes");
     for (size_t i = 0; i < COUNT_OF(plain_lists); i++)
         member_array(report, plain_lists[i].name);
-    return (struct merger){.report = report, .binaries = binaries, .identities = json_object()};
+    return (struct merger){.report = report,
+                           .binaries = binaries,
+                           .launched = launched_open(),
+                           .identities = json_object()};
 }
 
 json_t *merger_finish(struct merger *merger)
@@ -45,6 +49,7 @@ json_t *merger_finish(struct merger *merger)
         free(row);
     }
     json_decref(merger->identities);
+    launched_close(merger->launched);
     text_free(&merger->key);
     return merger->report;
 }
@@ -270,8 +275,10 @@ static void fold(struct merger *merger, json_t *report)
 
 bool merger_add(struct merger *merger, json_t *report, const char *path, struct text *why)
 {
-    if (!member_known(report, "processes"))
+    if (!member_known(report, "processes")) {
+        branches_add(merger->launched, report, path);
         lift(report, path);
+    }
     const json_t *processes = json_object_get(report, "processes");
     json_t *met = json_object();
     size_t known = meet_processes(merger, processes, met);

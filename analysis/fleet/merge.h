@@ -6,6 +6,7 @@
 struct merger {
     json_t *report; /* the result so far; docs/reports.md describes it */
     struct binaries *binaries;
+    struct launched *launched;
     struct row *rows;
     json_t *identities;
     struct text key;

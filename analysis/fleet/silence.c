@@ -23,6 +23,7 @@ static json_t *names_of(const json_t *finding)
     json_t *names = json_array();
     add_name(names, member_string(finding, "kernel"));
     add_name(names, member_string(finding, "symbol"));
+    add_name(names, member_string(finding, "file"));
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const char *file = member_string(site, sources[i].file);
         if (*file)

@@ -132,6 +132,23 @@ static void add_shape(struct text *out, const struct shape *shape)
     json_close_object(out);
 }
 
+static void add_image(struct text *out, const struct kernel *kernel)
+{
+    const struct image *image = kernel->image;
+    if (!image)
+        return;
+    json_open_object(out, "image");
+    json_put_int(out, "sm", gpu_version(kernel->key.gpu));
+    json_put_bool(out, "debug", image->build.debug);
+    json_put_bool(out, "jit", build_needs_jit(&image->build, gpu_version(kernel->key.gpu)));
+    json_put_string(out, "path", image->path);
+    json_put_count(out, "offset", image->offset);
+    json_put_string(out, "build_id", image->build_id);
+    json_put_string(out, "copy", image->copy);
+    json_put_string(out, "lost", image->lost);
+    json_close_object(out);
+}
+
 static void add_kernel(struct text *out, const struct kernel *kernel, double total_ns)
 {
     json_open_object(out, NULL);
@@ -146,6 +163,7 @@ static void add_kernel(struct text *out, const struct kernel *kernel, double tot
     json_put_int(out, "local_bytes", kernel->key.facts.local_bytes);
     json_put_int(out, "max_threads", kernel->key.facts.max_threads);
     add_site(out, kernel->site);
+    add_image(out, kernel);
     json_open_array(out, "configurations");
     for (const struct shape *shape = kernel->shapes; shape; shape = shape->next)
         add_shape(out, shape);
@@ -336,6 +354,11 @@ void json_write_report(struct text *out, const struct ledger *ledger, const stru
     add_process(out, process);
     add_devices(out, &ledger->streams);
     json_add_summary(out, ledger);
+    json_open_array(out, "disabled");
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (ledger->findings.disabled >> rule & 1)
+            json_put_string(out, NULL, rule_info(rule)->name);
+    json_close_array(out);
     add_kernels(out, ledger);
     add_streams(out, &ledger->streams);
     add_holds(out, &ledger->window);

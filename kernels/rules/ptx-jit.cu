@@ -27,7 +27,10 @@ int main(int count, char **words)
     auto launch = wants_fault(count, words) ? launch_faulty : launch_fixed;
     float *in = device_floats(items), *out = device_floats(items);
     // The cost is in the first launch, which loads the code.
-    print_time([&] { launch(out, in, items); }, 1);
+    double start = now_us();
+    launch(out, in, items);
+    CHECK(cudaDeviceSynchronize());
+    std::printf("time_us %.0f\n", now_us() - start);
     print_result(out, items);
 }
 #endif

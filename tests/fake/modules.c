@@ -71,10 +71,21 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return CUDA_SUCCESS;
 }
 
+/* Takes real code, without reading it. Its one kernel has the first name that is asked for. */
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *code)
+{
+    ENTER();
+    fake_require(code, "no code");
+    *module = (CUmodule)load(&(struct fake_image){"", .registers = 32, .max_threads = 1024});
+    return CUDA_SUCCESS;
+}
+
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     ENTER();
     *function = (CUfunction)module;
+    if (!(*function)->name[0])
+        memccpy((*function)->name, name, '\0', 4095); /* it has a page to itself */
     return strcmp(name, (*function)->name) == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 

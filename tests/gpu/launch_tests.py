@@ -75,7 +75,8 @@ def test_refusals(runner, keep):
 
 def test_rule(rule, runner, keep):
     program = runner.program(f"rules/{rule}")
-    faulty, fixed = (runner.run([program, variant]) for variant in ("faulty", "fixed"))
+    merged = rule == "divergent-branch"  # only the command line reads PTX
+    faulty, fixed = (runner.run([program, way], merged=merged) for way in ("faulty", "fixed"))
     keep(faulty)
     keep(fixed)
     times = f"faulty {faulty.printed('time_us')[0]} us, fixed {fixed.printed('time_us')[0]} us"

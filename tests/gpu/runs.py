@@ -49,7 +49,7 @@ class Runner:
     def program(self, name):
         return str(self.build / "kernels" / name)
 
-    def run(self, command, shim=True, cupti=False, **variables):
+    def run(self, command, shim=True, cupti=False, merged=False, **variables):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             env = {**os.environ, **variables, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
@@ -68,5 +68,8 @@ class Runner:
             reports = [json.loads(path.read_text()) for path in folder.glob("*.json")]
             assert bool(reports) == shim, f"{len(reports)} reports"
             outcome.report = max(reports, key=lambda report: report["launches"], default=None)
+            if merged:
+                report = [self.build / "warplint", "report", "--format=json", name]
+                outcome.report = json.loads(subprocess.check_output(report))
             read_oracle(folder, outcome)
             return outcome

@@ -24,6 +24,7 @@
     CALL(cuCtxSetCurrent, )                   \
     CALL(cuCtxSynchronize, _v2)               \
     CALL(cuModuleLoadData, )                  \
+    CALL(cuModuleLoadFatBinary, )             \
     CALL(cuModuleGetFunction, )               \
     CALL(cuModuleUnload, )                    \
     CALL(cuLibraryLoadData, )                 \

@@ -1,4 +1,6 @@
 /* The scripted host's CUDA commands. `k`, `s` and `c` number its kernels, streams and contexts. */
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/hosts/host.h"
@@ -72,10 +74,31 @@ static CUresult destroy_context(const struct step *step)
     return api.cuCtxDestroy(contexts[field(step, "c", 0)]);
 }
 
+/* `code` is a file to read into memory, and `carrier` a library with a wrapped fatbin. */
+static CUresult load_real_code(const struct step *step, CUfunction *function)
+{
+    enum {
+        MOST_BYTES = 1 << 20
+    };
+    CUmodule module;
+    char *bytes = calloc(MOST_BYTES + 1, 1);
+    const void *code = bytes;
+    FILE *file = fopen(text_field(step, "code", ""), "r");
+    if (!file)
+        code = dlsym(dlopen(text_field(step, "carrier", ""), RTLD_NOW), "wrapper");
+    else if (!fread(bytes, 1, MOST_BYTES, file) || fclose(file) != 0)
+        abort();
+    api.cuModuleLoadFatBinary(&module, code);
+    free(bytes);
+    return api.cuModuleGetFunction(function, module, text_field(step, "name", "work"));
+}
+
 static CUresult load_kernel(const struct step *step)
 {
     int k = field(step, "k", 0);
     in_library[k] = field(step, "library", 0);
+    if (has_field(step, "code") || has_field(step, "carrier"))
+        return load_real_code(step, &kernels[k]);
     struct fake_image image = {
         .registers = field(step, "regs", 32),
         .static_shared = field(step, "static", 0),

@@ -26,8 +26,13 @@ $(SAMPLES)/branches.ptx: kernels/branches.cu $(wildcard kernels/branches*.h) ker
 	@mkdir -p $(@D)
 	$(NVCC) -O2 -std=c++17 -arch=sm_90 -lineinfo -I. -ptx -o $@ $<
 
+$(SAMPLES)/libcarrier.so: tests/ptx/carrier.c $(SAMPLES)/sample.virtual.fatbin \
+    $(SAMPLES)/sample.zstd.fatbin
+	$(LIBRARY) -Wa,-I$(SAMPLES) -Wl,--build-id=sha1
+
 .PHONY: samples fuzz bench-inspect
-samples: $(SAMPLE_FORMS:%=$(SAMPLES)/sample.%) $(SAMPLES)/branches.ptx
+samples: $(SAMPLE_FORMS:%=$(SAMPLES)/sample.%) $(SAMPLES)/branches.ptx \
+    $(SAMPLES)/libcarrier.so
 test-programs: samples
 $(TESTS)/suite: $(call objects,tests/ptx/exercise.c)
 
