@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "shim/identity.h"
+#include "shim/objects.h"
 
 /* As __fatBinC_Wrapper_t of fatbinary_section.h, which is what the runtime passes. */
 struct wrapper {
@@ -85,51 +86,20 @@ bool image_source_describe(struct image_source *source, const void *code, size_t
     return true;
 }
 
-static size_t aligned(size_t size, size_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
-static void read_build_id(struct image_source *source, const char *notes,
-                          const ElfW(Phdr) * segment)
-{
-    size_t alignment = segment->p_align == 8 ? 8 : 4;
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
-        const ElfW(Nhdr) *note = (const void *)(notes + at);
-        size_t id = aligned(at + sizeof(*note) + note->n_namesz, alignment);
-        if (id + note->n_descsz > segment->p_memsz)
-            return;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof(ELF_NOTE_GNU) &&
-            memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
-            struct text hex = TEXT_IN(source->build_id);
-            for (size_t i = 0; i < note->n_descsz && !hex.cut; i++)
-                text_addf(&hex, "%02x", (unsigned char)notes[id + i]);
-        }
-        at = aligned(id + note->n_descsz, alignment);
-    }
-}
-
 /* What lies in a writable segment may differ from the file. */
-static int locate_in(struct dl_phdr_info *object, size_t size, void *data)
-{
-    (void)size;
-    struct image_source *source = data;
-    const ElfW(Phdr) *end = object->dlpi_phdr + object->dlpi_phnum;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < end; segment++) {
-        uintptr_t within = (uintptr_t)source->bytes - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
-            within < segment->p_filesz) {
-            source->path = object->dlpi_name[0] ? object->dlpi_name : identity_program();
-            source->offset = segment->p_offset + within;
-        }
-    }
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; source->path && segment < end; segment++)
-        if (segment->p_type == PT_NOTE)
-            read_build_id(source, (const char *)(object->dlpi_addr + segment->p_vaddr), segment);
-    return source->path != NULL;
-}
-
 void image_source_locate(struct image_source *source)
 {
-    dl_iterate_phdr(locate_in, source);
+    struct object object;
+    if (!object_at(source->bytes, &object))
+        return;
+    for (int i = 0; i < object.segment_count; i++) {
+        const ElfW(Phdr) *segment = &object.segments[i];
+        uintptr_t within = (uintptr_t)source->bytes - object.base - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            within < segment->p_filesz) {
+            source->path = object.path[0] ? object.path : identity_program();
+            source->offset = segment->p_offset + within;
+            source->build_id = object_build_id(&object);
+        }
+    }
 }

@@ -9,7 +9,7 @@ struct image_source {
     size_t size;      /* 0 for a cubin */
     const char *path; /* NULL unless it is an unchanged part of a loaded file */
     uint64_t offset;
-    char build_id[2 * 64 + 1];
+    struct word build_id;
 };
 
 /* `available` is SIZE_MAX where the driver vouches for the code. False if it is of no known kind.

@@ -21,7 +21,7 @@ struct load {
     struct handle *handles;
     bool launched; /* then it is never freed */
     char *path;
-    char build_id[sizeof(((struct image_source *)0)->build_id)];
+    struct word build_id;
     struct word copy_name;
     struct text copy;
     struct load *next_unsaved;
@@ -164,8 +164,8 @@ static struct load *new_load(const struct image_source *source)
     if (load->path) {
         image->path = load->path;
         image->offset = source->offset;
-        memcpy(load->build_id, source->build_id, sizeof(load->build_id));
-        image->build_id = load->build_id[0] ? load->build_id : NULL;
+        load->build_id = source->build_id;
+        image->build_id = load->build_id.s[0] ? load->build_id.s : NULL;
     } else {
         image->lost = source->build.has_ptx ? take_copy(load, source) : NO_PTX;
     }

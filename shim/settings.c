@@ -170,15 +170,8 @@ static const struct {
     const char *name;
     void (*read)(const struct reading *);
 } variables[] = {
-    {"WARPLINT", read_switch},
-    {"WARPLINT_DIR", read_dir},
-    {"WARPLINT_LOG", read_log},
-    {"WARPLINT_FORMAT", read_format},
-    {"WARPLINT_LEVEL", read_level},
-    {"WARPLINT_DISABLE", read_disable},
-    {"WARPLINT_SUPPRESS", read_suppress},
-    {"WARPLINT_TIMING", read_timing},
-    {"WARPLINT_THRESHOLDS", read_thresholds},
+#define VARIABLE(name, reader, meaning) {name, reader},
+#include "analysis/core/variables.def"
 };
 
 static void check_spelling(const char *assignment, struct text *complaints)

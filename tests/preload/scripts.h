@@ -25,5 +25,6 @@ void skip_without(const char *tool, const char *probe);
 /* Commands for the scripted host. */
 #define CLEAN "init kernel 'launch n=50'"
 #define FAULTY "init kernel 'launch block=8 n=50'"
-/* Recorded under torchrun on the fake driver: four ranks, of which 1 has faults and 3 was killed. */
+/* Recorded under torchrun on the fake driver: four ranks, of which 1 has faults and 3 was killed.
+ */
 #define RECORDED_JOB "$TREE/tests/data/reports/job"

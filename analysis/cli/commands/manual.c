@@ -22,15 +22,8 @@ static const char opening[] =
 static const struct {
     const char *name, *meaning;
 } variables[] = {
-    {"WARPLINT", "0 switches the library off."},
-    {"WARPLINT_DIR", "The folder for reports, one for each process that uses CUDA."},
-    {"WARPLINT_LOG", "A log file instead of stderr; %p is the pid, %h the host, %r the rank."},
-    {"WARPLINT_FORMAT", "The log's format: text or json."},
-    {"WARPLINT_LEVEL", "The least that is logged as it happens: error, warning, note or launch."},
-    {"WARPLINT_DISABLE", "Rules to switch off, separated by commas."},
-    {"WARPLINT_SUPPRESS", "A file of rule:glob lines, which silence the findings that match."},
-    {"WARPLINT_TIMING", "0 puts no timing events into the program's streams."},
-    {"WARPLINT_THRESHOLDS", "The numbers at which findings become warnings."},
+#define VARIABLE(name, reader, meaning) {name, meaning},
+#include "analysis/core/variables.def"
     {"NO_COLOR", "If set, text has no colour even on a terminal."},
     {"COLUMNS", "The width of text."},
 };
