@@ -70,7 +70,7 @@ python_install() {
 need_toolkit() {
     [ -z "$(env/find-cuda.sh)" ] || return 0
     if $check_only; then
-        say "no CUDA Toolkit of 12.5 or later: set CUDA_HOME, or run: env/deps.sh $target"
+        say "no CUDA Toolkit of 12.6 or later: set CUDA_HOME, or run: env/deps.sh $target"
         exit 1
     fi
     conda_install cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \

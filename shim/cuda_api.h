@@ -5,8 +5,8 @@
 #define __CUDA_API_VERSION_INTERNAL // NOLINT(bugprone-reserved-identifier): the header's own switch
 #include <cuda.h>
 
-#if CUDA_VERSION < 12050
-#error "warplint needs the headers of CUDA 12.5 or later"
+#if CUDA_VERSION < 12060
+#error "warplint needs the headers of CUDA 12.6 or later"
 #endif
 
 /* Newer than the oldest headers that we build with. */

@@ -14,6 +14,7 @@ enum {
     EVENTS_OWN_NS = 2700,
     IDLE_EVENTS_OWN_NS = 1800,
     SHORTEST_KERNEL_NS = 1000,
+    TYPICAL_TINY_KERNEL_NS = 2000,
     /* Recording an event takes under this, unless the driver's code for it has gone cold. */
     WARM_RECORD_NS = 4000,
     /* On an idle GPU, cold code makes a tiny kernel look as long as this. */
@@ -100,12 +101,12 @@ static void report(struct thread *thread, const struct sample *sample, float ela
     bool hidden = idle && sample->record_ns > WARM_RECORD_NS && ns < (double)sample->record_ns;
     if (idle && sample->is_routine && ns < COLD_NOISE_NS)
         return;
+    if (hidden || ns < SHORTEST_KERNEL_NS)
+        ns = hidden ? TYPICAL_TINY_KERNEL_NS : SHORTEST_KERNEL_NS;
     journal_add(thread, (struct event){.kind = EVENT_SAMPLE,
                                        .shape = sample->shape,
                                        .value = sample->grid,
-                                       .stream = hidden                    ? 2 * SHORTEST_KERNEL_NS
-                                                 : ns > SHORTEST_KERNEL_NS ? (uintptr_t)ns
-                                                                           : SHORTEST_KERNEL_NS,
+                                       .stream = (uintptr_t)ns,
                                        .extra = sample->is_first || hidden});
 }
 

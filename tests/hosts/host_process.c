@@ -14,7 +14,7 @@
 #include "shim/clock.h"
 #include "tests/hosts/host.h"
 
-static char *at_exit_command, *destructor_command, *background_command;
+static char *at_exit_command, *destructor_command;
 
 static CUresult unless_failed(int result)
 {
@@ -91,8 +91,10 @@ static void *repeat_for_ever(void *command)
 static CUresult run_in_background(const struct step *step)
 {
     pthread_t thread;
-    background_command = strdup(nested_command(step));
+    // NOLINTBEGIN(clang-analyzer-unix.Malloc): the thread uses its command until the process ends
+    char *background_command = strdup(nested_command(step));
     return unless_failed(-pthread_create(&thread, NULL, repeat_for_ever, background_command));
+    // NOLINTEND(clang-analyzer-unix.Malloc)
 }
 
 static void run_exit_command(void)
