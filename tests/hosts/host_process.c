@@ -91,10 +91,8 @@ static void *repeat_for_ever(void *command)
 static CUresult run_in_background(const struct step *step)
 {
     pthread_t thread;
-    // NOLINTBEGIN(clang-analyzer-unix.Malloc): the thread uses its command until the process ends
     char *background_command = strdup(nested_command(step));
     return unless_failed(-pthread_create(&thread, NULL, repeat_for_ever, background_command));
-    // NOLINTEND(clang-analyzer-unix.Malloc)
 }
 
 static void run_exit_command(void)
@@ -127,7 +125,12 @@ static CUresult change_directory(const struct step *step)
 
 static CUresult set_variable(const struct step *step)
 {
-    return unless_failed(putenv(strdup(text_field(step, "to", ""))));
+    char *name = strdup(text_field(step, "to", "="));
+    char *value = strchr(name, '=');
+    *value++ = '\0';
+    int result = setenv(name, value, 1);
+    free(name);
+    return unless_failed(result);
 }
 
 static CUresult run_shell(const struct step *step)
