@@ -47,7 +47,7 @@ $(TESTS)/runtime-12-shared: tests/hosts/runtime_host.c | $(TESTS)
 $(TESTS)/libruntime-%.so: tests/hosts/small_runtime.c $(FAKE)
 	echo 'libcudart.so.$(subst a,,$(subst b,,$*)) { global: cuda*; };' > $@.map
 	$(LIBRARY) -DWHICH=$(subst a,1,$(subst b,2,$*)) -Wl,--version-script=$@.map
-$(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so
+$(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so $(FAKE)
 	$(LIBRARY) -DUSER -Wl,-rpath-link,$(TESTS)
 
 $(TESTS)/libfailing-malloc.so: tests/hosts/failing_malloc.c shim/objects.c $(ANALYSIS) | $(TESTS)

@@ -1,4 +1,5 @@
 /* Every way of reaching the driver is seen, and each launch is counted once. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/preload/harness.h"
@@ -81,6 +82,22 @@ Test(interception, each_library_reaches_its_own_runtime_and_is_labelled)
     assert_number(o.report, "launches", 6);
     cr_assert_str_eq(string_at(o.report, "kernels.1.site.call"), "cudaDeviceSynchronize");
     assert_has(string_at(o.report, "kernels.1.site.library"), "libuses-13.so");
+}
+
+Test(interception, a_labelled_launch_arrives_whole_and_its_label_does_not_linger)
+{
+    const char *shims[] = {built("../libwarplint.so"), built("../O0/libwarplint.so")};
+    for (size_t i = 0; i < sizeof(shims) / sizeof(*shims); i++) {
+        setenv("SHIM_UNDER_TEST", shims[i], 1);
+        struct outcome o = run_unharmed((struct setup){
+            .program = "loader-host", .arguments = LIST("launch_both_ways", "libuses-13.so")});
+        json_t *labelled = element_with(o.report, "kernels", "name", "labelled");
+        cr_assert_str_eq(string_at(labelled, "site.call"), "cudaLaunchKernel");
+        assert_has(string_at(labelled, "site.library"), "libuses-13.so");
+        cr_assert_str_eq(
+            string_at(element_with(o.report, "kernels", "name", "direct"), "site.call"),
+            "cuLaunchKernel");
+    }
 }
 
 static long launches_on(const struct outcome *o, const char *kind, long *streams)

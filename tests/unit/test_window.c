@@ -1,0 +1,100 @@
+/* Windows with exact sightings, where the live scenarios have only the clock. */
+#include <criterion/criterion.h>
+
+#include "analysis/core/review.h"
+
+#define MS UINT64_C(1000000)
+
+static struct gpu gpu;
+static struct catalog catalog;
+static struct ledger ledger;
+static struct sighting sightings[WINDOW_PROBES];
+static uint16_t probes;
+
+static void start(void)
+{
+    gpu_from_arch("sm_90", &gpu);
+    gpu.sm_count = 132;
+    ledger_start(&ledger,
+                 &(struct ledger_setup){1, 1, .timing = true, .thresholds = DEFAULT_THRESHOLDS});
+    ledger_add(&ledger, &(struct event){.kind = EVENT_CONTEXT_START, .gpu = &gpu}, 0);
+    for (uintptr_t stream = 8; stream <= 16; stream += 8)
+        ledger_add(&ledger,
+                   &(struct event){.kind = EVENT_STREAM_CREATE, .stream = stream, .value = 1}, 0);
+}
+
+TestSuite(window, .init = start);
+
+/* Times are in milliseconds after the first second. */
+static void launch(const char *name, uintptr_t stream, double at, double running_at, double done_at)
+{
+    struct kernel *kernel = catalog_kernel(&catalog, name, &gpu, &(struct kernel_facts){32}, NULL);
+    struct launch_config config = {{64, 1, 1}, .carveout = -1, .driver_blocks_per_sm = -1};
+    sightings[probes++] =
+        (struct sighting){(uint64_t)((1000 + running_at) * MS), (uint64_t)((1000 + done_at) * MS)};
+    ledger_add(&ledger,
+               &(struct event){(uint64_t)((1000 + at) * MS), stream,
+                               .shape = catalog_shape(&catalog, kernel, &config, NULL),
+                               grid_pack((struct dim){1, 1, 1}), EVENT_LAUNCH, .probe = probes},
+               0);
+}
+
+static void name_of(struct text *out, const struct kernel *kernel)
+{
+    text_add(out, kernel->key.symbol->bytes);
+}
+
+static enum severity verdict(void)
+{
+    window_finish(&ledger, sightings, name_of);
+    ledger_review(&ledger, 2000 * MS, true);
+    for (const struct finding *one = ledger.findings.table; one; one = one->hh.next)
+        if (one->verdict.rule == RULE_QUEUE_OVERSUBSCRIPTION)
+            return one->verdict.severity;
+    return SEVERITY_NONE;
+}
+
+static void issue_held_work(void)
+{
+    launch("k", 8, 0, 10, 10.1);
+    launch("k", 8, 0.01, 20, 20.1);
+    launch("k", 16, 0.02, 20, 20.1);
+    launch("k", 16, 0.03, 30, 30.1);
+}
+
+Test(window, a_blocker_that_was_seen_running_convicts)
+{
+    issue_held_work();
+    cr_assert_eq(verdict(), SEVERITY_WARNING);
+    cr_assert_float_eq((double)ledger.window.holds[0].ns, 10.0 * MS, 0.1 * MS);
+}
+
+Test(window, late_polls_invent_no_wait)
+{
+    launch("k", 8, 0, 0, 30);
+    launch("k", 8, 0.01, 0, 30);
+    launch("k", 16, 0.02, 0, 30);
+    cr_assert_neq(verdict(), SEVERITY_WARNING);
+}
+
+Test(window, work_that_ended_before_its_supposed_blocker_was_not_held)
+{
+    launch("k", 8, 0, 10, 10.1);
+    launch("k", 8, 0.01, 20, 20.1);
+    launch("k", 16, 0.02, 5, 5.1);
+    cr_assert_neq(verdict(), SEVERITY_WARNING);
+}
+
+Test(window, a_first_launch_that_waited_to_be_loaded_does_not_hide_the_saving)
+{
+    issue_held_work();
+    launch("new", 8, 30.5, 30.6, 30.7);
+    cr_assert_eq(verdict(), SEVERITY_WARNING);
+}
+
+Test(window, a_host_that_was_the_slower_anyway_does)
+{
+    issue_held_work();
+    launch("k", 8, 30.5, 30.6, 30.7);
+    cr_assert_eq(verdict(), SEVERITY_NOTE);
+}
