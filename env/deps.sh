@@ -73,7 +73,7 @@ need_toolkit() {
         say "no CUDA Toolkit of 12.6 or later: set CUDA_HOME, or run: env/deps.sh $target"
         exit 1
     fi
-    conda_install cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
+    conda_install cuda cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
         cuda-driver-dev cuda-cupti-dev
 }
 

@@ -1,7 +1,8 @@
 # The CUDA programs: a faulty and a fixed one for each rule, the demo, and the benchmark.
 
 KERNELS := $(BUILD)/kernels
-NVCC ?= $(firstword $(wildcard $(CUDA_HOME)/bin/nvcc) nvcc)
+# nvcc finds its headers from its own path, and in conda's layout this one is a link.
+NVCC ?= $(firstword $(realpath $(CUDA_HOME)/bin/nvcc) nvcc)
 # Without a GPU to ask, build for the one that the tests were written on.
 NVCC_ARCH ?= $(if $(shell env/has-gpu.sh && echo yes),native,sm_90)
 CUPTI = $(addprefix -I,$(wildcard $(CUDA_HOME)/extras/CUPTI/include)) \
