@@ -1,6 +1,7 @@
 """Installs conda-forge packages where there is no conda client: PREFIX SPEC..."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,5 @@ async def install(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2:]))
+    # The solver's threads sometimes crash the interpreter as it shuts down, after all is installed.
+    os._exit(0)

@@ -54,7 +54,7 @@ conda_install() {
         return
     fi
     # Neither Debian nor Ubuntu packages a conda client, but conda's own solver is a Python library.
-    python_install py-rattler
+    .deps/python/bin/python -c 'import rattler' 2>/dev/null || python_install py-rattler
     .deps/python/bin/python env/conda_install.py "$prefix" "$@"
 }
 
