@@ -152,14 +152,14 @@ Test(streams, blocking_launches)
     cr_assert_str_eq(severity_of(&off, "blocking-launches"), "none");
 }
 
-Test(streams, an_exit_while_work_is_watched_still_ends_with_the_summary)
+Test(streams, an_exit_while_a_window_is_judged_still_ends_with_the_summary)
 {
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 5; i++) {
         struct outcome o =
-            run((struct setup){.arguments = LIST("init", "kernel us=5", "stream s=% n=100",
-                                                 "launch s=% n=100", "sleep us=300")});
+            run((struct setup){.arguments = LIST("init", "kernel us=2000", "stream s=% n=340",
+                                                 CHAINS(340, THIN), "devsync", "sleep us=1000")});
         cr_assert(json_is_true(at(o.report, "complete")));
-        assert_has(o.err, "100 launches");
+        assert_has(o.err, "1020 launches");
     }
 }
 
