@@ -129,7 +129,6 @@ void ledger_add(struct ledger *ledger, const struct event *event, unsigned threa
         add_captured(ledger, event);
         break;
     case EVENT_SAMPLE:
-        ledger->samples++;
         variant_sample(variant_of(ledger, event->shape, grid_unpack(event->value)), event->stream,
                        event->extra);
         break;

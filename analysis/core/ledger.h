@@ -33,7 +33,6 @@ struct ledger {
     uint64_t launches, captured, refused, graph_launches, graph_kernels;
     struct kernel *kernels, *last_kernel;
     size_t kernel_count, variant_count;
-    uint64_t samples;
     double gpu_ns; /* estimated, outside graphs, as of the last review */
 
     /* Launches that follow one another closely, and the host's time over them. */

@@ -4,6 +4,7 @@
 #include "analysis/report/escape.h"
 #include "analysis/report/json.h"
 #include "analysis/report/names.h"
+#include "analysis/report/report.h"
 
 static void add_json_build(struct text *out, const struct kernel_build *build)
 {
@@ -103,14 +104,8 @@ static void add_json_branch(struct text *out, const struct branch_verdict *about
 static void add_json_finding(struct text *out, const struct inspection_options *options,
                              const struct inspected_finding *finding)
 {
-    const struct verdict *verdict = &finding->about.verdict;
     json_open_object(out, NULL);
-    json_put_string(out, "rule", rule_info(verdict->rule)->name);
-    json_put_string(out, "severity", severity_name(verdict->severity));
-    json_put_count(out, "count", finding->count);
-    json_put_string(out, "message", verdict->facts);
-    json_put_string(out, "cost", verdict->cost);
-    json_put_string(out, "fix", verdict->fix);
+    json_add_verdict(out, &finding->about.verdict, finding->count);
     json_put_string(out, "kernel", finding->name);
     json_put_string(out, "symbol", finding->symbol);
     if (options->has_block)

@@ -36,6 +36,7 @@ const struct gap_info *gap_info(enum gap gap);
 
 /* These add fields to an object that the caller has opened. */
 void json_add_occupancy(struct text *out, struct occupancy occupancy, const struct way_out *way);
+void json_add_verdict(struct text *out, const struct verdict *verdict, uint64_t count);
 void json_add_finding(struct text *out, const struct finding *finding);
 void json_add_launch(struct text *out, const struct launch_line *line);
 void json_add_summary(struct text *out, const struct ledger *ledger);

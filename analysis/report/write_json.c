@@ -75,16 +75,21 @@ static void add_estimate(struct text *out, const struct estimate *estimate, doub
     }
 }
 
+void json_add_verdict(struct text *out, const struct verdict *verdict, uint64_t count)
+{
+    json_put_string(out, "rule", rule_info(verdict->rule)->name);
+    json_put_string(out, "severity", severity_name(verdict->severity));
+    json_put_count(out, "count", count);
+    json_put_string(out, "message", verdict->facts);
+    json_put_string(out, "cost", verdict->cost);
+    json_put_string(out, "fix", verdict->fix);
+}
+
 void json_add_finding(struct text *out, const struct finding *finding)
 {
     const struct example *example = &finding->example;
-    json_put_string(out, "rule", rule_info(finding->verdict.rule)->name);
-    json_put_string(out, "severity", severity_name(finding->verdict.severity));
-    json_put_count(out, "count", finding->count);
+    json_add_verdict(out, &finding->verdict, finding->count);
     json_put_count(out, "time_ns", finding->time_ns);
-    json_put_string(out, "message", finding->verdict.facts);
-    json_put_string(out, "cost", finding->verdict.cost);
-    json_put_string(out, "fix", finding->verdict.fix);
     if (example->kernel) {
         json_put_string(out, "kernel", kernel_name(example->kernel));
         json_put_string(out, "symbol", example->kernel->key.symbol->bytes);
