@@ -12,7 +12,7 @@ int fake_connection_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *failing;
-static bool initialised;
+static bool initialised, fresh_handles;
 static struct CUctx_st primaries[FAKE_DEVICES], contexts[8];
 static _Thread_local CUcontext stack[8];
 static _Thread_local size_t top;
@@ -30,6 +30,7 @@ static void give_lock(void)
 __attribute__((constructor)) static void start(void)
 {
     failing = getenv("FAKE_FAIL");
+    fresh_handles = getenv("FAKE_FRESH_HANDLES");
     pthread_atfork(take_lock, give_lock, give_lock);
 }
 
@@ -53,14 +54,13 @@ void fake_violation(const char *what)
     abort();
 }
 
-void *fake_take(void *pool, size_t count, size_t size)
+void *fake_take(void *pool, size_t count, size_t size, size_t *next)
 {
-    char *item = pool;
-    while (count && *(bool *)item) {
-        count--;
-        item += size;
-    }
-    fake_require(count, "a pool ran out");
+    size_t index = fresh_handles ? *next : 0;
+    for (size_t tries = 1; *((bool *)pool + index * size); index = (index + 1) % count)
+        fake_require(tries++ < count, "a pool ran out");
+    *next = (index + 1) % count;
+    char *item = (char *)pool + index * size;
     memset(item, 0, size);
     *(bool *)item = true;
     return item;
@@ -151,6 +151,8 @@ static CUcontext open_context(CUcontext context, CUdevice device)
 static CUresult close_context(CUcontext context)
 {
     fake_end_streams(context);
+    fake_end_modules(context);
+    fake_end_graphs(context);
     context->live = false;
     return CUDA_SUCCESS;
 }

@@ -3,6 +3,7 @@
  * unmaps the names of unloaded kernels, and aborts on a query of anything dead.
  *
  * FAKE_FAIL=name makes that call fail. FAKE_LACKS=name hides it from cuGetProcAddress.
+ * With FAKE_FRESH_HANDLES set, a handle is reused as late as possible instead of at once.
  */
 #pragma once
 
@@ -49,6 +50,7 @@ struct CUevent_st {
 struct CUfunc_st {
     bool live;
     struct CUfunc_st *behind; /* set if this handle is a CUkernel */
+    CUcontext context;        /* set for a module, which ends with it */
     char *name;
     int attributes[CU_FUNC_ATTRIBUTE_MAX];
     uint64_t duration;
@@ -78,9 +80,13 @@ CUresult fake_enter(const char *name);
 void fake_leave(const CUresult *unused);
 _Noreturn void fake_violation(const char *what);
 #define fake_require(condition, what) ((condition) ? (void)0 : fake_violation(what))
-/* The first free element of an array of structs that start with `live`, cleared and marked. */
-void *fake_take(void *pool, size_t count, size_t size);
-#define TAKE(pool) fake_take(pool, COUNT_OF(pool), sizeof((pool)[0]))
+/* A free element of an array of structs that start with `live`, cleared and marked. */
+void *fake_take(void *pool, size_t count, size_t size, size_t *next);
+#define TAKE(pool)                                                 \
+    ({                                                             \
+        static size_t next;                                        \
+        fake_take(pool, COUNT_OF(pool), sizeof((pool)[0]), &next); \
+    })
 
 uint64_t fake_now(void);
 void fake_sleep_until(uint64_t time);
@@ -89,6 +95,8 @@ CUstream fake_stream(CUstream handle, bool per_thread);
 /* The legacy stream may not be used while a blocking stream captures. */
 bool fake_spoils_capture(CUstream stream);
 void fake_end_streams(CUcontext context);
+void fake_end_modules(CUcontext context);
+void fake_end_graphs(CUcontext context);
 void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration);
 int fake_blocks_per_sm(CUfunction function, unsigned threads, size_t dynamic_shared);
 /* Defines a call and its per-thread-stream form, both as `body` with `per_thread` in scope. */

@@ -4,14 +4,29 @@
 
 struct CUgraphExec_st {
     bool live;
+    CUcontext context;
     size_t count;
     struct {
         CUgraphNode origin;
         bool disabled;
-    } kernels[256];
+    } kernels[128];
 };
 
-static struct CUgraphExec_st executables[64];
+static struct CUgraphExec_st executables[10000];
+static size_t executables_used;
+
+void fake_end_graphs(CUcontext context)
+{
+    for (size_t i = 0; i < executables_used; i++)
+        executables[i].live &= executables[i].context != context;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    ENTER();
+    graph->live = false;
+    return CUDA_SUCCESS;
+}
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                   size_t count, CUgraph child)
@@ -69,6 +84,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
     if (!graph || flags)
         return CUDA_ERROR_INVALID_VALUE;
     *executable = TAKE(executables);
+    (*executable)->context = fake_current();
+    executables_used += *executable == &executables[executables_used];
     add_kernels(*executable, graph);
     for (size_t i = 0; i < graph->count; i++)
         if (graph->nodes[i].child)

@@ -64,10 +64,24 @@ static CUresult unload(CUfunction function)
     return CUDA_SUCCESS;
 }
 
+static CUmodule load_module(const struct fake_image *image)
+{
+    CUfunction function = load(image);
+    function->context = fake_current();
+    return (CUmodule)function;
+}
+
+void fake_end_modules(CUcontext context)
+{
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].live && functions[i].context == context)
+            unload(&functions[i]);
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     ENTER();
-    *module = (CUmodule)load(image);
+    *module = load_module(image);
     return CUDA_SUCCESS;
 }
 
@@ -76,7 +90,7 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *code)
 {
     ENTER();
     fake_require(code, "no code");
-    *module = (CUmodule)load(&(struct fake_image){"", .registers = 32, .max_threads = 1024});
+    *module = load_module(&(struct fake_image){"", .registers = 32, .max_threads = 1024});
     return CUDA_SUCCESS;
 }
 

@@ -237,9 +237,10 @@ Test(lifetimes, only_a_reset_or_the_last_release_ends_the_primary_context)
 {
     struct outcome kept = HOST("init", "kernel", "launch", "retain", "release", "launch");
     cr_assert_eq(json_array_size(at(kept.report, "streams")), 1);
-    struct outcome released = HOST("init", "kernel", "launch", "release", "retain", "launch");
+    struct outcome released =
+        HOST("init", "kernel library=1", "launch", "release", "retain", "launch");
     cr_assert_eq(json_array_size(at(released.report, "streams")), 2);
-    struct outcome reset = HOST("init", "kernel", "launch", "reset", "retain", "launch");
+    struct outcome reset = HOST("init", "kernel library=1", "launch", "reset", "retain", "launch");
     cr_assert_eq(json_array_size(at(reset.report, "streams")), 2);
 }
 
