@@ -1,0 +1,9 @@
+# What the shim costs its host, measured on the fake driver.
+
+$(TESTS)/bench-%: tests/bench/%.c tests/bench/workload.h $(ANALYSIS) $(TEST_HEADERS) $(FAKE)
+	$(PROGRAM)
+
+# BENCH_FLAGS picks parts: instructions, waits, start or memory.
+.PHONY: bench-host
+bench-host: $(BUILD)/libwarplint.so $(TESTS)/bench-launches $(TESTS)/bench-churn
+	python3 tests/bench/bench_host.py $(BUILD) $(BENCH_FLAGS)

@@ -1,0 +1,116 @@
+/*
+ * Warm launches: bench-launches THREADS KERNELS GRIDS LAUNCHES. Each thread has its own stream and
+ * makes that many launches, going round the kernels and the grid sizes.
+ *
+ * It keeps to a real driver's pace. At the fake's own, the rings would always be full, and the host
+ * would do the helper's work. It prints the time spent in the launches, and the longest burst.
+ */
+#include <pthread.h>
+#include <unistd.h>
+
+#include "shim/clock.h"
+#include "tests/bench/workload.h"
+
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION
+#define CALLGRIND_STOP_INSTRUMENTATION
+#endif
+
+enum {
+    MOST_THREADS = 64,
+    MOST_KERNELS = 16384,
+    BURST = 250,
+    LAUNCH_US = 4,
+    WARMING_ROUNDS = 30,
+    LEAST_WARMING = 20000,
+};
+
+static unsigned thread_count, kernel_count, grid_count, launch_count;
+static CUcontext context;
+static CUfunction kernels[MOST_KERNELS];
+static pthread_barrier_t barrier;
+
+struct worker {
+    pthread_t thread;
+    CUstream stream;
+    unsigned turn;
+    uint64_t busy_ns, longest_ns;
+};
+
+static void launch_paced(struct worker *worker, unsigned count)
+{
+    worker->busy_ns = worker->longest_ns = 0;
+    for (unsigned done = 0; done < count; done += BURST) {
+        uint64_t start = clock_ns();
+        for (unsigned end = worker->turn + BURST; worker->turn != end; worker->turn++)
+            launch(kernels[worker->turn % kernel_count], 8448 + worker->turn * 7919 % grid_count, 0,
+                   worker->stream);
+        uint64_t ns = clock_ns() - start;
+        worker->busy_ns += ns;
+        worker->longest_ns = ns > worker->longest_ns ? ns : worker->longest_ns;
+        /* One driver serves all the threads. */
+        usleep(BURST * LAUNCH_US * thread_count);
+    }
+}
+
+/* The pause lets the helper finish the events before this point. */
+static void set_counting(bool on)
+{
+    if (pthread_barrier_wait(&barrier) != 0) {
+        usleep(500000);
+        if (on)
+            CALLGRIND_START_INSTRUMENTATION;
+        else
+            CALLGRIND_STOP_INSTRUMENTATION;
+    }
+    pthread_barrier_wait(&barrier);
+}
+
+static void *work(void *data)
+{
+    struct worker *worker = data;
+    MUST(cuCtxSetCurrent(context));
+    MUST(cuStreamCreate(&worker->stream, CU_STREAM_NON_BLOCKING));
+    launch_paced(worker, LEAST_WARMING / thread_count + WARMING_ROUNDS * kernel_count);
+    set_counting(true);
+    launch_paced(worker, launch_count);
+    set_counting(false);
+    return NULL;
+}
+
+static unsigned number_up_to(const char *word, unsigned long most)
+{
+    unsigned long number = strtoul(word, NULL, 10);
+    MUST(number && number <= most ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE);
+    return (unsigned)number;
+}
+
+int main(int count, char **words)
+{
+    static struct worker workers[MOST_THREADS];
+    if (count != 5)
+        return 2;
+    thread_count = number_up_to(words[1], MOST_THREADS);
+    kernel_count = number_up_to(words[2], MOST_KERNELS);
+    grid_count = number_up_to(words[3], INT32_MAX / 2);
+    launch_count = number_up_to(words[4], INT32_MAX);
+    MUST(cuInit(0));
+    MUST(cuDevicePrimaryCtxRetain(&context, 0));
+    MUST(cuCtxSetCurrent(context));
+    for (unsigned i = 0; i < kernel_count; i++)
+        kernels[i] = load_kernel(i, &(CUmodule){0});
+    /* The fake starts to keep time at the first timing event, which must not count as the shim's.
+     */
+    CUevent event;
+    MUST(cuEventCreate(&event, CU_EVENT_DEFAULT));
+    MUST(cuEventRecord(event, NULL));
+    pthread_barrier_init(&barrier, NULL, thread_count);
+    for (unsigned i = 0; i < thread_count; i++)
+        pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+    for (unsigned i = 0; i < thread_count; i++)
+        pthread_join(workers[i].thread, NULL);
+    printf("%.0f %.0f\n", (double)workers[0].busy_ns, (double)workers[0].longest_ns);
+    return 0;
+}
