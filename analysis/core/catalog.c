@@ -26,6 +26,17 @@ struct string *catalog_string(struct catalog *catalog, const char *bytes)
     return unless_unlisted(string, HASH_HOLDS(string));
 }
 
+struct string *catalog_label(struct catalog *catalog, const char *bytes)
+{
+    struct string *string;
+    HASH_FIND(hh, catalog->strings, bytes, strlen(bytes), string);
+    size_t size = sizeof(struct string) + strlen(bytes) + 1;
+    if (string || catalog->label_bytes + size > MAX_LABEL_BYTES)
+        return string;
+    catalog->label_bytes += size;
+    return catalog_string(catalog, bytes);
+}
+
 static const char *kept(struct catalog *catalog, const char *bytes, const char *otherwise)
 {
     const struct string *string = bytes ? catalog_string(catalog, bytes) : NULL;
@@ -68,21 +79,48 @@ struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const
     return unless_unlisted(kernel, HASH_HOLDS(kernel));
 }
 
+/* Shared memory often follows the size of the input, and so takes thousands of values in time. */
+static struct shape *find_alike(const struct kernel *kernel, struct launch_config config)
+{
+    if (kernel->shape_count < EXACT_SHAPES_A_KERNEL || config.driver_blocks_per_sm < 0)
+        return NULL;
+    for (struct shape *shape = kernel->newest_shape; shape; shape = shape->older) {
+        config.dynamic_shared = shape->key.config.dynamic_shared;
+        if (memcmp(&config, &shape->key.config, sizeof(config)) == 0) {
+            shape->shared_varies = true;
+            return shape;
+        }
+    }
+    return NULL;
+}
+
+static struct shape *find_shape(const struct catalog *catalog, const struct shape_key *key)
+{
+    struct shape *shape;
+    HASH_FIND_KEY(catalog->shapes, key, shape);
+    return shape ? shape : find_alike(key->kernel, key->config);
+}
+
 struct shape *catalog_shape(struct catalog *catalog, struct kernel *kernel,
                             const struct launch_config *config, const struct site *site)
 {
     _Static_assert(sizeof(struct shape_key) == sizeof(void *) + sizeof(*config) + sizeof(int),
                    "a hash key must have no hidden padding");
     struct shape_key key = {kernel, *config, 0};
-    struct shape *shape;
-    HASH_FIND_KEY(catalog->shapes, &key, shape);
-    if (shape || HASH_COUNT(catalog->shapes) >= MAX_SHAPES || !(shape = calloc(1, sizeof(*shape))))
+    struct shape *shape = find_shape(catalog, &key);
+    if (shape || HASH_COUNT(catalog->shapes) >= MAX_SHAPES ||
+        kernel->shape_count >= MAX_SHAPES_A_KERNEL || !(shape = calloc(1, sizeof(*shape))))
         return shape;
     shape->key = key;
     shape->site = site;
     shape->credit = FIRST_SAMPLES;
     shape->fit = fit_of(kernel->key.gpu, &kernel->key.facts, config);
     HASH_ADD_KEY(catalog->shapes, shape);
+    if (HASH_HOLDS(shape)) {
+        shape->older = kernel->newest_shape;
+        kernel->newest_shape = shape;
+        kernel->shape_count++;
+    }
     return unless_unlisted(shape, HASH_HOLDS(shape));
 }
 
@@ -93,7 +131,5 @@ struct shape *catalog_find(const struct catalog *catalog, const char *symbol, co
     HASH_FIND(hh, catalog->strings, symbol, strlen(symbol), kernel_key.symbol);
     struct shape_key shape_key = {NULL, *config, 0};
     HASH_FIND_KEY(catalog->kernels, &kernel_key, shape_key.kernel);
-    struct shape *shape;
-    HASH_FIND_KEY(catalog->shapes, &shape_key, shape);
-    return shape;
+    return shape_key.kernel ? find_shape(catalog, &shape_key) : NULL;
 }

@@ -18,6 +18,12 @@ enum {
     MAX_SHAPES = 32768,
     MAX_SITES = 8192,
     MAX_STRING_BYTES = 4 << 20,
+
+    /* So that one kernel, or a program's range names, cannot use up what the others need. */
+    MAX_SHAPES_A_KERNEL = 2048,
+    MAX_LABEL_BYTES = 512 << 10,
+    /* Past this many, sizes of dynamic shared memory that give the same occupancy share a shape. */
+    EXACT_SHAPES_A_KERNEL = 16,
 };
 
 struct string {
@@ -58,6 +64,10 @@ struct kernel {
     const char *owner;                 /* NULL for the user's own */
     const struct image *_Atomic image; /* set by its first launch; NULL if no load was seen */
 
+    /* The catalog's. */
+    struct shape *newest_shape;
+    unsigned shape_count;
+
     /* The ledger's. */
     struct kernel *next;
     struct shape *shapes;
@@ -79,6 +89,8 @@ struct shape {
     } key;
     struct fit fit;
     const struct site *site;
+    struct shape *older;       /* among its kernel's */
+    atomic_bool shared_varies; /* it also stands for other sizes of dynamic shared memory */
 
     /* The ledger's word to the sampler. */
     atomic_int credit; /* samples that are wanted soon */
@@ -99,10 +111,12 @@ struct catalog {
     struct site *sites;
     struct kernel *kernels;
     struct shape *shapes;
-    size_t string_bytes;
+    size_t string_bytes, label_bytes;
 };
 
 struct string *catalog_string(struct catalog *catalog, const char *bytes);
+/* The same, for text of the program's that is not needed for analysis. */
+struct string *catalog_label(struct catalog *catalog, const char *bytes);
 /* With a NULL place it only looks. It copies the strings of the place, other than the call. */
 struct site *catalog_site(struct catalog *catalog, uint64_t key, const struct place *place);
 /* `site` is kept only with a kernel that is new. */
@@ -110,6 +124,6 @@ struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const
                               const struct kernel_facts *facts, const struct site *site);
 struct shape *catalog_shape(struct catalog *catalog, struct kernel *kernel,
                             const struct launch_config *config, const struct site *site);
-/* Adds nothing, so the caller need not work out a site for a shape that is known. */
+/* Adds no entry, so the caller need not work out a site for a shape that is known. */
 struct shape *catalog_find(const struct catalog *catalog, const char *symbol, const struct gpu *gpu,
                            const struct kernel_facts *facts, const struct launch_config *config);

@@ -9,6 +9,7 @@ static const struct field site_fields[] = {
 const struct field configuration_fields[] = {
     {"block", DIM, KEY, .required = true},
     {"dynamic_shared_bytes", COUNT, KEY},
+    {"dynamic_shared_varies", BOOLEAN, ANY},
     {"carveout", SMALL, KEY},
     {"cooperative", BOOLEAN, KEY},
     {"cluster", DIM, KEY},
@@ -270,7 +271,8 @@ static bool replaces(const json_t *value, const json_t *kept, enum combination c
         return true;
     int order = ORDER(json_number_value(value), json_number_value(kept));
     return (combination == LEAST && order < 0) || (combination == MOST && order > 0) ||
-           (combination == ALL && json_is_false(value));
+           (combination == ALL && json_is_false(value)) ||
+           (combination == ANY && json_is_true(value));
 }
 
 void fields_combine(json_t *into, json_t *from, const struct field *fields)

@@ -29,6 +29,7 @@ enum combination {
     LEAST,
     MOST,
     ALL,
+    ANY,
     UNION,
 };
 

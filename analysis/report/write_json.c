@@ -124,6 +124,8 @@ static void add_shape(struct text *out, const struct shape *shape)
     json_put_count(out, "max_blocks", shape->max_blocks);
     json_put_dim(out, "block", config->block);
     json_put_count(out, "dynamic_shared_bytes", config->dynamic_shared);
+    if (shape->shared_varies)
+        json_put_bool(out, "dynamic_shared_varies", true);
     json_put_known(out, "carveout", config->carveout);
     json_put_bool(out, "cooperative", config->cooperative);
     if (config->cluster.x) {
