@@ -18,6 +18,10 @@
     GAP(LOST_EVENTS, "lost-calls", "calls were not recorded: too many threads, or no memory")    \
     GAP(FINDINGS_FULL, "dropped-findings", "findings were dropped because their table was full") \
     GAP(STREAMS_FULL, "untracked-streams", "calls were on streams beyond the table's size")      \
+    GAP(SITES_FULL, "unplaced-calls",                                                            \
+        "calls had no place and no sync rules: the table of call sites was full")                \
+    GAP(IMAGES_FULL, "untracked-code",                                                           \
+        "modules or kernels got no build rules: the table of loaded code was full")              \
     GAP(GREEN_CONTEXT, "green-contexts",                                                         \
         "streams of green contexts were judged as if they had the whole GPU")                    \
     GAP(LOG_LINES, "dropped-log-lines", "log lines were dropped: the log was too slow or broken")
