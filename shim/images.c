@@ -12,8 +12,10 @@
 
 #include "analysis/core/hash.h"
 #include "analysis/core/owners.h"
+#include "shim/driver.h"
 #include "shim/files.h"
 #include "shim/image_source.h"
+#include "shim/journal.h"
 
 struct load {
     struct image image;
@@ -30,6 +32,7 @@ struct load {
 struct handle {
     UT_hash_handle hh;
     const void *key;
+    CUcontext context; /* with which it ends; NULL for a library and its kernels */
     struct load *load;
     struct handle *next, **back; /* among its load's */
 };
@@ -95,13 +98,15 @@ static void forget(const void *key)
     }
 }
 
-static bool enter(const void *key, struct load *load)
+static bool enter(const void *key, CUcontext context, struct load *load)
 {
     struct handle *handle =
         HASH_COUNT(handles) < MAX_IMAGE_HANDLES ? malloc(sizeof(*handle)) : NULL;
-    if (!handle)
+    if (!handle) {
+        journal_note_gap(GAP_IMAGES_FULL);
         return false;
-    *handle = (struct handle){.key = key, load, load->handles, &load->handles};
+    }
+    *handle = (struct handle){.key = key, context, load, load->handles, &load->handles};
     HASH_ADD_KEY(handles, handle);
     if (!HASH_HOLDS(handle)) {
         free(handle);
@@ -154,6 +159,7 @@ static struct load *new_load(const struct image_source *source)
         atomic_fetch_add(&load_count, 1) < MAX_IMAGES ? calloc(1, sizeof(*load)) : NULL;
     if (!load) {
         load_count--;
+        journal_note_gap(GAP_IMAGES_FULL);
         return NULL;
     }
     struct image *image = &load->image;
@@ -179,14 +185,23 @@ static const void *handle_at(const void *place, unsigned index)
     return handle;
 }
 
-/* A context's end frees its modules unseen, so the handle may still be in the table. */
-static void add_load(const void *root, struct load *load)
+/* The calls that hand out modules and functions all say so in their names. */
+static CUcontext context_of_handles(const struct call *call)
 {
+    CUcontext context;
+    bool in_context = strstr(call->name, "Module") || strstr(call->name, "Function");
+    return in_context && ASK(cuCtxGetCurrent, &context) ? context : NULL;
+}
+
+/* If the handle is still in the table, its last owner ended out of sight. */
+static void add_load(const struct call *call, const void *root, struct load *load)
+{
+    CUcontext context = context_of_handles(call);
     pthread_mutex_lock(&lock);
     forget(root);
     if (load)
         load->root = root;
-    if (load && !enter(root, load))
+    if (load && !enter(root, context, load))
         release(load);
     pthread_mutex_unlock(&lock);
 }
@@ -200,7 +215,7 @@ void on_load(const struct call *call, const void *handle, const void *code)
     /* Only the runtime's wrapped fatbins lie in the section where the command line looks. */
     if (known && source.bytes != code)
         image_source_locate(&source);
-    add_load(handle_at(handle, 0), known ? new_load(&source) : NULL);
+    add_load(call, handle_at(handle, 0), known ? new_load(&source) : NULL);
 }
 
 /* A JIT's file is often gone by the time of the report, so a small one is copied instead. */
@@ -226,12 +241,12 @@ void on_load_file(const struct call *call, const void *handle, const char *path)
     if (call->status != CUDA_SUCCESS || !handle || !path)
         return;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    add_load(handle_at(handle, 0), load_of_file(descriptor, path));
+    add_load(call, handle_at(handle, 0), load_of_file(descriptor, path));
     if (descriptor >= 0)
         close(descriptor);
 }
 
-static void inherit(const void *key, const void *parent)
+static void inherit(const void *key, CUcontext context, const void *parent)
 {
     const struct handle *own = find(key);
     const struct handle *parents = find(parent);
@@ -240,16 +255,17 @@ static void inherit(const void *key, const void *parent)
         return;
     forget(key);
     if (load)
-        enter(key, load);
+        enter(key, parents->context ? parents->context : context, load);
 }
 
 void on_handles(const struct call *call, const void *places, unsigned count, const void *parent)
 {
     if (call->status != CUDA_SUCCESS || !places)
         return;
+    CUcontext context = context_of_handles(call);
     pthread_mutex_lock(&lock);
     for (unsigned i = 0; i < count; i++)
-        inherit(handle_at(places, i), parent);
+        inherit(handle_at(places, i), context, parent);
     pthread_mutex_unlock(&lock);
 }
 
@@ -258,6 +274,21 @@ void before_unload(const void *handle)
 {
     pthread_mutex_lock(&lock);
     forget(handle);
+    pthread_mutex_unlock(&lock);
+}
+
+void images_end_context(CUcontext context)
+{
+    pthread_mutex_lock(&lock);
+    for (struct handle *next, *handle = handles; handle; handle = next) {
+        struct load *load = handle->load;
+        next = handle->hh.next;
+        if (context && handle->context != context)
+            continue;
+        remove_handle(handle);
+        if (!load->handles)
+            release(load);
+    }
     pthread_mutex_unlock(&lock);
 }
 

@@ -23,6 +23,8 @@ void on_load(const struct call *call, const void *handle, const void *code);
 void on_load_file(const struct call *call, const void *handle, const char *path);
 void on_handles(const struct call *call, const void *places, unsigned count, const void *parent);
 void before_unload(const void *handle);
+/* NULL for the end of the driver, and so of everything. */
+void images_end_context(CUcontext context);
 
 /* For a launch's CUfunction or CUkernel. The record is never freed. NULL if no load was seen. */
 const struct image *image_of_launch(CUfunction function);

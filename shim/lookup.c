@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "shim/contexts.h"
 #include "shim/driver.h"
 #include "shim/journal.h"
+#include "shim/observers.h"
 #include "shim/probes.h"
 
 /* The version that dlsym has had since the port began. A failed guess would set dlerror. */
@@ -160,7 +160,7 @@ EXPORTED int dlclose(void *handle)
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         next_definitions[hook] = NULL;
     if (driver_detach_if_gone())
-        contexts_end_all();
+        on_driver_unload();
     probes_resume();
     return status;
 }

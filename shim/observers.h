@@ -43,6 +43,8 @@ void on_node_update(const struct call *call, CUgraphExec handle, CUgraphNode nod
                     const CUgraphNodeParams *parameters);
 void on_node_enabled(const struct call *call, CUgraphExec handle, CUgraphNode node,
                      unsigned enabled);
+/* NULL for the end of the driver, and so of every context. */
+void graphs_end_context(CUcontext context);
 void graphs_after_fork(void);
 
 /* on_waits.c */
@@ -79,6 +81,7 @@ void on_fill(const struct call *call, struct transfer transfer);
 
 /* on_lifetimes.c */
 void on_init(const struct call *call);
+void on_driver_unload(void);
 void before_context_end(CUcontext context);
 void on_context_end(void);
 void before_primary_change(struct call *call, CUdevice device);

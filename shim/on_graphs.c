@@ -31,6 +31,9 @@ struct executable {
     uintptr_t id;
     struct node_list list;
     uint32_t last_found;
+    CUcontext context; /* with which it ends; NULL if its kernels are in several */
+    atomic_bool
+        in_use; /* its context is a guess, and that one's end must not free it under a thread */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -92,7 +95,7 @@ static void tell(const struct executable *executable, enum event_kind kind, uint
                                              .extra = extra});
 }
 
-static void set_node(const struct call *call, const struct executable *executable, uint32_t index,
+static void set_node(const struct call *call, struct executable *executable, uint32_t index,
                      const CUDA_KERNEL_NODE_PARAMS_v2 *p)
 {
     const struct kernel_node *node = &executable->list.nodes[index];
@@ -102,6 +105,8 @@ static void set_node(const struct call *call, const struct executable *executabl
     launch.cluster = dim_volume(node->cluster) > 1 ? node->cluster : launch.cluster;
     unsigned context =
         !p->func && p->ctx ? context_of(local.thread, NULL, p->ctx) : current_context(local.thread);
+    if (context_handle(context) != executable->context)
+        executable->context = NULL;
     tell(executable, EVENT_GRAPH_NODE, index,
          launch.function ? shape_of(local.thread, call, &launch, context) : NULL,
          grid_pack(launch.grid));
@@ -120,6 +125,7 @@ static void set_nodes(const struct call *call, struct executable *executable, ui
     }
 }
 
+/* Unless it is taken out, the result is in use until put_back. */
 static struct executable *find(CUgraphExec handle, bool take_out)
 {
     struct executable *executable;
@@ -127,8 +133,16 @@ static struct executable *find(CUgraphExec handle, bool take_out)
     HASH_FIND_KEY(executables, &handle, executable);
     if (executable && take_out)
         HASH_DEL(executables, executable);
+    else if (executable)
+        executable->in_use = true;
     pthread_mutex_unlock(&lock);
     return executable;
+}
+
+static void put_back(struct executable *executable)
+{
+    if (executable)
+        executable->in_use = false;
 }
 
 static void discard(struct executable *executable)
@@ -137,14 +151,38 @@ static void discard(struct executable *executable)
     free(executable);
 }
 
-void before_graph_destroy(CUgraphExec handle)
+static void end(struct executable *executable)
 {
-    struct executable *executable = find(handle, true);
-    if (!executable)
-        return;
     if (this_thread())
         tell(executable, EVENT_GRAPH_END, 0, NULL, 0);
     discard(executable);
+}
+
+void before_graph_destroy(CUgraphExec handle)
+{
+    struct executable *executable = find(handle, true);
+    if (executable)
+        end(executable);
+}
+
+void graphs_end_context(CUcontext context)
+{
+    struct executable *executable;
+    struct executable *next;
+    struct executable *ended = NULL;
+    pthread_mutex_lock(&lock);
+    HASH_ITER (hh, executables, executable, next) {
+        if (executable->in_use || (context && executable->context != context))
+            continue;
+        HASH_DEL(executables, executable); // NOLINT(clang-analyzer-*): the table holds it
+        executable->hh.next = ended;
+        ended = executable;
+    }
+    pthread_mutex_unlock(&lock);
+    for (; ended; ended = next) {
+        next = ended->hh.next;
+        end(ended);
+    }
 }
 
 static bool add(struct executable *executable)
@@ -160,12 +198,15 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
 {
     if (!recorder_of(call) || !handle)
         return;
-    /* If the handle is still listed, its last owner went with its context. */
+    /* If the handle is still listed, its last owner ended out of sight. */
     before_graph_destroy(*handle);
     struct executable *executable = calloc(1, sizeof(*executable));
     if (!executable)
         return;
-    *executable = (struct executable){.key = *handle, .id = ++last_id};
+    *executable = (struct executable){.key = *handle,
+                                      .id = ++last_id,
+                                      .context = context_handle(current_context(local.thread)),
+                                      .in_use = true};
     list_kernel_nodes(&executable->list, graph, NULL, 0);
     if (executable->list.device_controlled || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         journal_note_gap(GAP_GRAPH_CONTROL);
@@ -175,12 +216,14 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
     }
     tell(executable, EVENT_GRAPH_START, executable->list.count, NULL, 0);
     set_nodes(call, executable, 0, &executable->list);
+    put_back(executable);
 }
 
 void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream stream)
 {
-    const struct executable *executable = call->status == CUDA_SUCCESS ? find(handle, false) : NULL;
+    struct executable *executable = call->status == CUDA_SUCCESS ? find(handle, false) : NULL;
     record_work(call, stream, OP_GRAPH, executable ? executable->id : 0);
+    put_back(executable);
 }
 
 /* Programs update nodes in order, so the search starts where the last one ended. */
@@ -195,6 +238,7 @@ static struct executable *find_node(const struct call *call, CUgraphExec handle,
             return executable;
         }
     }
+    put_back(executable);
     return NULL;
 }
 
@@ -212,19 +256,21 @@ void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode ch
     list_kernel_nodes(&source, graph, NULL, 0);
     set_nodes(call, executable, first, &source);
     free(source.nodes);
+    put_back(executable);
 }
 
 void on_kernel_node_update(const struct call *call, CUgraphExec handle, CUgraphNode node,
                            const void *parameters, size_t size)
 {
     uint32_t index;
-    const struct executable *executable = find_node(call, handle, node, &index);
+    struct executable *executable = find_node(call, handle, node, &index);
     if (!executable)
         return;
     /* Each version of the parameters starts with the one before. */
     CUDA_KERNEL_NODE_PARAMS_v2 whole = {0};
     memcpy(&whole, parameters, size);
     set_node(call, executable, index, &whole);
+    put_back(executable);
 }
 
 void on_node_update(const struct call *call, CUgraphExec handle, CUgraphNode node,
@@ -241,9 +287,10 @@ void on_node_enabled(const struct call *call, CUgraphExec handle, CUgraphNode no
                      unsigned enabled)
 {
     uint32_t index;
-    const struct executable *executable = find_node(call, handle, node, &index);
+    struct executable *executable = find_node(call, handle, node, &index);
     if (executable)
         tell(executable, EVENT_GRAPH_ENABLED, index, NULL, enabled);
+    put_back(executable);
 }
 
 void graphs_after_fork(void)

@@ -14,10 +14,27 @@ void on_init(const struct call *call)
         session_start();
 }
 
+/* The driver frees a context's modules and graphs without any call that names them. */
+static void end_context(CUcontext context)
+{
+    if (context) {
+        graphs_end_context(context);
+        images_end_context(context);
+    }
+    contexts_end(context);
+}
+
+void on_driver_unload(void)
+{
+    graphs_end_context(NULL);
+    images_end_context(NULL);
+    contexts_end_all();
+}
+
 void before_context_end(CUcontext context)
 {
     probes_pause();
-    contexts_end(context);
+    end_context(context);
 }
 
 void on_context_end(void)
@@ -48,14 +65,14 @@ void before_primary_change(struct call *call, CUdevice device)
 void on_primary_release(const struct call *call, CUdevice device)
 {
     if (call->kept && !primary_is_active(device))
-        contexts_end(call->kept);
+        end_context(call->kept);
     probes_resume();
 }
 
 void on_primary_reset(const struct call *call)
 {
     if (call->status == CUDA_SUCCESS)
-        contexts_end(call->kept);
+        end_context(call->kept);
     probes_resume();
 }
 
