@@ -42,6 +42,7 @@ struct call {
     /* From the hook's "before" to its "after". */
     uint64_t began; /* ticks */
     void *kept;
+    bool holds_lock;
     struct lane lane;
 };
 

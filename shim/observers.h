@@ -84,9 +84,12 @@ void on_init(const struct call *call);
 void on_driver_unload(void);
 void before_context_end(CUcontext context);
 void on_context_end(void);
+void hold_primary(struct call *call, CUdevice device);
+void free_primary(const struct call *call, CUdevice device);
+void primaries_after_fork(void);
 void before_primary_change(struct call *call, CUdevice device);
 void on_primary_release(const struct call *call, CUdevice device);
-void on_primary_reset(const struct call *call);
+void on_primary_reset(const struct call *call, CUdevice device);
 void on_attribute(const struct call *call, const void *handle, CUdevice device,
                   CUfunction_attribute attribute, int value);
 void on_cache_config(const struct call *call, const void *handle, CUdevice device,

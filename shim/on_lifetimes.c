@@ -1,7 +1,14 @@
+#include <pthread.h>
+#include <time.h>
+
 #include "shim/contexts.h"
 #include "shim/observers.h"
 #include "shim/probes.h"
 #include "shim/session.h"
+
+enum {
+    PRIMARY_PATIENCE_SECONDS = 2
+};
 
 /* Numbered after the attributes, to share their table of recent settings. */
 enum {
@@ -43,6 +50,34 @@ void on_context_end(void)
     probes_resume();
 }
 
+/*
+ * A retain revives a primary context under its old handle. If one came between the last release and
+ * our notice of it, we would go on using events that had ended. So a device's retains and releases
+ * take turns, as they do in the driver. The wait is bounded, since this lock spans a driver call.
+ */
+static pthread_mutex_t primary_locks[MAX_GPUS];
+
+void hold_primary(struct call *call, CUdevice device)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += PRIMARY_PATIENCE_SECONDS;
+    call->holds_lock =
+        pthread_mutex_timedlock(&primary_locks[(unsigned)device % MAX_GPUS], &limit) == 0;
+}
+
+void free_primary(const struct call *call, CUdevice device)
+{
+    if (call->holds_lock)
+        pthread_mutex_unlock(&primary_locks[(unsigned)device % MAX_GPUS]);
+}
+
+/* In glibc, all zero is a free mutex. */
+void primaries_after_fork(void)
+{
+    memset(primary_locks, 0, sizeof(primary_locks));
+}
+
 static bool primary_is_active(CUdevice device)
 {
     unsigned flags;
@@ -54,6 +89,7 @@ static bool primary_is_active(CUdevice device)
 void before_primary_change(struct call *call, CUdevice device)
 {
     CUcontext primary;
+    hold_primary(call, device);
     probes_pause();
     if (session_started() && driver.cuDevicePrimaryCtxRelease_v2 && primary_is_active(device) &&
         ASK(cuDevicePrimaryCtxRetain, &primary, device)) {
@@ -67,13 +103,15 @@ void on_primary_release(const struct call *call, CUdevice device)
     if (call->kept && !primary_is_active(device))
         end_context(call->kept);
     probes_resume();
+    free_primary(call, device);
 }
 
-void on_primary_reset(const struct call *call)
+void on_primary_reset(const struct call *call, CUdevice device)
 {
     if (call->status == CUDA_SUCCESS)
         end_context(call->kept);
     probes_resume();
+    free_primary(call, device);
 }
 
 static void note_setting(const struct call *call, const void *handle, CUdevice device,

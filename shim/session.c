@@ -40,6 +40,7 @@ static void after_fork(void)
     driver_after_fork();
     threads_after_fork();
     contexts_after_fork();
+    primaries_after_fork();
     registry_after_fork();
     images_after_fork();
     graphs_after_fork();
