@@ -31,8 +31,7 @@ static bool note_first_copy(const struct object *object, void *is_us)
     return object_symbol(object, "warplint_version", NULL);
 }
 
-/* Of two copies in LD_PRELOAD, the second only forwards. */
-static bool is_first_copy(void)
+bool driver_is_ours_to_watch(void)
 {
     bool is_us = false;
     objects_search(note_first_copy, &is_us);
@@ -49,7 +48,7 @@ bool driver_attach(void)
 {
     struct driver found;
     if (driver_watched() || !settings_switched_on() || !objects_search(read_if_driver, &found) ||
-        !is_first_copy())
+        !driver_is_ours_to_watch())
         return driver_watched();
     pthread_mutex_lock(&lock);
     if (!driver_watched()) {

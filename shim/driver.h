@@ -59,6 +59,8 @@ static inline bool driver_watched(void)
     return atomic_load_explicit(&hot.watching, memory_order_acquire);
 }
 
+/* False if another copy of the shim comes first, and so does the watching. */
+bool driver_is_ours_to_watch(void);
 /* Starts to watch the driver, if one is loaded and warplint is on. Returns driver_watched(). */
 bool driver_attach(void);
 /* Returns true, having stopped watching, if the watched driver has been unloaded. */

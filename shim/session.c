@@ -14,8 +14,10 @@
 #include "shim/probes.h"
 #include "shim/registry.h"
 #include "shim/sampler.h"
+#include "shim/unseen.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t loaded_in;
 static _Atomic pid_t started_in;
 static bool forked_from_session;
 static int connections_at_start;
@@ -120,9 +122,10 @@ void session_start(void)
 }
 
 /* Relative paths mean what they meant on the command line, wherever the host goes later. */
-__attribute__((constructor)) static void note_directory(void)
+__attribute__((constructor)) static void note_beginnings(void)
 {
     KEEP_ERRNO;
+    loaded_in = getpid();
     if (!getcwd(first_directory, sizeof(first_directory)))
         first_directory[0] = '\0';
 }
@@ -137,20 +140,11 @@ static void finish(int status, void *unused)
     helper_flush(true);
 }
 
-/* A library loaded with RTLD_DEEPBIND reaches the driver past every hook. */
-static bool cuda_ran_unseen(void)
-{
-    CUcontext context;
-    if (started_in || forked_from_session || !driver_attach())
-        return false;
-    CUresult status = DRIVER(cuCtxGetCurrent, &context);
-    return status == CUDA_SUCCESS || status == CUDA_ERROR_DEINITIALIZED;
-}
-
 /* A handler registered now runs after every destructor, any of which may still launch. */
 __attribute__((destructor)) static void at_exit(void)
 {
-    if (cuda_ran_unseen()) {
+    bool has_parents_driver = forked_from_session && !started_in;
+    if (!has_parents_driver && cuda_ran_unseen(started_in, getpid() != loaded_in)) {
         journal_note_gap(GAP_UNSEEN);
         session_start();
     }
