@@ -4,10 +4,18 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "shim/clock.h"
+
+enum {
+    READ_BYTES = 64 << 10
+};
 
 /* A pipe takes up to PIPE_BUF bytes whole, so the lines of several ranks do not mingle. */
 static size_t next_piece(const char *bytes, size_t length)
@@ -18,18 +26,70 @@ static size_t next_piece(const char *bytes, size_t length)
     return end ? (size_t)(end - bytes) + 1 : PIPE_BUF;
 }
 
-int file_write_lines(int descriptor, const struct text *lines, int patience_ms)
+/* The patience is for all the waits together, or a slow reader could hold the helper for ever. */
+static bool wait_for_room(int descriptor, int *patience_ms)
 {
-    for (size_t done = 0; done < lines->length;) {
-        if (poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, patience_ms) == 0)
+    struct pollfd wanted = {descriptor, POLLOUT, 0};
+    if (poll(&wanted, 1, 0) != 0)
+        return true;
+    uint64_t start = clock_ns();
+    bool has_room = *patience_ms > 0 && poll(&wanted, 1, *patience_ms) != 0;
+    *patience_ms -= (int)((clock_ns() - start + MILLISECOND / 2) / MILLISECOND);
+    return has_room;
+}
+
+static int write_lines(int descriptor, struct outgoing *lines)
+{
+    while (lines->length) {
+        if (!wait_for_room(descriptor, &lines->patience_ms))
             return ETIMEDOUT;
-        const char *rest = lines->data + done;
-        ssize_t written = write(descriptor, rest, next_piece(rest, lines->length - done));
+        ssize_t written = write(descriptor, lines->bytes, next_piece(lines->bytes, lines->length));
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return errno;
-        done += written > 0 ? (size_t)written : 0;
+        lines->bytes += written > 0 ? written : 0;
+        lines->length -= written > 0 ? (size_t)written : 0;
     }
     return 0;
+}
+
+static struct {
+    bool was_open;
+    struct stat status;
+} first_stderr;
+
+void files_note_stderr(void)
+{
+    first_stderr.was_open = fstat(STDERR_FILENO, &first_stderr.status) == 0;
+}
+
+/*
+ * Once stderr is closed, the next file that the host opens gets its number. One that is to be
+ * closed on exec was not meant as stderr, nor was any in a program that started without.
+ */
+static bool has_stderr(void)
+{
+    struct stat status;
+    if (!first_stderr.was_open || fstat(STDERR_FILENO, &status) != 0)
+        return false;
+    return (status.st_dev == first_stderr.status.st_dev &&
+            status.st_ino == first_stderr.status.st_ino) ||
+           !(fcntl(STDERR_FILENO, F_GETFD) & FD_CLOEXEC);
+}
+
+int file_write_stderr(struct outgoing *lines)
+{
+    return has_stderr() ? write_lines(STDERR_FILENO, lines) : EBADF;
+}
+
+/* On the number of a standard stream that the host has closed, our file would get its output. */
+static int open_aside(const char *path, int flags)
+{
+    int descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
 }
 
 static void make_parents(const char *path)
@@ -44,19 +104,16 @@ static void make_parents(const char *path)
 
 static int open_to_write(const char *path, int flags)
 {
-    flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int descriptor = open(path, flags, 0600);
+    int descriptor = open_aside(path, flags | O_WRONLY | O_CREAT);
     if (descriptor >= 0 || errno != ENOENT)
         return descriptor;
     make_parents(path);
-    return open(path, flags, 0600);
+    return open_aside(path, flags | O_WRONLY | O_CREAT);
 }
 
-static int write_and_close(int descriptor, const struct text *lines, int patience_ms)
+/* A network file system may tell of a failed write only now. */
+static int close_after(int descriptor, int error)
 {
-    if (descriptor < 0)
-        return errno;
-    int error = file_write_lines(descriptor, lines, patience_ms);
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
@@ -67,40 +124,72 @@ static bool is_system_link(const char *path)
            strncmp(path, "/proc/", 6) == 0;
 }
 
-int file_append_lines(const char *path, const struct text *lines, int patience_ms)
+int file_append_lines(const char *path, struct outgoing *lines)
 {
-    int flags = O_APPEND | (is_system_link(path) ? 0 : O_NOFOLLOW);
-    return write_and_close(open_to_write(path, flags), lines, patience_ms);
+    int descriptor = open_to_write(path, O_APPEND | (is_system_link(path) ? 0 : O_NOFOLLOW));
+    return descriptor < 0 ? errno : close_after(descriptor, write_lines(descriptor, lines));
+}
+
+struct replacement replacement_begin(const char *path)
+{
+    struct replacement replacement = {path, .descriptor = -1, .error = ENOMEM};
+    text_addf(&replacement.temporary, "%s.part", path);
+    if (replacement.temporary.cut)
+        return replacement;
+    unlink(replacement.temporary.data);
+    replacement.descriptor = open_to_write(replacement.temporary.data, O_EXCL);
+    replacement.error = replacement.descriptor < 0 ? errno : 0;
+    return replacement;
+}
+
+void replacement_add(struct replacement *replacement, const char *bytes, size_t length)
+{
+    if (!replacement->error)
+        replacement->error =
+            write_lines(replacement->descriptor, &(struct outgoing){bytes, length, 0});
+}
+
+int replacement_end(struct replacement *replacement)
+{
+    int error = replacement->error;
+    if (replacement->descriptor >= 0) {
+        error = close_after(replacement->descriptor, error);
+        if (!error && rename(replacement->temporary.data, replacement->path) != 0)
+            error = errno;
+        if (error)
+            unlink(replacement->temporary.data);
+    }
+    text_free(&replacement->temporary);
+    return error;
 }
 
 int file_replace(const char *path, const struct text *content)
 {
-    char temporary[PATH_MAX];
-    struct text name = TEXT_IN(temporary);
-    text_addf(&name, "%s.part", path);
-    if (name.cut)
-        return ENAMETOOLONG;
-    unlink(temporary);
-    int error = write_and_close(open_to_write(temporary, O_EXCL), content, 0);
-    if (!error && rename(temporary, path) != 0)
-        error = errno;
-    if (error)
-        unlink(temporary);
+    struct replacement replacement = replacement_begin(path);
+    replacement_add(&replacement, content->data, content->length);
+    return replacement_end(&replacement);
+}
+
+/* The buffer is not on the stack, which on the host's threads may be tiny. */
+static int read_all(int descriptor, size_t most, struct text *content)
+{
+    char *buffer = malloc(READ_BYTES);
+    ssize_t length = buffer ? 0 : -1;
+    while (buffer && content->length <= most && !content->cut &&
+           (length = read(descriptor, buffer, READ_BYTES)) > 0)
+        text_add_bytes(content, buffer, (size_t)length);
+    int error = length < 0 ? errno : content->cut ? ENOMEM : 0;
+    free(buffer);
     return error;
 }
 
-/* Stops soon after `most` bytes. */
 int file_read(const char *path, size_t most, struct text *content)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (descriptor < 0)
-        return errno;
-    char buffer[PIPE_BUF];
-    ssize_t length = 0;
-    while (content->length <= most && !content->cut &&
-           (length = read(descriptor, buffer, sizeof(buffer))) > 0)
-        text_add_bytes(content, buffer, (size_t)length);
-    int error = length < 0 ? errno : content->cut ? ENOMEM : 0;
-    close(descriptor);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int descriptor = open_aside(path, O_RDONLY);
+    int error =
+        descriptor < 0 ? errno : close_after(descriptor, read_all(descriptor, most, content));
+    pthread_setcancelstate(cancel_state, NULL);
     return error;
 }

@@ -1,12 +1,10 @@
 #include "shim/images.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -218,32 +216,30 @@ void on_load(const struct call *call, const void *handle, const void *code)
     add_load(call, handle_at(handle, 0), known ? new_load(&source) : NULL);
 }
 
-/* A JIT's file is often gone by the time of the report, so a small one is copied instead. */
-static struct load *load_of_file(int descriptor, const char *path)
+/*
+ * A JIT's file is often gone by the time of the report, so a small one is copied instead. It is
+ * read and not mapped, since another process may be cutting it short to write it again.
+ */
+static struct load *load_of_file(const char *path)
 {
     struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    size_t size = (size_t)status.st_size;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return NULL;
+    struct text content = {0};
     struct image_source source;
-    bool known = image_source_describe(&source, bytes, size);
-    source.path = source.size > MAX_IMAGE_COPY_BYTES ? path : NULL;
-    struct load *load = known ? new_load(&source) : NULL;
-    munmap(bytes, size);
+    struct load *load = NULL;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        file_read(path, (size_t)status.st_size, &content) == 0 &&
+        image_source_describe(&source, content.data, content.length)) {
+        source.path = source.size > MAX_IMAGE_COPY_BYTES ? path : NULL;
+        load = new_load(&source);
+    }
+    text_free(&content);
     return load;
 }
 
 void on_load_file(const struct call *call, const void *handle, const char *path)
 {
-    if (call->status != CUDA_SUCCESS || !handle || !path)
-        return;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    add_load(call, handle_at(handle, 0), load_of_file(descriptor, path));
-    if (descriptor >= 0)
-        close(descriptor);
+    if (call->status == CUDA_SUCCESS && handle && path)
+        add_load(call, handle_at(handle, 0), load_of_file(path));
 }
 
 static void inherit(const void *key, CUcontext context, const void *parent)

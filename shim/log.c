@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <unistd.h>
 
 #include "analysis/report/escape.h"
 #include "analysis/report/json.h"
@@ -119,26 +118,32 @@ static void fall_back_to_stderr(int error)
     text_free(&state.path);
 }
 
-static void count_dropped_lines(void)
+static void count_dropped_lines(const char *unwritten)
 {
-    for (const char *at = state.pending.data; at && (at = strchr(at, '\n')); at++)
+    for (const char *at = unwritten; at && (at = strchr(at, '\n')); at++)
         journal_note_gap(GAP_LOG_LINES);
+}
+
+static struct outgoing pending_lines(void)
+{
+    return (struct outgoing){state.pending.data, state.pending.length,
+                             state.stuck ? 0 : PATIENCE_MS};
 }
 
 void log_write(void)
 {
     if (!state.pending.length)
         return;
-    int patience = state.stuck ? 0 : PATIENCE_MS;
-    int error = 0;
-    if (state.path.length)
-        error = file_append_lines(state.path.data, &state.pending, patience);
-    if (error && error != ETIMEDOUT)
+    struct outgoing lines = pending_lines();
+    int error = state.path.length ? file_append_lines(state.path.data, &lines) : 0;
+    if (error && error != ETIMEDOUT) {
         fall_back_to_stderr(error);
+        lines = pending_lines();
+    }
     if (!state.path.length)
-        error = file_write_lines(STDERR_FILENO, &state.pending, patience);
+        error = file_write_stderr(&lines);
     state.stuck = error == ETIMEDOUT;
     if (error)
-        count_dropped_lines();
+        count_dropped_lines(lines.bytes);
     text_free(&state.pending);
 }
