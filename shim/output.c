@@ -18,7 +18,8 @@
 #define REPORT_PERIOD_WITH_NEWS (200 * MILLISECOND)
 
 enum {
-    MAX_WAITING_LAUNCH_LINES = 1 << 18
+    MAX_WAITING_LAUNCH_LINES = 1 << 18,
+    PIECE_BYTES = 64 << 10,
 };
 
 static struct output {
@@ -29,7 +30,9 @@ static struct output {
     uint64_t position, active_at, review_due_at;
 
     struct text report_path;
-    uint64_t reported_at, reported_position;
+    uint64_t reported_at, reported_progress;
+    struct replacement file;
+    bool writing;
     bool unreported_news;
     bool report_failed, complained;
 
@@ -81,6 +84,10 @@ static void name_report(const char *folder, const char *directory)
     add_host(&output.report_path);
     text_addf(&output.report_path, "-%d-%012" PRIx64 ".json", output.process.pid,
               hash_mix(output.started_ns ^ hash_mix(clock_ticks() ^ (uintptr_t)&output)) >> 16);
+    if (!output.report_path.cut)
+        return;
+    log_failure("WARPLINT_DIR: cannot write", folder, ENOMEM, "carrying on without a report");
+    text_free(&output.report_path);
 }
 
 void output_start(const struct settings *settings, const struct process *process,
@@ -125,37 +132,70 @@ static void log_news(struct ledger *ledger, bool last)
     announce_findings(ledger, last);
 }
 
-static bool report_is_due(enum update update, uint64_t now)
+/* Changes with any count in the report. Refused launches and gaps come with no event. */
+static uint64_t progress_of(const struct ledger *ledger)
+{
+    uint64_t progress = journal_position() + ledger->refused;
+    for (enum gap gap = 0; gap < GAP_COUNT; gap++)
+        progress += ledger->gaps[gap];
+    return progress;
+}
+
+static bool report_is_due(const struct ledger *ledger, enum update update, uint64_t now)
 {
     if (!output.report_path.length || update != UPDATE_ROUTINE)
         return output.report_path.length;
     if (output.unreported_news)
         return now - output.reported_at >= REPORT_PERIOD_WITH_NEWS;
-    return journal_position() != output.reported_position &&
+    return (output.report_failed || progress_of(ledger) != output.reported_progress) &&
            now - output.reported_at >= REPORT_PERIOD;
 }
 
+static void write_piece(const struct text *report, size_t length)
+{
+    if (!output.writing)
+        output.file = replacement_begin(output.report_path.data);
+    output.writing = true;
+    if (report->cut)
+        output.file.error = ENOMEM;
+    replacement_add(&output.file, report->data, length);
+}
+
+/* Thousands of kernels take longer to write than a ring takes to fill, and the host would wait. */
+static void make_way(struct text *report)
+{
+    if (report->length < PIECE_BYTES)
+        return;
+    journal_close();
+    write_piece(report, report->length - 1);
+    report->data[0] = report->data[report->length - 1];
+    report->length = 1;
+    journal_open();
+}
+
+/* Returns what is still to be written. The last report is of one moment, so that it adds up. */
 static struct text compose_report(struct ledger *ledger, enum update update, uint64_t now)
 {
     struct text report = {0};
     output.process.elapsed_ns = now - output.started_ns;
     output.process.complete = update == UPDATE_LAST;
-    announce_sort_and_count(ledger);
-    json_write_report(&report, ledger, &output.process);
     output.reported_at = now;
-    output.reported_position = journal_position();
+    output.reported_progress = progress_of(ledger);
     output.unreported_news = false;
+    announce_sort_and_count(ledger);
+    json_write_report(&report, ledger, &output.process, update == UPDATE_ROUTINE ? make_way : NULL);
     return report;
 }
 
 static void save_report(struct text *report)
 {
     const char *path = output.report_path.data;
-    /* First, so that no report names a copy that is yet to come. Its reader reports a lost one. */
-    if (!output.report_path.cut)
-        (void)images_save(path);
-    int error = report->cut || output.report_path.cut ? ENOMEM : file_replace(path, report);
+    write_piece(report, report->length);
     text_free(report);
+    /* First, so that no report names a copy that is yet to come. Its reader reports a lost one. */
+    (void)images_save(path);
+    int error = replacement_end(&output.file);
+    output.writing = false;
     output.report_failed = error;
     if (error && !output.complained)
         log_failure("WARPLINT_DIR: cannot write", path, error, "carrying on without a report");
@@ -179,7 +219,7 @@ uint64_t output_update(enum update update)
     uint64_t events = journal_position() - output.position;
     output.position += events;
     output.active_at = events ? now : output.active_at;
-    bool due = report_is_due(update, now);
+    bool due = report_is_due(ledger, update, now);
     review(ledger, update, now, due);
     log_news(ledger, update == UPDATE_LAST);
     struct text report = due ? compose_report(ledger, update, now) : (struct text){0};

@@ -41,8 +41,12 @@ void json_add_finding(struct text *out, const struct finding *finding);
 void json_add_launch(struct text *out, const struct launch_line *line);
 void json_add_summary(struct text *out, const struct ledger *ledger);
 
-void json_write_report(struct text *out, const struct ledger *ledger,
-                       const struct process *process);
+/*
+ * `between_rows` may be NULL. It may take all but the last byte out of `out`, and may let the
+ * ledger gain events.
+ */
+void json_write_report(struct text *out, const struct ledger *ledger, const struct process *process,
+                       void (*between_rows)(struct text *out));
 
 void text_write_finding(struct text *out, const struct finding *finding);
 /* A further finding about the kernel that was just written. */

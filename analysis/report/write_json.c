@@ -178,11 +178,15 @@ static void add_kernel(struct text *out, const struct kernel *kernel, double tot
     json_close_object(out);
 }
 
-static void add_kernels(struct text *out, const struct ledger *ledger)
+static void add_kernels(struct text *out, const struct ledger *ledger,
+                        void (*between_rows)(struct text *))
 {
     json_open_array(out, "kernels");
-    for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next)
+    for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next) {
         add_kernel(out, kernel, ledger->gpu_ns);
+        if (between_rows)
+            between_rows(out);
+    }
     if (ledger->gaps[GAP_UNANALYSED]) {
         json_open_object(out, NULL);
         json_put_string(out, "name", "(other)");
@@ -314,7 +318,8 @@ static void add_holds(struct text *out, const struct window *window)
     json_close_array(out);
 }
 
-void json_add_summary(struct text *out, const struct ledger *ledger)
+static void add_summary(struct text *out, const struct ledger *ledger,
+                        void (*between_rows)(struct text *))
 {
     json_put_count(out, "launches", ledger->launches);
     json_put_count(out, "captured_launches", ledger->captured);
@@ -334,8 +339,15 @@ void json_add_summary(struct text *out, const struct ledger *ledger)
         json_open_object(out, NULL);
         json_add_finding(out, one);
         json_close_object(out);
+        if (between_rows)
+            between_rows(out);
     }
     json_close_array(out);
+}
+
+void json_add_summary(struct text *out, const struct ledger *ledger)
+{
+    add_summary(out, ledger, NULL);
 }
 
 static void add_process(struct text *out, const struct process *process)
@@ -352,7 +364,8 @@ static void add_process(struct text *out, const struct process *process)
     json_close_object(out);
 }
 
-void json_write_report(struct text *out, const struct ledger *ledger, const struct process *process)
+void json_write_report(struct text *out, const struct ledger *ledger, const struct process *process,
+                       void (*between_rows)(struct text *out))
 {
     json_open_object(out, NULL);
     json_put_int(out, "format", REPORT_FORMAT);
@@ -360,13 +373,13 @@ void json_write_report(struct text *out, const struct ledger *ledger, const stru
     json_put_bool(out, "complete", process->complete);
     add_process(out, process);
     add_devices(out, &ledger->streams);
-    json_add_summary(out, ledger);
+    add_summary(out, ledger, between_rows);
     json_open_array(out, "disabled");
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (ledger->findings.disabled >> rule & 1)
             json_put_string(out, NULL, rule_info(rule)->name);
     json_close_array(out);
-    add_kernels(out, ledger);
+    add_kernels(out, ledger, between_rows);
     add_streams(out, &ledger->streams);
     add_holds(out, &ledger->window);
     json_close_object(out);
