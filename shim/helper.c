@@ -4,16 +4,19 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/clock.h"
+#include "shim/objects.h"
 #include "shim/output.h"
 #include "shim/probes.h"
 #include "shim/threads.h"
 
 #define IDLE_PERIOD (100 * MILLISECOND)
 #define BUSY_PERIOD (4 * MILLISECOND)
+#define LONELY_PERIOD (500 * MILLISECOND)
 #define FLUSH_PATIENCE (500 * MILLISECOND)
 #define EXIT_PATIENCE (3 * SECOND)
 
@@ -32,6 +35,8 @@ static struct helper {
     _Atomic enum state state;
     atomic_uint wakes, asked, served;
     atomic_bool last, dozing;
+    atomic_bool late; /* a flush gave up, and the helper has not got round to it since */
+    sigset_t host_mask;
 } helper;
 
 /* Futexes, since unlike condition variables they need no lock and are no cancellation point. */
@@ -59,6 +64,7 @@ static uint64_t do_chores(bool last)
                                                              : UPDATE_ROUTINE);
     if (last)
         helper.state = ENDED;
+    helper.late = false;
     if (atomic_exchange(&helper.served, last ? helper.asked + 1 : asked) != asked || last)
         wake_all(&helper.served);
     bool busy =
@@ -67,13 +73,37 @@ static uint64_t do_chores(bool last)
     return busy ? BUSY_PERIOD : IDLE_PERIOD;
 }
 
+/*
+ * A process whose main thread calls pthread_exit ends with its last thread. That main thread is
+ * still listed, but has no folder; and a folder has two links besides those of its subfolders.
+ */
+static bool is_last_thread(void)
+{
+    static uint64_t looked_at;
+    uint64_t now = clock_ns();
+    if (now - looked_at < LONELY_PERIOD)
+        return false;
+    looked_at = now;
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 2 &&
+           readlink("/proc/self/cwd", &(char){0}, 1) < 0 && errno == ENOENT;
+}
+
+/* The host's exit handlers are about to run on this thread. */
+static void become_host_thread(void)
+{
+    helper.state = ABSENT;
+    local.inside = false;
+    pthread_sigmask(SIG_SETMASK, &helper.host_mask, NULL);
+}
+
 static void *run(void *unused)
 {
     local.inside = true;
     pthread_setname_np(pthread_self(), "warplint");
     /* The usual 50 us of slack is more than a poll's whole interval. */
     prctl(PR_SET_TIMERSLACK, 5 * MICROSECOND);
-    for (;;) {
+    while (!is_last_thread()) {
         unsigned wakes = helper.wakes;
         bool last = helper.last;
         uint64_t poll_in = probes_poll(last);
@@ -83,18 +113,31 @@ static void *run(void *unused)
         helper.dozing = poll_in > BUSY_PERIOD && chores_in > BUSY_PERIOD;
         wait_while(&helper.wakes, wakes, poll_in < chores_in ? poll_in : chores_in);
     }
+    become_host_thread();
+    return unused;
 }
 
+static bool add_thread_storage(const struct object *object, void *bytes)
+{
+    for (int i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_TLS)
+            *(size_t *)bytes += object->segments[i].p_memsz;
+    return false;
+}
+
+/* glibc takes the host's thread-local variables out of each thread's stack. */
 static bool create_thread(void)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    size_t stack = 0;
+    size_t stack = STACK_BYTES;
+    objects_search(add_thread_storage, &stack);
     if (pthread_attr_init(&attributes) != 0)
         return false;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    if (pthread_attr_getstacksize(&attributes, &stack) != 0 || stack < STACK_BYTES)
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    size_t usual = 0;
+    if (pthread_attr_getstacksize(&attributes, &usual) != 0 || usual < stack)
+        pthread_attr_setstacksize(&attributes, stack);
     bool created = pthread_create(&thread, &attributes, run, NULL) == 0;
     pthread_attr_destroy(&attributes);
     return created;
@@ -111,10 +154,15 @@ static sigset_t block_signals(void)
 
 void helper_start(void)
 {
-    sigset_t before = block_signals();
+    sigset_t before = helper.host_mask = block_signals();
     enum state starting = STARTING;
     atomic_compare_exchange_strong(&helper.state, &starting, create_thread() ? RUNNING : ABSENT);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+bool helper_is_running(void)
+{
+    return helper.state == RUNNING;
 }
 
 void helper_wake(void)
@@ -164,13 +212,18 @@ void helper_flush(bool last)
         helper.last = true;
     unsigned ticket = ++helper.asked;
     helper_wake();
-    uint64_t deadline = clock_ns() + (last ? EXIT_PATIENCE : FLUSH_PATIENCE);
+    /* With a disk that hangs, the host waits for its first error and not for each. */
+    uint64_t deadline = clock_ns() + (last ? EXIT_PATIENCE : helper.late ? 0 : FLUSH_PATIENCE);
     for (;;) {
         unsigned served = helper.served;
         uint64_t now = clock_ns();
         /* An update that was already under way can serve the ticket without being the last. */
-        if ((!last && (int)(served - ticket) >= 0) || helper.state == ENDED || now >= deadline)
+        if ((!last && (int)(served - ticket) >= 0) || helper.state == ENDED)
             return;
+        if (now >= deadline) {
+            helper.late = true;
+            return;
+        }
         wait_while(&helper.served, served, deadline - now);
     }
 }

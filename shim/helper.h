@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 void helper_start(void);
+bool helper_is_running(void);
 void helper_wake(void);
 /* Wakes it only from a long sleep: a wake costs the caller microseconds, in a VM tens of them. */
 void helper_expect_work(void);

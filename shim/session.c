@@ -6,6 +6,7 @@
 
 #include "analysis/core/review.h"
 #include "shim/contexts.h"
+#include "shim/files.h"
 #include "shim/helper.h"
 #include "shim/identity.h"
 #include "shim/journal.h"
@@ -36,14 +37,17 @@ bool session_started(void)
 static void after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    started_in = 0;
-    forked_from_session = true;
-    hot.open_captures = 0;
     driver_after_fork();
+    registry_after_fork();
+    /* The rest is untouched until there is a driver, and clearing it would cost every shell. */
+    if (!driver.object.path && !started_in)
+        return;
+    forked_from_session |= started_in != 0;
+    started_in = 0;
+    hot.open_captures = 0;
     threads_after_fork();
     contexts_after_fork();
     primaries_after_fork();
-    registry_after_fork();
     images_after_fork();
     graphs_after_fork();
     sampler_start(false, 0);
@@ -69,8 +73,7 @@ static struct ledger_setup read_setup(const struct settings *settings)
     };
 }
 
-/* On the host's threads, and seldom: getenv is not safe beside another thread's setenv. */
-void session_check_environment(void)
+static void check_environment(void)
 {
     const char *value = found_late_setting ? NULL : getenv("CUDA_DEVICE_MAX_CONNECTIONS");
     if (!value || connections_parse(value) == connections_at_start ||
@@ -78,6 +81,15 @@ void session_check_environment(void)
         return;
     review_late_setting(journal_open(), connections_parse(value));
     journal_close();
+}
+
+/* Ever more seldom, since getenv is not safe beside another thread's setenv. */
+void session_check_environment(void)
+{
+    static _Atomic uint64_t times;
+    uint64_t time = ++times;
+    if ((time & (time - 1)) == 0)
+        check_environment();
 }
 
 static void begin(int driver_version)
@@ -97,20 +109,32 @@ static void begin(int driver_version)
     started_in = process.pid;
 }
 
-static void watch_forks(void)
+/* Relative paths mean what they meant on the command line, wherever the host goes later. */
+static void note_beginnings(void)
 {
+    KEEP_ERRNO;
+    loaded_in = getpid();
+    if (!getcwd(first_directory, sizeof(first_directory)))
+        first_directory[0] = '\0';
+    files_note_stderr();
     pthread_atfork(NULL, NULL, after_fork);
+}
+
+/* Another library's constructor may start CUDA before this one has run. */
+__attribute__((constructor)) static void at_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_beginnings);
 }
 
 void session_start(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (started_in)
         return;
     int driver_version = 0;
     if (driver_watched())
         (void)DRIVER(cuDriverGetVersion, &driver_version);
-    pthread_once(&once, watch_forks);
+    at_load();
     pthread_mutex_lock(&lock);
     bool first = !started_in;
     if (first)
@@ -121,13 +145,10 @@ void session_start(void)
         helper_start();
 }
 
-/* Relative paths mean what they meant on the command line, wherever the host goes later. */
-__attribute__((constructor)) static void note_beginnings(void)
+/* A signal handler has called exit from within a watched call, which may hold any of our locks. */
+static bool is_interrupted(void)
 {
-    KEEP_ERRNO;
-    loaded_in = getpid();
-    if (!getcwd(first_directory, sizeof(first_directory)))
-        first_directory[0] = '\0';
+    return local.inside;
 }
 
 static void finish(int status, void *unused)
@@ -136,15 +157,18 @@ static void finish(int status, void *unused)
     (void)unused;
     if (started_in != getpid())
         return;
-    session_check_environment();
-    helper_flush(true);
+    if (!is_interrupted())
+        check_environment();
+    if (!is_interrupted() || helper_is_running())
+        helper_flush(true);
 }
 
 /* A handler registered now runs after every destructor, any of which may still launch. */
 __attribute__((destructor)) static void at_exit(void)
 {
     bool has_parents_driver = forked_from_session && !started_in;
-    if (!has_parents_driver && cuda_ran_unseen(started_in, getpid() != loaded_in)) {
+    if (!has_parents_driver && !is_interrupted() &&
+        cuda_ran_unseen(started_in, getpid() != loaded_in)) {
         journal_note_gap(GAP_UNSEEN);
         session_start();
     }

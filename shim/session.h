@@ -5,5 +5,6 @@
 
 void session_start(void);
 bool session_started(void);
-/* Raises late-connection-setting if the variable has changed since the start. */
+/* Raises late-connection-setting if the variable has changed. It looks the 1st, 2nd, 4th... time.
+ */
 void session_check_environment(void);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "analysis/core/spelling.h"
@@ -203,7 +204,8 @@ void settings_read(struct settings *settings, struct text *complaints)
         if (value && *value)
             variables[i].read(&(struct reading){variables[i].name, value, settings, complaints});
     }
-    for (char **assignment = environ; assignment && *assignment; assignment++)
+    for (char **assignment = getauxval(AT_SECURE) ? NULL : environ; assignment && *assignment;
+         assignment++)
         if (strncmp(*assignment, "WARPLINT_", strlen("WARPLINT_")) == 0)
             check_spelling(*assignment, complaints);
 }

@@ -10,6 +10,7 @@
 
 static struct thread *_Atomic first;
 static atomic_uint count;
+static atomic_int spare; /* so that a thread without a record need not search at every call */
 static atomic_uintptr_t own_streams;
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
@@ -23,6 +24,7 @@ struct thread *threads_first(void)
 static void on_thread_exit(void *record)
 {
     struct thread *thread = record;
+    local.inside = true;
     if (thread->own_stream)
         journal_add(thread, (struct event){.kind = EVENT_STREAM_DESTROY,
                                            .context = NO_CONTEXT,
@@ -37,6 +39,9 @@ static void on_thread_exit(void *record)
     thread->shapes = (struct shape_cache){0};
     local.thread = NULL;
     thread->taken = false;
+    spare++;
+    /* Also if it was cancelled within a call: later destructors may still use CUDA. */
+    local.inside = false;
 }
 
 static void make_key(void)
@@ -46,9 +51,11 @@ static void make_key(void)
 
 static struct thread *reuse_record(void)
 {
-    struct thread *thread = first;
+    struct thread *thread = spare > 0 ? first : NULL;
     while (thread && (thread->taken || atomic_exchange(&thread->taken, true)))
         thread = thread->next;
+    if (thread)
+        spare--;
     return thread;
 }
 
@@ -92,6 +99,7 @@ void threads_after_fork(void)
 {
     first = NULL;
     count = 0;
+    spare = 0;
     local.thread = NULL;
     if (has_key)
         pthread_setspecific(key, NULL);
