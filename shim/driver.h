@@ -12,6 +12,7 @@
 #define DRIVER_QUERIES(QUERY)                          \
     QUERY(cuDriverGetVersion)                          \
     QUERY(cuCtxGetCurrent)                             \
+    QUERY(cuCtxFromGreenCtx)                           \
     QUERY(cuCtxGetDevice)                              \
     QUERY(cuCtxPushCurrent_v2)                         \
     QUERY(cuCtxPopCurrent_v2)                          \

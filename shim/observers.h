@@ -83,6 +83,7 @@ void on_fill(const struct call *call, struct transfer transfer);
 void on_init(const struct call *call);
 void on_driver_unload(void);
 void before_context_end(CUcontext context);
+void before_green_context_end(CUgreenCtx green);
 void on_context_end(void);
 void hold_primary(struct call *call, CUdevice device);
 void free_primary(const struct call *call, CUdevice device);

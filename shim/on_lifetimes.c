@@ -44,6 +44,12 @@ void before_context_end(CUcontext context)
     end_context(context);
 }
 
+void before_green_context_end(CUgreenCtx green)
+{
+    CUcontext context;
+    before_context_end(green && ASK(cuCtxFromGreenCtx, &context, green) ? context : NULL);
+}
+
 void on_context_end(void)
 {
     forget_shapes();

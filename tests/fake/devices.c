@@ -208,6 +208,19 @@ CUresult cuCtxDestroy_v2(CUcontext context)
     return close_context(context);
 }
 
+/* A green context is an ordinary one under another type. */
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green)
+{
+    ENTER();
+    *context = (CUcontext)green;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx green)
+{
+    return cuCtxDestroy_v2((CUcontext)green);
+}
+
 CUresult cuCtxSetCurrent(CUcontext context)
 {
     stack[top] = context;
