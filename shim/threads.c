@@ -62,11 +62,13 @@ static struct thread *reuse_record(void)
 /* The ring is left as it is, so that a thread which makes few calls touches few pages. */
 static struct thread *new_record(void)
 {
-    struct thread *thread = count < MAX_THREADS ? aligned_alloc(CACHE_LINE, sizeof(*thread)) : NULL;
+    unsigned number = count < MAX_THREADS ? count++ : MAX_THREADS;
+    struct thread *thread =
+        number < MAX_THREADS ? aligned_alloc(CACHE_LINE, sizeof(*thread)) : NULL;
     if (!thread)
         return NULL;
     memset(thread, 0, offsetof(struct thread, ring));
-    thread->number = count++;
+    thread->number = number;
     thread->taken = true;
     thread->next = first;
     while (!atomic_compare_exchange_weak(&first, &thread->next, thread))
