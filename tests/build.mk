@@ -7,7 +7,7 @@ FAKE_SOURCES := $(wildcard tests/fake/*.c) shim/objects.c
 HOST_SOURCES := $(wildcard tests/hosts/host*.c)
 TEST_HEADERS := $(wildcard tests/fake/*.h tests/hosts/*.h)
 LIBRARY = $(COMPILE) -shared -Wl,-soname,$(@F) -o $@ $(filter %.c %.a %.so %.so.1,$^) -pthread -ldl
-PROGRAM = $(COMPILE) -o $@ $(filter %.c %.a %.so.1,$^) -pthread -ldl
+PROGRAM = $(COMPILE) -o $@ $(filter %.c %.a %.so.1,$^) -pthread -ldl -lm
 
 $(TESTS):
 	mkdir -p $@
@@ -22,6 +22,10 @@ $(TESTS)/host-linked: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) $(FAKE)
 	$(PROGRAM) -DLINKED
 $(TESTS)/host-%-sanitizer: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) | $(TESTS)
 	$(PROGRAM) -fsanitize=$*
+# A privileged program ignores LD_PRELOAD and LD_LIBRARY_PATH, so this one is linked to the shim.
+$(TESTS)/host-with-shim: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) $(BUILD)/libwarplint.so | $(TESTS)
+	$(PROGRAM) -Wl,--no-as-needed,--disable-new-dtags,-rpath,$(abspath $(TESTS)) \
+	    $(abspath $(BUILD))/libwarplint.so
 $(TESTS)/loader-host: tests/hosts/loader_host.c $(ANALYSIS) | $(TESTS)
 	$(PROGRAM)
 $(TESTS)/libplugin.so: tests/hosts/plugin.c $(FAKE)
@@ -53,11 +57,19 @@ $(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so $(FA
 $(TESTS)/libfailing-malloc.so: tests/hosts/failing_malloc.c shim/objects.c $(ANALYSIS) | $(TESTS)
 	$(LIBRARY) -fno-builtin -Wl,-Bsymbolic,--exclude-libs,ALL
 
+$(TESTS)/libtroubles.so: tests/hosts/troubles.c | $(TESTS)
+	$(LIBRARY)
+$(TESTS)/liblarge-storage.so: tests/hosts/troubles.c | $(TESTS)
+	$(LIBRARY) -DLARGE_STORAGE
+
 # Whatever the outer layer does not define is found in the inner, which it depends on.
 $(TESTS)/two-layer/libcuda.so.1.1: $(FAKE_SOURCES) $(ANALYSIS) $(TEST_HEADERS)
 	mkdir -p $(@D) && $(LIBRARY) -Wl,-Bsymbolic,--exclude-libs,ALL
 $(TESTS)/two-layer/libcuda.so.1: tests/hosts/outer_driver.c $(TESTS)/two-layer/libcuda.so.1.1
 	$(LIBRARY) -Wl,-Bsymbolic,--no-as-needed $(word 2,$^)
+
+$(TESTS)/ptxas: | $(TESTS)
+	ln -sf $(abspath $(CUDA_HOME))/bin/ptxas $@
 
 # More shims. dlsym's tail jump must not depend on the optimiser, hence the first.
 SHIM_FLAGS_O0 := -O0
@@ -70,8 +82,10 @@ $(OTHER_SHIMS): shim-%:
 	    $(BUILD)/$*/libwarplint.so
 
 HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-host libplugin.so \
-    libfailing-malloc.so two-layer/libcuda.so.1 libsites.so libinterposer.so runtime-static runtime-shared $(if $(CUDA_12_LIBS),runtime-12-static \
-    runtime-12-shared) $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
+    host-with-shim libfailing-malloc.so libtroubles.so liblarge-storage.so two-layer/libcuda.so.1 \
+    libsites.so libinterposer.so runtime-static runtime-shared \
+    $(if $(CUDA_12_LIBS),runtime-12-static runtime-12-shared) \
+    $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
 
 # Criterion's macros convert freely, and define more than they use.
 $(BUILD)/obj/tests/%.o: WARNINGS += -Wno-conversion -Wno-format-nonliteral -Wno-shadow
@@ -79,7 +93,7 @@ $(TESTS)/suite: $(call objects,tests/unit/*.c tests/preload/*.c) $(TOOLS) $(ANAL
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) -lcriterion $(TOOL_LIBS)
 
 .PHONY: test-programs run-test run-lint run-test-gpu
-test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/suite $(OTHER_SHIMS)
+test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/ptxas $(TESTS)/suite $(OTHER_SHIMS)
 
 run-test: test-programs
 	$(TESTS)/suite --jobs 2 $(TEST_FLAGS)

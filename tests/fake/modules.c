@@ -94,6 +94,11 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *code)
     return CUDA_SUCCESS;
 }
 
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    return cuModuleLoadFatBinary(module, path);
+}
+
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     ENTER();

@@ -1,5 +1,7 @@
-/* Fails the shim's Nth allocation, N being FAIL_ALLOCATION, and says so. */
+/* Fails the shim's Nth allocation, N being FAIL_ALLOCATION, and says so. With INTERRUPT set, it
+ * also raises SIGUSR1 there. */
 #include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@ void *__libc_memalign(size_t alignment, size_t size);
 
 static struct object shim;
 static atomic_long countdown;
+static bool interrupts;
 
 static bool keep_if_shim(const struct object *object, void *found)
 {
@@ -27,6 +30,7 @@ __attribute__((constructor)) static void start(void)
 {
     const char *which = getenv("FAIL_ALLOCATION");
     countdown = which ? strtol(which, NULL, 10) : 0;
+    interrupts = getenv("INTERRUPT");
     objects_search(keep_if_shim, &shim);
 }
 
@@ -34,6 +38,8 @@ static bool fails(const void *caller)
 {
     if (!object_holds(&shim, caller) || --countdown != 0)
         return false;
+    if (interrupts)
+        (void)raise(SIGUSR1);
     errno = ENOMEM;
     return write(STDERR_FILENO, "an allocation failed\n", strlen("an allocation failed\n")) > 0;
 }

@@ -53,7 +53,8 @@ const char *nested_command(const struct step *step)
 static const struct command *command_named(const char *text)
 {
     size_t length = strcspn(text, " ");
-    const struct command *const tables[] = {cuda_commands, work_commands, process_commands};
+    const struct command *const tables[] = {cuda_commands, work_commands, process_commands,
+                                            awkward_commands};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct command *command = tables[i]; command->name; command++)
             if (strlen(command->name) == length && strncmp(command->name, text, length) == 0)

@@ -21,8 +21,10 @@
     CALL(cuDevicePrimaryCtxReset, _v2)        \
     CALL(cuCtxCreate, _v2)                    \
     CALL(cuCtxDestroy, _v2)                   \
+    CALL(cuGreenCtxDestroy, )                 \
     CALL(cuCtxSetCurrent, )                   \
     CALL(cuCtxSynchronize, _v2)               \
+    CALL(cuModuleLoad, )                      \
     CALL(cuModuleLoadData, )                  \
     CALL(cuModuleLoadFatBinary, )             \
     CALL(cuModuleGetFunction, )               \
@@ -81,7 +83,8 @@ struct command {
 };
 
 /* Each table ends with a NULL name. */
-extern const struct command cuda_commands[], work_commands[], process_commands[];
+extern const struct command cuda_commands[], work_commands[], process_commands[],
+    awkward_commands[];
 extern CUcontext host_context;
 
 bool has_field(const struct step *step, const char *name);
@@ -93,6 +96,7 @@ CUfunction kernel_of(const struct step *step);
 /* The command that follows " do ". */
 const char *nested_command(const struct step *step);
 CUresult storm(const struct step *step);
+CUresult unless_failed(int result);
 void run_command(const char *text);
 /* `via` is link, dlsym, default, proc or ptsz. */
 void open_driver(const char *via);

@@ -69,9 +69,29 @@ static CUresult create_context(const struct step *step)
     return use_context(step);
 }
 
+/* As a library does that has CUDA only while it is called. */
+static CUresult borrow_primary(const struct step *step)
+{
+    CUcontext context;
+    CUdevice device = field(step, "device", 0);
+    api.cuDevicePrimaryCtxRetain(&context, device);
+    api.cuCtxSetCurrent(context);
+    run_command(nested_command(step));
+    return api.cuDevicePrimaryCtxRelease(device);
+}
+
 static CUresult destroy_context(const struct step *step)
 {
-    return api.cuCtxDestroy(contexts[field(step, "c", 0)]);
+    CUcontext context = contexts[field(step, "c", 0)];
+    return has_field(step, "green") ? api.cuGreenCtxDestroy((CUgreenCtx)context)
+                                    : api.cuCtxDestroy(context);
+}
+
+static CUresult load_file(const struct step *step, CUfunction *function)
+{
+    CUmodule module;
+    api.cuModuleLoad(&module, text_field(step, "file", ""));
+    return api.cuModuleGetFunction(function, module, text_field(step, "name", "work"));
 }
 
 /* `code` is a file to read into memory, and `carrier` a library with a wrapped fatbin. */
@@ -97,6 +117,8 @@ static CUresult load_kernel(const struct step *step)
 {
     int k = field(step, "k", 0);
     in_library[k] = field(step, "library", 0);
+    if (has_field(step, "file"))
+        return load_file(step, &kernels[k]);
     if (has_field(step, "code") || has_field(step, "carrier"))
         return load_real_code(step, &kernels[k]);
     struct fake_image image = {
@@ -240,6 +262,7 @@ const struct command cuda_commands[] = {
     {"init", init},
     {"retain", retain},
     {"release", release},
+    {"borrow", borrow_primary},
     {"reset", reset},
     {"context", create_context},
     {"use", use_context},

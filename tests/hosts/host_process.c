@@ -14,9 +14,14 @@
 #include "shim/clock.h"
 #include "tests/hosts/host.h"
 
+/* The watchdog's alarm is not inherited, and a child that hangs must not outlive the test. */
+enum {
+    CHILD_SECONDS = 30
+};
+
 static char *at_exit_command, *destructor_command;
 
-static CUresult unless_failed(int result)
+CUresult unless_failed(int result)
 {
     return result < 0 ? CUDA_ERROR_OPERATING_SYSTEM : CUDA_SUCCESS;
 }
@@ -34,19 +39,30 @@ static CUresult spin_for(const struct step *step)
     return CUDA_SUCCESS;
 }
 
-/* Waits until a file that matches `path` holds `text`, so that no test depends on a fixed sleep. */
+static bool file_holds(const char *path, const char *text)
+{
+    static char content[1 << 16];
+    int descriptor = open(path, O_RDONLY);
+    ssize_t length = read(descriptor, content, sizeof(content) - 1);
+    content[length > 0 ? length : 0] = '\0';
+    close(descriptor);
+    return strstr(content, text);
+}
+
+/*
+ * Waits until a file that matches `path` holds `text`, so that no test depends on a fixed sleep.
+ * With `seconds`, it fails after that long.
+ */
 static CUresult await_text(const struct step *step)
 {
+    uint64_t end = clock_ns() + (uint64_t)field(step, "seconds", 3600) * SECOND;
     for (bool found = false; !found; usleep(5000)) {
-        glob_t files;
-        if (glob(text_field(step, "path", ""), 0, NULL, &files) != 0)
-            continue;
-        static char content[1 << 16];
-        int descriptor = open(files.gl_pathv[0], O_RDONLY);
-        ssize_t length = read(descriptor, content, sizeof(content) - 1);
-        content[length > 0 ? length : 0] = '\0';
-        found = strstr(content, text_field(step, "text", ""));
-        close(descriptor);
+        glob_t files = {0};
+        if (clock_ns() > end)
+            return CUDA_ERROR_TIMEOUT;
+        glob(text_field(step, "path", ""), 0, NULL, &files);
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            found |= file_holds(files.gl_pathv[i], text_field(step, "text", ""));
         globfree(&files);
     }
     return CUDA_SUCCESS;
@@ -72,6 +88,7 @@ static CUresult run_in_child(const struct step *step)
 {
     pid_t child = fork();
     if (child == 0) {
+        alarm(CHILD_SECONDS);
         run_command(nested_command(step));
         exit(0);
     }
@@ -82,7 +99,8 @@ static CUresult run_in_child(const struct step *step)
 
 static void *repeat_for_ever(void *command)
 {
-    api.cuCtxSetCurrent(host_context);
+    if (host_context)
+        api.cuCtxSetCurrent(host_context);
     for (;;)
         run_command(command);
     return NULL;

@@ -1,14 +1,17 @@
 #include "tests/preload/harness.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "analysis/core/text.h"
@@ -124,15 +127,29 @@ static void read_reports(struct outcome *outcome)
     globfree(&files);
 }
 
+/* A process that hangs with every signal blocked does not get its own alarm. */
+static int wait_for(pid_t child)
+{
+    int status;
+    time_t end = time(NULL) + WATCHDOG_SECONDS + 2;
+    for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child; usleep(500)) {
+        if (ended < 0 && errno != EINTR)
+            cr_assert_fail("the program cannot be waited for");
+        if (time(NULL) > end) {
+            kill(child, SIGKILL);
+            return 128 + SIGALRM;
+        }
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 struct outcome run(struct setup setup)
 {
     struct outcome outcome = {.folder = new_folder()};
     pid_t child = fork();
     if (child == 0)
         become(&setup, outcome.folder);
-    int status;
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    outcome.status = wait_for(child);
     outcome.out = file_of(&outcome, "stdout");
     outcome.err = file_of(&outcome, "stderr");
     cr_assert_neq(outcome.status, 128 + SIGALRM, "it hung:\n%s", outcome.err);
@@ -209,4 +226,21 @@ const char *severity_of(const struct outcome *outcome, const char *rule)
 {
     json_t *finding = finding_of(outcome, rule);
     return finding ? string_at(finding, "severity") : "none";
+}
+
+long gap_count(const struct outcome *outcome, const char *name)
+{
+    cr_assert(outcome->report, "no report:\n%s", outcome->err);
+    json_t *gap = element_with(outcome->report, "gaps", "gap", name);
+    return gap ? number_at(gap, "count") : 0;
+}
+
+void assert_counts_agree(const struct outcome *outcome)
+{
+    char buffer[96];
+    struct text counts = TEXT_IN(buffer);
+    cr_assert_eq(outcome->status, 0, "%s", outcome->err);
+    text_addf(&counts, "launches=%ld graph_kernels=%ld ", number_at(outcome->report, "launches"),
+              number_at(outcome->report, "graph_kernels"));
+    assert_has(outcome->out, buffer);
 }

@@ -32,6 +32,8 @@ struct outcome run_unharmed(struct setup setup);
 #define HOST(...) run_unharmed((struct setup){.arguments = LIST(__VA_ARGS__)})
 #define HOST_WITH(variable, ...) \
     run_unharmed((struct setup){.arguments = LIST(__VA_ARGS__), .variables = LIST(variable)})
+/* For scripts that mean nothing without the shim, or whose counts differ from run to run. */
+#define UNDER_SHIM(...) run((struct setup){.arguments = LIST(__VA_ARGS__)})
 #define CLI(...) \
     run((struct setup){.program = "../warplint", .arguments = LIST(__VA_ARGS__), .preload = ""})
 
@@ -49,6 +51,11 @@ json_t *element_with(json_t *root, const char *path, const char *key, const char
 json_t *finding_of(const struct outcome *outcome, const char *rule);
 /* "none" if the rule has no finding. */
 const char *severity_of(const struct outcome *outcome, const char *rule);
+
+/* 0 if the report has no such gap. */
+long gap_count(const struct outcome *outcome, const char *name);
+/* The report's counts are those that the fake driver printed. */
+void assert_counts_agree(const struct outcome *outcome);
 
 #define assert_has(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)
 #define assert_lacks(text, part) cr_assert(!strstr(text, part), "\"%s\" in:\n%s", part, text)

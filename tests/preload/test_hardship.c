@@ -9,16 +9,6 @@
          "storm threads=8 n=3 seed=7 calls=2500; replay s=1",                                \
          "context c=1 n=10; stream s=2 flags=0; launch s=2; launch; end-context c=1")
 
-static void assert_counts_agree(const struct outcome *o)
-{
-    char buffer[96];
-    struct text counts = TEXT_IN(buffer);
-    cr_assert_eq(o->status, 0, "%s", o->err);
-    text_addf(&counts, "launches=%ld graph_kernels=%ld ", number_at(o->report, "launches"),
-              number_at(o->report, "graph_kernels"));
-    assert_has(o->out, buffer);
-}
-
 Test(hardship, a_random_storm_is_counted_as_the_driver_counts_it)
 {
     struct outcome o = run_unharmed((struct setup){.arguments = STORM});
