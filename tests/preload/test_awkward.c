@@ -7,8 +7,8 @@
 
 Test(awkward, a_process_ends_with_its_last_thread)
 {
-    struct outcome o = HOST("init", "kernel", "atexit do use c=0; launch; launch; state do launch",
-                            "end-main do sleep us=700000; launch");
+    struct outcome o = HOST("init", "kernel", "atexit do use c=0; launch; launch",
+                            "destructor do state do launch", "end-main do sleep us=700000; launch");
     assert_number(o.report, "launches", 4);
     cr_assert(json_is_true(at(o.report, "complete")));
 }

@@ -6,8 +6,9 @@
 
 #define STORM                                                                                \
     LIST("init", "kernel us=5", "stream s=1", "begin s=1; launch s=1; end s=1; instantiate", \
-         "storm threads=8 n=3 seed=7 calls=2500; replay s=1",                                \
-         "context c=1 n=10; stream s=2 flags=0; launch s=2; launch; end-context c=1")
+         "storm threads=8 n=3 seed=7 calls=2500; replay s=1", "kernel k=1 library=1 us=1",   \
+         "borrow threads=4 n=20 device=1 do launch k=1 n=3; devsync",                        \
+         "context c=1 n=10; instantiate; stream s=2 flags=0; launch s=2; launch; end-context c=1")
 
 Test(hardship, a_random_storm_is_counted_as_the_driver_counts_it)
 {
