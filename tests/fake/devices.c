@@ -174,7 +174,12 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
     ENTER();
-    return --primaries[device].retained > 0 ? CUDA_SUCCESS : close_context(&primaries[device]);
+    if (--primaries[device].retained > 0)
+        return CUDA_SUCCESS;
+    close_context(&primaries[device]);
+    /* As if the thread were put aside on its way out, so that another can get in first. */
+    fake_sleep_until(fake_now() + 1000000);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/hosts/host.h"
 
@@ -74,6 +75,7 @@ static CUresult borrow_primary(const struct step *step)
 {
     CUcontext context;
     CUdevice device = field(step, "device", 0);
+    usleep((unsigned)field(step, "pause", 0));
     api.cuDevicePrimaryCtxRetain(&context, device);
     api.cuCtxSetCurrent(context);
     run_command(nested_command(step));
@@ -211,7 +213,8 @@ static CUresult launch_ex(const struct step *step)
         attributes[config.numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                 .value.programmaticStreamSerializationAllowed = 1};
-    return api.cuLaunchKernelEx(&config, kernel_of(step), PARAMETERS, EXTRA);
+    return api.cuLaunchKernelEx ? api.cuLaunchKernelEx(&config, kernel_of(step), PARAMETERS, EXTRA)
+                                : CUDA_ERROR_NOT_FOUND;
 }
 
 static CUresult launch_legacy(const struct step *step)

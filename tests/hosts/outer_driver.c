@@ -5,6 +5,8 @@
 
 #include "shim/cuda_api.h"
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define INNER(name) ((__typeof__(&(name)))dlsym(dlopen(getenv("INNER_DRIVER"), RTLD_NOW), #name))
 
 CUresult cuInit(unsigned flags)
@@ -17,4 +19,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, uns
                         void **parameters, void **extra)
 {
     return INNER(cuLaunchKernel)(f, gx, gy, gz, bx, by, bz, shared, stream, parameters, extra);
+}
+
+/* This layer does not define the call that it makes, so the loader binds it to the shim's. */
+CUresult cuLaunchGrid(CUfunction f, int width, int height)
+{
+    CUlaunchConfig config = {(unsigned)width, (unsigned)height, 1, 32, 1, 1};
+    return cuLaunchKernelEx(&config, f, NULL, NULL);
 }

@@ -58,3 +58,9 @@ __attribute__((constructor)) static void launch_while_loading(void)
     launch(NULL);
     pthread_join(thread, NULL);
 }
+
+__attribute__((destructor)) static void launch_while_ending(void)
+{
+    if (getenv("LAUNCH_WHILE_ENDING"))
+        launch(NULL);
+}

@@ -96,7 +96,7 @@ Test(awkward, threads_that_come_and_go_do_not_fill_the_table)
 Test(awkward, threads_that_retain_and_release_the_primary_context)
 {
     struct outcome o = HOST("init", "kernel library=1 us=1",
-                            "borrow threads=4 n=300 device=1 do launch n=3 block=%; devsync");
+                            "borrow threads=2 n=200 pause=% device=1 do devsync; launch");
     assert_counts_agree(&o);
 }
 
@@ -111,11 +111,11 @@ Test(awkward, one_device_is_reset_while_another_is_busy)
     cr_assert(json_is_true(at(o.report, "complete")));
 }
 
-Test(awkward, a_green_context_ends_like_any_other)
+Test(awkward, a_green_contexts_handle_is_reused_on_another_device)
 {
-    struct outcome o = HOST("init", "kernel library=1",
-                            "context c=1 n=5; launch n=5 block=%; end-context c=1 green=1");
-    assert_counts_agree(&o);
+    struct outcome o = HOST("init", "kernel library=1", "context c=1 device=0", "launch",
+                            "end-context c=1 green=1", "context c=1 device=1", "launch");
+    assert_number(o.report, "kernels.1.device", 1);
 }
 
 Test(awkward, a_modules_file_is_rewritten_while_it_is_loaded)
@@ -143,9 +143,10 @@ Test(awkward, traps_on_floating_point_errors)
 
 Test(awkward, thread_local_storage_larger_than_a_stack)
 {
-    struct outcome o = run((struct setup){.arguments = LIST("init", "count-threads"),
-                                          .preload = "@ liblarge-storage.so"});
-    assert_has(o.out, "threads=2\n");
+    struct outcome o = run_unharmed(
+        (struct setup){.arguments = LIST("init", "kernel name=_Z6gatherIfEvPT_", "launch block=8"),
+                       .preload = "@ liblarge-storage.so"});
+    assert_has(o.err, "gather<float>");
 }
 
 Test(awkward, a_process_that_may_start_no_thread)

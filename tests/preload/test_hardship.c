@@ -68,11 +68,11 @@ Test(hardship, a_driver_that_calls_back_through_the_shim)
     struct text inner = {0};
     text_addf(&path, "LD_LIBRARY_PATH=%s", built("two-layer"));
     text_addf(&inner, "INNER_DRIVER=%s", built("two-layer/libcuda.so.1.1"));
-    struct outcome o =
-        run_unharmed((struct setup){.arguments = LIST("init via=dlsym", "kernel", "launch n=5"),
-                                    .variables = LIST(path.data, inner.data)});
+    struct outcome o = run_unharmed(
+        (struct setup){.arguments = LIST("init via=dlsym", "kernel", "launch n=5", "legacy-launch"),
+                       .variables = LIST(path.data, inner.data)});
     assert_counts_agree(&o);
-    assert_number(o.report, "launches", 5);
+    assert_number(o.report, "launches", 6);
     text_free(&path);
     text_free(&inner);
 }
@@ -103,4 +103,22 @@ Test(hardship, a_patcher_of_memory_functions_finds_the_real_ones)
     struct outcome o =
         run_unharmed((struct setup){.program = "loader-host", .arguments = LIST("as-a-patcher")});
     assert_has(o.out, "cuMemAlloc_v2: libcuda.so.1");
+}
+
+/* The newer look-up succeeds, and gives NULL. */
+Test(hardship, a_call_that_an_old_driver_lacks_is_not_offered)
+{
+    assert_has(HOST_WITH("FAKE_LACKS=cuLaunchKernelEx", "init", "kernel", "ex").out,
+               "ex: error 500");
+}
+
+Test(hardship, an_allocator_that_finds_the_next_one_with_dlsym)
+{
+    for (const char *const *order = LIST("@ liblazy-malloc.so", "liblazy-malloc.so @"); *order;
+         order++) {
+        struct outcome o = run_unharmed(
+            (struct setup){.arguments = LIST("init", "kernel", "launch"), .preload = *order});
+        assert_lacks(o.err, "cannot be preloaded");
+        assert_counts_agree(&o);
+    }
 }

@@ -8,12 +8,13 @@
 
 Test(process, errno_dlerror_and_signals_are_untouched)
 {
-    struct outcome o = run_unharmed((struct setup){
-        .program = "host-linked",
-        .arguments = LIST("init via=link", "kernel", "state do launch block=8",
-                          "state do launch block=2048", "state do stream", "state do devsync"),
-        .variables = LIST("WARPLINT_DIR=/proc/nowhere")});
-    cr_assert_eq(occurrences(o.out, "errno=33 dlerror=kept"), 4, "%s", o.out);
+    struct outcome o = run_unharmed(
+        (struct setup){.program = "host-linked",
+                       .arguments = LIST("init via=link", "kernel", "state do launch block=8",
+                                         "state do launch block=2048", "state do stream",
+                                         "state do devsync", "state do kernel file=missing"),
+                       .variables = LIST("WARPLINT_DIR=/proc/nowhere")});
+    cr_assert_eq(occurrences(o.out, "errno=33 dlerror=kept"), 5, "%s", o.out);
 }
 
 Test(process, null_arguments_and_dead_handles_are_only_forwarded)
@@ -78,6 +79,15 @@ Test(process, launches_during_exit_are_counted)
     struct outcome o =
         HOST("init", "kernel", "atexit do launch n=2", "destructor do launch n=4", "launch");
     assert_number(o.report, "launches", 7);
+}
+
+/* A library's destructor runs after the shim's. */
+Test(process, launches_from_a_librarys_destructor_are_counted)
+{
+    struct outcome o = run_unharmed((struct setup){.program = "loader-host",
+                                                   .arguments = LIST("use_cuda"),
+                                                   .variables = LIST("LAUNCH_WHILE_ENDING=1")});
+    assert_number(o.report, "launches", 2);
 }
 
 Test(process, exit_while_threads_launch)
