@@ -1,17 +1,23 @@
-// The time that the preloaded shim adds to a launch. A launch's own time wanders by far more than
-// that, so one process alternates short batches through the shim and past it, and takes the mean of
-// the differences. The mean, unlike the median, includes the shim's occasional slow work.
-#include <cmath>
+// The time that the preloaded shim adds to a launch, by launching through it and past it in turn.
+#include <atomic>
 #include <cuda.h>
 #include <cupti.h>
 #include <dlfcn.h>
+#include <string>
+#include <thread>
 
-#include "kernels/common.h"
+#include "kernels/pairs.h"
 
-constexpr int ROUND = 512; // launches between waits: fewer than fill the GPU's queue
-constexpr int BATCH = 32;
+constexpr int THREADS = 16;
+constexpr int MODULES = 100, KERNELS_A_MODULE = 100;
 
 using Launch = decltype(&cuLaunchKernel);
+
+struct Setup {
+    int pairs;
+    Launch plain, linted;
+    CUfunction function;
+};
 
 __global__ void nothing()
 {
@@ -24,49 +30,162 @@ static void *past_the_shim(const char *library, const char *name)
     return reinterpret_cast<decltype(&dlsym)>(real)(dlopen(library, RTLD_NOW), name);
 }
 
-template <typename One> double batch_ns(One one, int first)
+static auto on_legacy(const Setup &setup, Launch launch)
 {
-    double start = now_us();
-    for (int i = first; i < first + BATCH; i++)
-        one(i);
-    return (now_us() - start) * 1000 / BATCH;
+    return batches_of([=](int) { launch(setup.function, 132, 1, 1, 128, 1, 1, 0, 0, 0, 0); });
 }
 
-// The outer hundredths are the machine's interruptions, and are left out.
-static void print_row(const char *what, double base, std::vector<double> added)
+static void control(const Setup &setup)
 {
-    std::sort(added.begin(), added.end());
-    added = {added.begin() + added.size() / 100, added.end() - added.size() / 100};
-    double mean = 0, variance = 0;
-    for (double one : added)
-        mean += one / added.size();
-    for (double one : added)
-        variance += (one - mean) * (one - mean) / (added.size() - 1);
-    std::printf("%-44s %6.0f %8.1f +- %.1f\n", what, base, mean,
-                1.96 * std::sqrt(variance / added.size()));
+    compare("control: plain against plain", setup.pairs, on_legacy(setup, setup.plain),
+            on_legacy(setup, setup.plain));
 }
 
-// Rounds come in twos, with the order swapped, so that each side has every place in the queue.
-template <typename One> void compare(const char *what, int pairs, One without, One with)
+static void legacy_stream(const Setup &setup)
 {
-    const int batches = ROUND / BATCH;
-    std::vector<double> added;
-    double base = 0;
-    for (int pair = -10; pair < pairs; pair++) {
-        double sums[2] = {0, 0};
-        for (int round = 0; round < 2; round++) {
-            for (int batch = 0; batch < batches; batch++) {
-                int side = (round + batch) % 2;
-                sums[side] += batch_ns(side ? with : without, batch * BATCH) / batches;
-            }
-            CHECK(cudaDeviceSynchronize());
-        }
-        if (pair >= 0) {
-            added.push_back(sums[1] - sums[0]);
-            base += sums[0] / pairs;
+    compare("legacy stream", setup.pairs, on_legacy(setup, setup.plain),
+            on_legacy(setup, setup.linted));
+}
+
+static void runtime_label(const Setup &setup)
+{
+    using Runtime = cudaError_t (*)(const void *, dim3, dim3, void **, size_t, cudaStream_t);
+    auto by = [](Runtime launch) {
+        return batches_of(
+            [=](int) { launch(reinterpret_cast<void *>(nothing), 132, 128, 0, 0, 0); });
+    };
+    compare("a shared runtime's label, on top", setup.pairs,
+            by(reinterpret_cast<Runtime>(dlsym(RTLD_DEFAULT, "cudaLaunchKernel"))),
+            by(cudaLaunchKernel));
+}
+
+static void changing_grid(const Setup &setup)
+{
+    cudaStream_t streams[6];
+    for (cudaStream_t &stream : streams)
+        stream = new_stream();
+    auto by = [&](Launch launch) {
+        return batches_of([=](int i) {
+            launch(setup.function, 1 + i, 1, 1, 128, 1, 1, 0, streams[i % 6], 0, 0);
+        });
+    };
+    compare("six streams, a new grid at each launch", setup.pairs, by(setup.plain),
+            by(setup.linted));
+    for (cudaStream_t stream : streams)
+        CHECK(cudaStreamDestroy(stream));
+}
+
+static std::string cubin_of(std::string ptx)
+{
+    CUlinkState link;
+    void *cubin;
+    size_t size;
+    CHECK(cuLinkCreate(0, nullptr, nullptr, &link));
+    CHECK(cuLinkAddData(link, CU_JIT_INPUT_PTX, ptx.data(), ptx.size() + 1, "", 0, 0, 0));
+    CHECK(cuLinkComplete(link, &cubin, &size));
+    std::string copy(static_cast<char *>(cubin), size);
+    CHECK(cuLinkDestroy(link));
+    return copy;
+}
+
+// Compiling them all would be slow, so one module is compiled, and renamed for each copy.
+static std::vector<CUfunction> distinct_kernels()
+{
+    std::string ptx = ".version 7.0\n.target sm_70\n.address_size 64\n";
+    for (int i = 0; i < KERNELS_A_MODULE; i++)
+        ptx += ".visible .entry name_me_" + std::to_string(i) + "() { ret; }\n";
+    const std::string original = cubin_of(ptx);
+    std::vector<CUfunction> functions(MODULES * KERNELS_A_MODULE);
+    for (int copy = 0; copy < MODULES; copy++) {
+        std::string cubin = original, name = "one_" + std::to_string(100 + copy) + "_";
+        for (size_t at; (at = cubin.find("name_me_")) != std::string::npos;)
+            cubin.replace(at, name.size(), name);
+        CUmodule module;
+        CHECK(cuModuleLoadData(&module, cubin.data()));
+        for (int i = 0; i < KERNELS_A_MODULE; i++)
+            CHECK(cuModuleGetFunction(&functions[copy * KERNELS_A_MODULE + i], module,
+                                      (name + std::to_string(i)).c_str()));
+    }
+    return functions;
+}
+
+// Both sides draw from one cycle, so neither finds a kernel that the other has just made warm.
+static void many_kernels(const Setup &setup)
+{
+    std::vector<CUfunction> functions = distinct_kernels();
+    size_t next = 0;
+    auto by = [&](Launch launch) {
+        return batches_of([&functions, &next, launch](int) {
+            launch(functions[next++ % functions.size()], 132, 1, 1, 128, 1, 1, 0, 0, 0, 0);
+        });
+    };
+    // A kernel is warm once its first few launches have been timed.
+    for (size_t batch = 0; batch < 30 * functions.size() / BATCH; batch++)
+        by(setup.linted)(0);
+    compare("10,000 kernels in turn", setup.pairs, by(setup.plain), by(setup.linted));
+}
+
+// Threads that each make a batch of launches on a stream of their own, all at once.
+class Crew
+{
+  public:
+    explicit Crew(CUfunction function) : function(function), stream(new_stream())
+    {
+        for (int i = 1; i < THREADS; i++)
+            threads.emplace_back([this] { follow(new_stream()); });
+    }
+
+    ~Crew()
+    {
+        launch = nullptr;
+        begun++;
+        for (std::thread &thread : threads)
+            thread.join();
+    }
+
+    // The time until all are done, for each launch: the driver lets few through at a time.
+    double batch_ns(Launch through)
+    {
+        double start = now_us();
+        launch = through;
+        busy = THREADS;
+        begun++;
+        for (work(stream); busy;)
+            std::this_thread::yield();
+        return (now_us() - start) * 1000 / (BATCH * THREADS);
+    }
+
+  private:
+    void work(cudaStream_t own)
+    {
+        for (int i = 0; i < BATCH; i++)
+            launch(function, 132, 1, 1, 128, 1, 1, 0, own, 0, 0);
+        busy--;
+    }
+
+    void follow(cudaStream_t own)
+    {
+        for (int done = 0;; done++) {
+            while (begun == done)
+                std::this_thread::yield();
+            if (!launch)
+                return;
+            work(own);
         }
     }
-    print_row(what, base, added);
+
+    CUfunction function;
+    cudaStream_t stream;
+    Launch launch = nullptr;
+    std::atomic<int> begun{0}, busy{0};
+    std::vector<std::thread> threads;
+};
+
+static void many_threads(const Setup &setup)
+{
+    Crew crew(setup.function);
+    auto by = [&](Launch launch) { return [&crew, launch](int) { return crew.batch_ns(launch); }; };
+    compare("16 threads on their own streams", setup.pairs, by(setup.plain), by(setup.linted), 2);
 }
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -81,24 +200,24 @@ static void CUPTIAPI drop_buffer(CUcontext, uint32_t, uint8_t *buffer, size_t, s
     std::free(buffer);
 }
 
-template <typename One> std::vector<double> rounds_ns(One one)
+template <typename Batch> std::vector<double> rounds_ns(Batch batch)
 {
     std::vector<double> rounds(200);
     for (double &ns : rounds) {
         for (int first = 0; first < ROUND; first += BATCH)
-            ns += batch_ns(one, first) * BATCH / ROUND;
+            ns += batch(first) * BATCH / ROUND;
         CHECK(cudaDeviceSynchronize());
     }
     return rounds;
 }
 
-// Switching CUPTI off does not undo its cost, so this one is before against after.
-template <typename One> void compare_cupti(One plain)
+// Switching CUPTI off does not undo its cost, so this one is before against after, and comes last.
+static void cupti_instead(const Setup &setup)
 {
-    std::vector<double> before = rounds_ns(plain);
+    std::vector<double> before = rounds_ns(on_legacy(setup, setup.plain));
     CHECK(cuptiActivityRegisterCallbacks(lend_buffer, drop_buffer));
     CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
-    std::vector<double> added = rounds_ns(plain);
+    std::vector<double> added = rounds_ns(on_legacy(setup, setup.plain));
     double base = 0;
     for (size_t i = 0; i < added.size(); i++) {
         added[i] -= before[i];
@@ -107,42 +226,32 @@ template <typename One> void compare_cupti(One plain)
     print_row("CUPTI kernel activity, instead of warplint", base, added);
 }
 
+static const struct {
+    const char *name;
+    void (*run)(const Setup &);
+} ROWS[] = {
+    {"control", control},     {"legacy", legacy_stream}, {"label", runtime_label},
+    {"grids", changing_grid}, {"kernels", many_kernels}, {"threads", many_threads},
+    {"cupti", cupti_instead},
+};
+
 int main(int count, char **words)
 {
-    int pairs = count > 1 ? std::atoi(words[1]) : 1000;
+    Setup setup = {count > 1 ? std::atoi(words[1]) : 1000};
     cudaDeviceProp gpu;
-    cudaFunction_t function;
-    cudaStream_t streams[6] = {};
     CHECK(cudaGetDeviceProperties(&gpu, 0));
-    CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<void *>(nothing)));
-    auto plain = reinterpret_cast<Launch>(past_the_shim("libcuda.so.1", "cuLaunchKernel"));
-    auto linted =
+    CHECK(cudaGetFuncBySymbol(&setup.function, reinterpret_cast<void *>(nothing)));
+    setup.plain = reinterpret_cast<Launch>(past_the_shim("libcuda.so.1", "cuLaunchKernel"));
+    setup.linted =
         reinterpret_cast<Launch>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
-    if (plain == linted || pairs < 2) {
-        std::fprintf(stderr, "usage: LD_PRELOAD=libwarplint.so %s [PAIRS]\n", words[0]);
+    if (setup.plain == setup.linted || setup.pairs < 2) {
+        std::fprintf(stderr, "usage: LD_PRELOAD=libwarplint.so %s [PAIRS [ROW,...]]\n", words[0]);
         return 2;
     }
-    auto on_legacy = [&](Launch launch) {
-        return [=](int) { launch(function, 132, 1, 1, 128, 1, 1, 0, 0, 0, 0); };
-    };
-    auto on_streams = [&](Launch launch) {
-        return [=](int i) { launch(function, 1 + i, 1, 1, 128, 1, 1, 0, streams[i % 6], 0, 0); };
-    };
-    using Runtime = cudaError_t (*)(const void *, dim3, dim3, void **, size_t, cudaStream_t);
-    auto by_runtime = [&](Runtime launch) {
-        return [=](int) { launch(reinterpret_cast<void *>(nothing), 132, 128, 0, 0, 0); };
-    };
-
-    std::printf("%s; %d pairs of %d launches; ns a launch, with the 95%% interval\n", gpu.name,
-                pairs, ROUND);
-    std::printf("%-44s %6s %8s\n", "", "plain", "added");
-    compare("control: plain against plain", pairs, on_legacy(plain), on_legacy(plain));
-    compare("legacy stream", pairs, on_legacy(plain), on_legacy(linted));
-    for (cudaStream_t &stream : streams)
-        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    compare("six streams, a new grid at each launch", pairs, on_streams(plain), on_streams(linted));
-    compare("a shared runtime's label, on top", pairs,
-            by_runtime(reinterpret_cast<Runtime>(dlsym(RTLD_DEFAULT, "cudaLaunchKernel"))),
-            by_runtime(cudaLaunchKernel));
-    compare_cupti(on_legacy(plain));
+    std::printf("%s; %d pairs; ns a launch, with the 95%% interval\n", gpu.name, setup.pairs);
+    print_heading();
+    for (const auto &row : ROWS)
+        if (count < 3 || std::strstr(words[2], row.name))
+            row.run(setup);
+    CHECK(cudaDeviceSynchronize());
 }

@@ -22,16 +22,14 @@ $(KERNELS)/forms-per-thread: kernels/forms.cu kernels/common.h
 	$(CUDA_PROGRAM) --default-stream per-thread
 $(KERNELS)/driver_api: kernels/driver_api.cu kernels/common.h
 	$(CUDA_PROGRAM) -L$(CUDA_LIBS)/stubs -lcuda
-$(KERNELS)/bench: kernels/bench.cu kernels/common.h
-	$(CUDA_PROGRAM) -cudart shared $(CUPTI) $(RUN_PATH)
+$(KERNELS)/bench: kernels/bench.cu kernels/pairs.h kernels/common.h
+	$(CUDA_PROGRAM) -cudart shared -L$(CUDA_LIBS)/stubs -lcuda $(CUPTI) $(RUN_PATH)
 $(KERNELS)/player: kernels/player.cu analysis/core/script.c
 	$(CUDA_PROGRAM) analysis/core/script.c $(CUPTI) $(RUN_PATH)
-$(KERNELS)/liboracle.so: tests/gpu/oracle.cu
-	$(CUDA_PROGRAM) -x c++ -shared -Xcompiler -fPIC -cudart none $(CUPTI) $(RUN_PATH)
 
 .PHONY: gpu-programs run-demo run-bench
 gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared forms-per-thread \
-    driver_api bench player liboracle.so)
+    driver_api bench player soak)
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \

@@ -98,6 +98,7 @@ template <typename Issue> cudaGraphExec_t captured(cudaStream_t stream, Issue is
     issue();
     CHECK(cudaStreamEndCapture(stream, &graph));
     CHECK(cudaGraphInstantiate(&executable, graph));
+    CHECK(cudaGraphDestroy(graph));
     return executable;
 }
 

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from workloads import STOCK, command_for
+from workloads import GUESTS, STOCK, command_for
 
 HERE = Path(__file__).parent
 RULES = sorted(path.stem for path in (HERE / "../../kernels/rules").glob("*.cu"))
-PROGRAMS = ["forms", "forms-shared", "forms-per-thread"]
+PROGRAMS = ["forms", "forms-shared", "forms-per-thread", "forms-12"]
 
 
 def check_counts(run):
@@ -38,7 +38,8 @@ def check_occupancy(run):
     return f"{len(asked)} configurations, as the driver"
 
 
-def test_program(command, runner, keep):
+def test_program(name, runner, keep):
+    command = [runner.program(name)] if name in PROGRAMS else command_for(name)
     with ThreadPoolExecutor() as pool:
         plain = pool.submit(runner.run, command, shim=False)
         watched = runner.run(command, cupti=True)
@@ -99,10 +100,8 @@ def test_rule(rule, runner, keep):
     return times
 
 
-def shared_tests(runner):
-    commands = {name: [runner.program(name)] for name in PROGRAMS}
-    commands |= {name: command_for(name) for name in STOCK}
-    tests = {f"counts/{name}": partial(test_program, line) for name, line in commands.items()}
+def shared_tests():
+    tests = {f"counts/{name}": partial(test_program, name) for name in [*STOCK, *GUESTS, *PROGRAMS]}
     return tests | {"counts/driver_api": test_driver_api, "refusals": test_refusals}
 
 

@@ -46,20 +46,27 @@ def read_oracle(folder, outcome):
 class Runner:
     build: Path
 
+    @property
+    def shim(self):
+        return str(self.build / "libwarplint.so")
+
     def program(self, name):
-        return str(self.build / "kernels" / name)
+        path = self.build / "kernels" / name
+        if "-12" in name and not path.exists():
+            raise Skipped("no CUDA 12 compiler")
+        return str(path)
 
     def run(self, command, shim=True, cupti=False, merged=False, **variables):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             env = {**os.environ, **variables, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
             if shim:
-                env |= {"LD_PRELOAD": str(self.build / "libwarplint.so"), "WARPLINT_DIR": name}
+                env |= {"LD_PRELOAD": self.shim, "WARPLINT_DIR": name}
             if cupti:
                 env["CUDA_INJECTION64_PATH"] = self.program("liboracle.so")
                 env["ORACLE_FILE"] = str(folder / "oracle")
             done = subprocess.run(
-                command, check=False, env=env, capture_output=True, text=True, timeout=240
+                command, check=False, env=env, capture_output=True, text=True, timeout=600
             )
             if "ModuleNotFoundError" in done.stderr:
                 raise Skipped(done.stderr.splitlines()[-1])

@@ -9,16 +9,18 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import company_tests
 import framework_tests
 import launch_tests
+import soak_test
 import stream_tests
 from runs import Runner, Skipped
 
 
-def phases(runner):
+def phases():
     """Groups of tests, with how many may run at once. The frameworks take turns by a lock."""
     return [
-        (launch_tests.shared_tests(runner), 12),
+        (soak_test.tests() | launch_tests.shared_tests() | company_tests.tests(), 12),
         (framework_tests.tests(), 9),
         (launch_tests.lone_tests() | stream_tests.tests(), 1),
     ]
@@ -43,7 +45,7 @@ def main():
     arguments = parser.parse_args()
     runner = Runner(arguments.build.resolve())
     kept, outcomes = [], Counter()
-    for tests, workers in phases(runner):
+    for tests, workers in phases():
         names = [n for n in tests if any(fnmatch.fnmatch(n, glob) for glob in arguments.patterns)]
         with ThreadPoolExecutor(workers) as pool:
             for future in [pool.submit(run_test, n, tests[n], runner, kept) for n in names]:

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 
 def command_for(name):
@@ -143,6 +145,51 @@ def side_streams(busy):
     return busy
 
 
+def profiled():
+    torch = start_torch()
+    with torch.profiler.profile() as profiler:
+        model, batch = torch.nn.Linear(1024, 1024).cuda(), torch.randn(512, 1024, device="cuda")
+        train(torch, model, lambda m: m(batch).square().mean(), 100)
+    on_gpu = [e for e in profiler.events() if e.device_type == torch.autograd.DeviceType.CUDA]
+    return sum(not e.is_user_annotation and not e.name.startswith("Mem") for e in on_gpu)
+
+
+def ranges():
+    torch = start_torch()
+    x = torch.randn(2048, 2048, device="cuda")
+    for _ in range(2000):
+        x = x @ x
+        with torch.cuda.nvtx.range("normalise"):
+            x = x / x.abs().max().item()
+    return 0
+
+
+def nccl():
+    """One GPU allows only one rank, but NCCL still starts its threads, streams and kernels."""
+    os.environ["NCCL_SOCKET_IFNAME"] = "lo"
+    torch = start_torch("torch.distributed")
+    with tempfile.TemporaryDirectory() as folder:
+        torch.distributed.init_process_group("nccl", f"file://{folder}/store", world_size=1, rank=0)
+        model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1024, 1024).cuda())
+        batch = torch.randn(512, 1024, device="cuda")
+        last = train(torch, model, lambda m: m(batch).square().mean(), 50)
+        torch.distributed.all_reduce(batch, torch.distributed.ReduceOp.AVG)
+        torch.distributed.destroy_process_group()
+    return last
+
+
+def loader():
+    """Each epoch forks new workers from a process that is using CUDA."""
+    torch = start_torch()
+    model = torch.nn.Linear(256, 256).cuda()
+    options = {"num_workers": 4, "pin_memory": True, "multiprocessing_context": "fork"}
+    data = torch.utils.data.DataLoader(torch.randn(1280, 256), 64, **options)
+    batches = (batch.cuda(non_blocking=True) for _ in range(5) for batch in data)
+    return train(torch, model, lambda m: m(next(batches)).square().mean(), 100)
+
+
+GUESTS = {"nccl": nccl, "loader": loader}
+
 STOCK = {
     "resnet": resnet,
     "gpt2": gpt2,
@@ -152,11 +199,18 @@ STOCK = {
     "cupy": cupy_program,
 }
 
-WORKLOADS = STOCK | {
-    "planted": planted,
-    "16-streams": lambda: side_streams(16),
-    "2-streams": lambda: side_streams(2),
-}
+WORKLOADS = (
+    STOCK
+    | GUESTS
+    | {
+        "profiled": profiled,
+        "ranges": ranges,
+        "planted": planted,
+        "16-streams": lambda: side_streams(16),
+        "2-streams": lambda: side_streams(2),
+    }
+)
 
 if __name__ == "__main__":
     print("result", WORKLOADS[sys.argv[1]]())
+    print(*(x for x in Path("/proc/self/status").read_text().splitlines() if "Rss" in x), sep="\n")

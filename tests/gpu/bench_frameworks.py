@@ -1,0 +1,150 @@
+"""What the shim costs PyTorch: the time of two launch-bound loops, and a training job's memory.
+
+A process is faster or slower than its twin by more than the shim adds. So there are many of each
+kind, they take turns on one core, and the interval is over processes.
+"""
+
+import argparse
+import contextlib
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from runs import Runner
+from workloads import command_for
+
+LOOPS = ("launch-bound", "graph-decode")
+
+
+def make_loops(torch):
+    layers = [torch.nn.Linear(256, 256).cuda() for _ in range(8)]
+    state = torch.randn(1, 256, device="cuda")
+
+    def step():
+        x = state
+        for layer in layers:
+            x = x + torch.tanh(layer(x)) * 0.1
+        return x.argmax()
+
+    step()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        token = step()
+
+    def launch_bound():
+        for _ in range(20):
+            step()
+        torch.cuda.synchronize()
+
+    def graph_decode():
+        for _ in range(60):
+            graph.replay()
+            token.item()
+
+    return launch_bound, graph_decode
+
+
+def serve(way):
+    """Runs each loop once for each line of input, and prints how long they took."""
+    import torch
+
+    torch.set_grad_enabled(False)
+    loops = make_loops(torch)
+    for loop in loops * 10:
+        loop()
+    profiler = torch.profiler.profile() if way == "torch.profiler" else contextlib.nullcontext()
+    with profiler:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        print(flush=True)
+        for _ in sys.stdin:
+            times = []
+            for loop in loops:
+                start = time.perf_counter()
+                loop()
+                times.append(time.perf_counter() - start)
+            print(*times, flush=True)
+        os._exit(0)  # before the profiler spends minutes on its trace
+
+
+def start(way, runner, folder):
+    env = {**os.environ, "PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
+    if way == "warplint":
+        env |= {"LD_PRELOAD": runner.shim, "WARPLINT_DIR": folder, "WARPLINT_LOG": os.devnull}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, __file__, "--serve", way], env=env, **pipes)
+
+
+def take_turns(servers, rounds):
+    """For each server and loop, the mean time, less the slowest tenth of the turns."""
+    turns = {server: [] for server in servers}
+    for server in servers:
+        assert server.stdout.readline(), "a process did not start"
+    for _ in range(rounds):
+        for server in random.sample(servers, len(servers)):
+            print(file=server.stdin, flush=True)
+            turns[server].append([float(word) for word in server.stdout.readline().split()])
+    for server in servers:
+        server.communicate()
+    return {
+        server: [
+            statistics.mean(sorted(times)[: rounds * 9 // 10]) for times in zip(*rows, strict=True)
+        ]
+        for server, rows in turns.items()
+    }
+
+
+def difference(ours, plain):
+    """Of the means, and its 95% interval."""
+    error = sum(statistics.variance(side) / len(side) for side in (ours, plain)) ** 0.5
+    return statistics.mean(ours) - statistics.mean(plain), 2 * error
+
+
+def bench_loops(runner, processes, rounds):
+    counts = {"plain": processes, "warplint": processes, "torch.profiler": 3}
+    with tempfile.TemporaryDirectory() as folder:
+        servers = {way: [start(way, runner, folder) for _ in range(n)] for way, n in counts.items()}
+        means = take_turns([server for kind in servers.values() for server in kind], rounds)
+    for index, loop in enumerate(LOOPS):
+        times = {way: [means[server][index] for server in kind] for way, kind in servers.items()}
+        base = statistics.mean(times["plain"])
+        for way in ("warplint", "torch.profiler"):
+            added, error = difference(times[way], times["plain"])
+            slower = f"{added / base:+.2%} +- {error / base:.2%}"
+            print(f"{loop:14}{base * 1000:6.2f} ms  {way:16}{slower}", flush=True)
+
+
+def bench_memory(runner, repeats=4):
+    ways = [True, False] * repeats
+    with ThreadPoolExecutor(len(ways)) as pool:
+        runs = list(pool.map(lambda shim: runner.run(command_for("resnet"), shim=shim), ways))
+    for kind in ("RssAnon", "RssFile"):
+        mib = [int(run.printed(kind + ":")[0]) / 1024 for run in runs]
+        added, error = difference(mib[::2], mib[1::2])
+        print(f"ResNet-50 training, {kind}: {added:+.1f} +- {error:.1f} MiB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--processes", type=int, default=16)
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--only", choices=("loops", "memory"))
+    parser.add_argument("--serve", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.serve:
+        serve(arguments.serve)
+    runner = Runner(arguments.build.resolve())
+    if arguments.only != "memory":
+        bench_loops(runner, arguments.processes, arguments.rounds)
+    if arguments.only != "loops":
+        bench_memory(runner)
+
+
+if __name__ == "__main__":
+    main()
