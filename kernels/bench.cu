@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <cupti.h>
 #include <dlfcn.h>
+#include <random>
 #include <string>
 #include <thread>
 
@@ -123,6 +124,12 @@ static void many_kernels(const Setup &setup)
     for (size_t batch = 0; batch < 30 * functions.size() / BATCH; batch++)
         by(setup.linted)(0);
     compare("10,000 kernels in turn", setup.pairs, by(setup.plain), by(setup.linted));
+    std::vector<CUfunction> all = functions;
+    std::mt19937 random;
+    functions.resize(1 << 20);
+    for (CUfunction &function : functions)
+        function = all[random() % all.size()];
+    compare("10,000 kernels at random", setup.pairs, by(setup.plain), by(setup.linted));
 }
 
 // Threads that each make a batch of launches on a stream of their own, all at once.
@@ -144,7 +151,7 @@ class Crew
     }
 
     // The time until all are done, for each launch: the driver lets few through at a time.
-    double batch_ns(Launch through)
+    double all_ns(Launch through)
     {
         double start = now_us();
         launch = through;
@@ -184,7 +191,7 @@ class Crew
 static void many_threads(const Setup &setup)
 {
     Crew crew(setup.function);
-    auto by = [&](Launch launch) { return [&crew, launch](int) { return crew.batch_ns(launch); }; };
+    auto by = [&](Launch launch) { return [&crew, launch](int) { return crew.all_ns(launch); }; };
     compare("16 threads on their own streams", setup.pairs, by(setup.plain), by(setup.linted), 2);
 }
 

@@ -3,6 +3,7 @@
 // the median, includes the shim's occasional slow work.
 #pragma once
 
+#include <alloca.h>
 #include <cmath>
 
 #include "kernels/common.h"
@@ -10,15 +11,21 @@
 constexpr int ROUND = 512; // launches between waits: fewer than fill the GPU's queue
 constexpr int BATCH = 32;
 
+// The driver's speed depends on where its stack lies, and any wrapper moves that. So that no side
+// is lucky throughout, each batch starts at a random depth.
+template <typename One> __attribute__((noinline)) double batch_ns(const One &one, int first)
+{
+    *static_cast<volatile char *>(alloca(1 + std::rand() % 4096)) = 0;
+    double start = now_us();
+    for (int i = first; i < first + BATCH; i++)
+        one(i);
+    return (now_us() - start) * 1000 / BATCH;
+}
+
 // Gives a function that makes one batch of calls, and returns the nanoseconds that each took.
 template <typename One> auto batches_of(One one)
 {
-    return [=](int first) {
-        double start = now_us();
-        for (int i = first; i < first + BATCH; i++)
-            one(i);
-        return (now_us() - start) * 1000 / BATCH;
-    };
+    return [=](int first) { return batch_ns(one, first); };
 }
 
 inline void print_mean(const double *first, size_t count)

@@ -1,11 +1,12 @@
 // Plays stream scripts (docs/connections.md) through the CUDA runtime, each in a fresh context,
 // and prints each one's wall time.
 //
-//   player [--trace] [--watch] SCRIPT...
+//   player [--trace] [--watch] [--wait] SCRIPT...
 //
 // --trace  also prints every call with its host time and CUPTI's channel, start and end
 // --watch  acts as an observer would: records an event without timing after each piece of work,
 //          and polls those events from a second thread
+// --wait   before timing, and before exit, prints "# ready" and waits for a byte of input
 #include <cuda_runtime.h>
 #include <cupti.h>
 
@@ -320,13 +321,23 @@ size_t warm_up_length(const std::vector<Step> &steps)
     return steps.size() >= 2 && steps[0].text == "kernel 0 0" && steps[1].text == "devsync" ? 2 : 0;
 }
 
-Interval play_script(std::vector<Step> &steps, bool watch)
+// Starting CUDA is slow, so players start side by side, and then have the GPU one at a time.
+void wait_for_turn()
+{
+    puts("# ready");
+    fflush(stdout);
+    getchar();
+}
+
+Interval play_script(std::vector<Step> &steps, bool watch, bool wait)
 {
     Player player(steps);
     Watcher watcher(watch ? steps.size() : 0);
     size_t first = warm_up_length(steps);
     for (size_t i = 0; i < first; i++)
         player.play(steps[i].line);
+    if (wait)
+        wait_for_turn();
     uint64_t start_ns = host_ns();
     for (size_t i = first; i < steps.size(); i++) {
         steps[i].host_ns = host_ns();
@@ -373,10 +384,10 @@ void print_header(const std::string &path)
     putchar('\n');
 }
 
-void run(const std::string &path, bool trace, bool watch)
+void run(const std::string &path, bool trace, bool watch, bool wait)
 {
     std::vector<Step> steps = read_script(path);
-    Interval wall = play_script(steps, watch);
+    Interval wall = play_script(steps, watch, wait);
     if (trace) {
         CHECK(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
         print_header(path);
@@ -391,13 +402,15 @@ void run(const std::string &path, bool trace, bool watch)
 
 int main(int argc, char **argv)
 {
-    bool trace = false, watch = false;
+    bool trace = false, watch = false, wait = false;
     std::vector<std::string> paths;
     for (const std::string &argument : std::vector<std::string>(argv + 1, argv + argc)) {
         if (argument == "--trace")
             trace = true;
         else if (argument == "--watch")
             watch = true;
+        else if (argument == "--wait")
+            wait = true;
         else
             paths.push_back(argument);
     }
@@ -408,6 +421,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < paths.size(); i++) {
         if (i > 0)
             CHECK(cudaDeviceReset());
-        run(paths[i], trace, watch);
+        run(paths[i], trace, watch, wait);
     }
+    if (wait)
+        wait_for_turn();
 }

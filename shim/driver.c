@@ -70,7 +70,8 @@ bool driver_detach_if_gone(void)
     hot.watching = false;
     hot.get_context = has_no_context;
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-        stood_in_for[hook] = NULL;
+        for (int i = 0; i < STAND_INS; i++)
+            stood_in_for[hook][i] = NULL;
     return true;
 }
 

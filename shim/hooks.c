@@ -8,7 +8,7 @@
 struct hot hot = {.shape_epoch = 1, .context_epoch = 1};
 _Thread_local struct thread_local_state local __attribute__((tls_model("initial-exec")));
 void *_Atomic next_definitions[HOOK_COUNT];
-void *_Atomic stood_in_for[HOOK_COUNT];
+void *_Atomic stood_in_for[HOOK_COUNT][STAND_INS];
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -52,23 +52,27 @@ void *_Atomic stood_in_for[HOOK_COUNT];
     local.inside = false;                                                                         \
     return call->status
 
-#define HOOK_FORM(symbol, is_per_thread, SHORT_CUT, expression, parameters, ...)                \
-    EXPORTED CUresult symbol parameters                                                         \
-    {                                                                                           \
-        HOOK_BODY(next_definition(HOOK_##symbol), symbol, is_per_thread, SHORT_CUT, expression, \
-                  __VA_ARGS__);                                                                 \
-    }                                                                                           \
-    static CUresult stand_in_##symbol parameters                                                \
-    {                                                                                           \
-        HOOK_BODY(stood_in_for[HOOK_##symbol], symbol, is_per_thread, SHORT_CUT, expression,    \
-                  __VA_ARGS__);                                                                 \
+#define ENTRANCE(name, target, symbol, is_per_thread, SHORT_CUT, expression, parameters, ...) \
+    CUresult name parameters                                                                  \
+    {                                                                                         \
+        HOOK_BODY(target, symbol, is_per_thread, SHORT_CUT, expression, __VA_ARGS__);         \
     }
+#define HOOK_FORM(symbol, is_per_thread, SHORT_CUT, expression, ...)                              \
+    EXPORTED ENTRANCE(                                                                            \
+        symbol, next_definition(HOOK_##symbol), symbol, is_per_thread, SHORT_CUT, expression,     \
+        __VA_ARGS__) static ENTRANCE(first_for_##symbol, stood_in_for[HOOK_##symbol][0], symbol,  \
+                                     is_per_thread, SHORT_CUT, expression,                        \
+                                     __VA_ARGS__) static ENTRANCE(second_for_##symbol,            \
+                                                                  stood_in_for[HOOK_##symbol][1], \
+                                                                  symbol, is_per_thread,          \
+                                                                  SHORT_CUT, expression,          \
+                                                                  __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 #include "shim/hooks.def"
 #undef HOOK_FORM
 
 const struct hook_info hooks[HOOK_COUNT] = {
-#define HOOK_FORM(symbol, ...) {#symbol, stand_in_##symbol},
+#define HOOK_FORM(symbol, ...) {#symbol, {first_for_##symbol, second_for_##symbol}},
 #include "shim/hooks.def"
 #undef HOOK_FORM
 };

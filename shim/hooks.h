@@ -20,16 +20,22 @@ enum hook {
     HOOK_COUNT,
 };
 
+/* One for the driver's function, and one for that of a tool which poses as the driver. */
+enum {
+    STAND_INS = 2
+};
+
 /*
- * A hook has two entrances. The exported symbol forwards to the next definition of its name, which
- * may be another preloaded tool's. The stand-in is handed out by look-ups, and forwards to exactly
- * what the look-up found. With one entrance for both, such a tool would call itself through us.
+ * A hook has several entrances. The exported symbol forwards to the next definition of its name,
+ * which may be another preloaded tool's. A stand-in is handed out by look-ups, and forwards to
+ * exactly what the look-up found. With one entrance for all, such a tool would call itself through
+ * us.
  */
 struct hook_info {
     const char *name;
-    void *stand_in;
+    void *stand_ins[STAND_INS];
 };
 
 extern const struct hook_info hooks[HOOK_COUNT];
 extern void *_Atomic next_definitions[HOOK_COUNT];
-extern void *_Atomic stood_in_for[HOOK_COUNT];
+extern void *_Atomic stood_in_for[HOOK_COUNT][STAND_INS];

@@ -29,11 +29,11 @@ ALWAYS_INLINE bool prepare_warm_launch(bool per_thread, const struct launch laun
 {
     struct thread *thread = local.thread;
     struct lane lane;
-    if (!LIKELY(thread && !local.inside && !hot.open_captures &&
+    if (!LIKELY(thread && !local.inside && !hot.open_captures && shapes_are_current(thread) &&
                 lane_is_cached(thread, per_thread, launch.stream, &lane) && !probe_is_wanted(lane)))
         return false;
-    struct shape_entry *entry = cached_shape(thread, launch_key(&launch, lane.context));
-    if (!LIKELY(entry && entry->countdown))
+    struct shape_entry *entry = next_shape(&thread->shapes, launch_key(&launch, lane.context));
+    if (!LIKELY(entry->countdown))
         return false;
     entry->countdown--;
     fill_launch(journal_next(thread), lane, entry->shape, &launch);

@@ -47,9 +47,11 @@ static enum hook hook_named(const char *name)
 
 static void *stand_in_for(enum hook hook, void *real)
 {
-    void *known = NULL;
-    if (atomic_compare_exchange_strong(&stood_in_for[hook], &known, real) || known == real)
-        return hooks[hook].stand_in;
+    for (int i = 0; i < STAND_INS; i++) {
+        void *known = NULL;
+        if (atomic_compare_exchange_strong(&stood_in_for[hook][i], &known, real) || known == real)
+            return hooks[hook].stand_ins[i];
+    }
     journal_note_gap(GAP_UNKNOWN_ENTRY);
     return real;
 }
@@ -90,6 +92,16 @@ static bool is_ours(const void *address)
     return object_at(address, &object) && object_is_shim(&object);
 }
 
+/* Nsight Compute hands the program a library of its own, with all of the driver's exports. */
+static bool is_export_of_a_driver(enum hook hook, const void *address)
+{
+    struct object object;
+    return address == driver.exports[hook] ||
+           (object_at(address, &object) && !object_symbol(&object, "warplint_version", NULL) &&
+            object_symbol(&object, hooks[hook].name, NULL) == address &&
+            object_symbol(&object, "cuGetExportTable", NULL));
+}
+
 static void *dlsym_of_hook(void *handle, const char *name)
 {
     void *found = next_dlsym(handle, name);
@@ -107,7 +119,7 @@ static void *dlsym_of_hook(void *handle, const char *name)
     /* UCX patches the memory functions that it finds this way, and must patch the real ones. */
     bool for_patching = handle == RTLD_DEFAULT && strncmp(name, "cuMem", strlen("cuMem")) == 0;
     if (found && !local.inside && !for_patching && driver_attach() &&
-        (plain == driver.exports[hook] || plain == next_definition(hook)))
+        (is_export_of_a_driver(hook, plain) || plain == next_definition(hook)))
         found = stand_in_for(hook, found);
     return found;
 }
@@ -131,7 +143,7 @@ void on_proc_address(const struct call *call, const char *name, void **found)
         const char *form = hooks[hook].name;
         if (strncmp(form, name, length) != 0 || (form[length] && form[length] != '_'))
             continue;
-        if (*found == driver.exports[hook]) {
+        if (is_export_of_a_driver(hook, *found)) {
             *found = stand_in_for(hook, *found);
             return;
         }

@@ -7,7 +7,11 @@
 
 enum {
     POOL_SAMPLES = 128,
-    LAUNCHES_A_SAMPLE = 4096,
+    /* A sample runs cold code, and costs the host some 40 us. Asking for one costs about 1 us. */
+    LAUNCHES_A_SAMPLE = 16384,
+    LAUNCHES_A_QUESTION = 512,
+    /* While the ledger may yet want more samples of a shape, and they could be taken. */
+    LAUNCHES_AN_EAGER_QUESTION = 16,
     FIRST_LAUNCH_ALLOWANCE = 1024,
     /* What a pair of events adds to a kernel, measured on Hopper; when idle, beside the launch
      * call. */
@@ -78,11 +82,12 @@ bool sampler_wants(struct thread *thread, struct shape_entry *entry)
     bool possible = shape && !shape->feeds_dependent;
     if (possible && shape->credit > 0 && is_safe_now()) {
         shape->credit--;
-        entry->countdown = random % 3;
+        entry->countdown = (uint16_t)(random % 3);
         return true;
     }
-    uint32_t gap = sampler.enabled && shape && shape->credit != NO_CREDIT_TO_COME ? 16 : 256;
-    entry->countdown = gap / 2 + random % gap;
+    bool eager = possible && sampler.enabled && shape->credit != NO_CREDIT_TO_COME;
+    uint32_t gap = eager ? LAUNCHES_AN_EAGER_QUESTION : LAUNCHES_A_QUESTION;
+    entry->countdown = (uint16_t)(gap / 2 + random % gap);
     return possible && (random >> 8) % (LAUNCHES_A_SAMPLE / gap) == 0 && is_safe_now();
 }
 

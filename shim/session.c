@@ -49,7 +49,17 @@ static void after_fork(void)
     helper_after_fork();
 }
 
-/* With blocking launches, events would time the host, and nothing can overlap anyway. */
+static bool is_nsight_compute(const struct object *object, void *unused)
+{
+    (void)unused;
+    return object_symbol(object, "nvInjectionVersion", NULL) &&
+           object_symbol(object, "cuLaunchKernel", NULL);
+}
+
+/*
+ * With blocking launches, events would time the host, and nothing can overlap anyway. Under Nsight
+ * Compute they would time its replays.
+ */
 static struct ledger_setup read_setup(const struct settings *settings)
 {
     const char *connections = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
@@ -60,7 +70,7 @@ static struct ledger_setup read_setup(const struct settings *settings)
         .copy_connections =
             connections_parse_copies(connections, getenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS")),
         .blocking_launches = blocks,
-        .timing = settings->timing && !blocks,
+        .timing = settings->timing && !blocks && !objects_search(is_nsight_compute, NULL),
         .disabled = settings->disabled,
         .thresholds = settings->thresholds,
     };

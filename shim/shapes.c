@@ -12,10 +12,16 @@ enum {
 static _Atomic uint64_t settings[REMEMBERED_SETTINGS];
 static atomic_uint unloads;
 
+/* By twos, so that it stays odd, and never wraps round to that of a thread with no table. */
+static void end_epoch(void)
+{
+    hot.shape_epoch += 2;
+}
+
 void forget_shapes(void)
 {
     unloads++;
-    hot.shape_epoch++;
+    end_epoch();
 }
 
 void shapes_note_setting(const void *handle, uint64_t setting, int value)
@@ -23,50 +29,50 @@ void shapes_note_setting(const void *handle, uint64_t setting, int value)
     uint64_t subject = hash_mix(hash_mix((uintptr_t)handle) + setting);
     uint64_t fingerprint = hash_mix(subject + ((uint64_t)unloads << 32 | (uint32_t)value));
     if (atomic_exchange(&settings[subject % REMEMBERED_SETTINGS], fingerprint) != fingerprint)
-        hot.shape_epoch++;
+        end_epoch();
 }
 
-/* Moves to a table twice the size; at the largest size, to an empty one. */
-static bool grow(struct shape_cache *cache)
+static bool replace_table(struct shape_cache *cache, size_t size, unsigned epoch)
 {
-    uint32_t old_size = cache->entries ? cache->mask + 1 : 0;
-    uint32_t size = old_size ? old_size * 2 : FIRST_CACHE_SIZE;
-    if (size > LARGEST_CACHE_SIZE) {
-        memset(cache->entries, 0, old_size * sizeof(*cache->entries));
-        cache->used = 0;
-        return true;
-    }
-    struct shape_cache grown = *cache;
-    grown.entries = calloc(size, sizeof(*grown.entries));
-    grown.mask = size - 1;
-    if (!grown.entries)
+    struct shape_entry *entries = aligned_alloc(CACHE_LINE, size * sizeof(*entries));
+    if (!entries)
         return false;
-    for (uint32_t i = 0; i < old_size; i++)
-        if (cache->entries[i].key.epoch == cache->epoch)
-            *shape_entry(&grown, cache->entries[i].key) = cache->entries[i];
+    memset(entries, 0, size * sizeof(*entries));
+    struct shape_cache fresh = {entries, epoch, (uint16_t)(size - 1), 0, entries, entries};
+    bool is_growing = cache->epoch == epoch && size > cache->mask + 1U;
+    for (size_t i = 0; is_growing && i <= cache->mask; i++) {
+        if (cache->entries[i].key.function) {
+            *shape_entry(&fresh, cache->entries[i].key) = cache->entries[i];
+            fresh.used++;
+        }
+    }
     free(cache->entries);
-    *cache = grown;
+    *cache = fresh;
     return true;
+}
+
+/* A table that is out of date, or full at the largest size, gives way to an empty one. */
+static bool make_room(struct shape_cache *cache, unsigned epoch)
+{
+    size_t size = cache->mask + 1U;
+    if (cache->epoch != epoch)
+        return replace_table(cache, FIRST_CACHE_SIZE, epoch);
+    return cache->used * 2U < size ||
+           replace_table(cache, size < LARGEST_CACHE_SIZE ? size * 2 : size, epoch);
 }
 
 struct shape *shape_of(struct thread *thread, const struct call *call, const struct launch *launch,
                        unsigned context)
 {
+    unsigned epoch = hot.shape_epoch;
     struct launch_key key = launch_key(launch, context);
     const struct shape_entry *known = cached_shape(thread, key);
     if (known)
         return known->shape;
     struct shape *shape = describe_launch(call, launch, context);
-    struct shape_cache *cache = &thread->shapes;
-    if (!key.epoch || (!cache->entries && !grow(cache)))
-        return shape;
-    if (cache->epoch != key.epoch) {
-        cache->epoch = key.epoch;
-        cache->used = 0;
-    }
-    if (cache->used * 2 <= cache->mask || grow(cache)) {
-        *shape_entry(cache, key) = (struct shape_entry){key, shape, 0};
-        cache->used++;
+    if (key.function && make_room(&thread->shapes, epoch)) {
+        *shape_entry(&thread->shapes, key) = (struct shape_entry){key, .shape = shape};
+        thread->shapes.used++;
     }
     return shape;
 }

@@ -7,15 +7,16 @@
 #include "shim/describe.h"
 #include "shim/threads.h"
 
+/* Half a cache line. */
 struct shape_entry {
     struct launch_key {
-        CUfunction function;
+        CUfunction function; /* NULL in a free entry */
         uint64_t block_and_shared;
         uint32_t rest;
-        uint32_t epoch; /* an entry of another epoch is a free one */
-    } key;
+    } __attribute__((packed, aligned(4))) key;
+    uint16_t countdown; /* launches until the sampler is asked */
+    uint16_t successor; /* the index of the entry that followed this one last time */
     struct shape *shape;
-    uint32_t countdown; /* launches until the sampler is asked */
 };
 
 void forget_shapes(void);
@@ -36,8 +37,13 @@ ALWAYS_INLINE struct launch_key launch_key(const struct launch *launch, unsigned
         (uint64_t)launch->dynamic_shared << 32 | block.x | block.y << 11 | block.z << 22,
         context | cluster.x << 8 | cluster.y << 13 | cluster.z << 18 |
             (uint32_t)launch->cooperative << 23 | (uint32_t)(launch->carveout + 1) << 24,
-        hot.shape_epoch,
     };
+}
+
+ALWAYS_INLINE bool holds(const struct shape_entry *entry, struct launch_key key)
+{
+    return entry->key.function == key.function && entry->key.rest == key.rest &&
+           entry->key.block_and_shared == key.block_and_shared;
 }
 
 /* The entry that holds `key`, or the free one where it belongs. */
@@ -47,16 +53,36 @@ ALWAYS_INLINE struct shape_entry *shape_entry(const struct shape_cache *cache,
     uint64_t index = hash_spread((uintptr_t)key.function + key.block_and_shared + key.rest) >> 40;
     for (;; index++) {
         struct shape_entry *entry = &cache->entries[index & cache->mask];
-        if (entry->key.epoch != key.epoch ||
-            (entry->key.function == key.function && entry->key.rest == key.rest &&
-             entry->key.block_and_shared == key.block_and_shared))
+        if (holds(entry, key) || !entry->key.function)
             return entry;
     }
+}
+
+ALWAYS_INLINE bool shapes_are_current(const struct thread *thread)
+{
+    return thread->shapes.epoch == hot.shape_epoch;
 }
 
 ALWAYS_INLINE struct shape_entry *cached_shape(const struct thread *thread, struct launch_key key)
 {
     struct shape_entry *entry =
-        thread->shapes.epoch == key.epoch ? shape_entry(&thread->shapes, key) : NULL;
-    return entry && entry->key.epoch == key.epoch ? entry : NULL;
+        shapes_are_current(thread) ? shape_entry(&thread->shapes, key) : NULL;
+    return entry && entry->key.function ? entry : NULL;
+}
+
+/*
+ * As shape_entry, in a table that is current. With thousands of kernels the entry is in no near
+ * cache, but programs repeat themselves: so each launch fetches the entry that came next last time.
+ */
+ALWAYS_INLINE struct shape_entry *next_shape(struct shape_cache *cache, struct launch_key key)
+{
+    struct shape_entry *entry = cache->expected;
+    if (!holds(entry, key)) {
+        entry = shape_entry(cache, key);
+        cache->latest->successor = (uint16_t)(entry - cache->entries);
+    }
+    cache->latest = entry;
+    cache->expected = &cache->entries[entry->successor];
+    __builtin_prefetch(cache->expected);
+    return entry;
 }

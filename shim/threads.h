@@ -16,7 +16,9 @@ struct thread {
     uintptr_t own_stream; /* the key of its per-thread stream; 0 until that is used */
     struct shape_cache {
         struct shape_entry *entries;
-        uint32_t mask, used, epoch;
+        uint32_t epoch; /* of all its entries; 0 while there is no table */
+        uint16_t mask, used;
+        struct shape_entry *latest, *expected;
     } shapes;
     int open_captures; /* that it began */
     uint64_t random;

@@ -44,6 +44,7 @@ enum how_run {
 /* GPU time outside graphs, from samples. */
 struct estimate {
     uint64_t samples;
+    uint64_t launches; /* that it covers */
     double ns, variance;
 };
 

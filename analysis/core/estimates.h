@@ -6,4 +6,4 @@
 /* Refreshes every kernel's estimate, the ledger's total, and each shape's credit of samples. */
 void estimates_refresh(struct ledger *ledger);
 /* The mean time of one launch; negative if nothing of its shape has been timed. */
-double variant_mean_ns(const struct variant *variant);
+double variant_mean_ns(const struct ledger *ledger, const struct variant *variant);

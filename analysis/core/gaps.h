@@ -6,6 +6,8 @@
     GAP(UNSEEN, "unseen", "CUDA was started out of warplint's sight, so calls were missed")      \
     GAP(UNANALYSED, "unanalysed-launches",                                                       \
         "launches were counted but not analysed: a table was full or a driver query failed")     \
+    GAP(UNTIMED, "untimed-launches",                                                             \
+        "launches could not be timed, and shares of GPU time leave them out")                    \
     GAP(GRAPH_LAUNCHES, "graph-launches", "launches were of graphs that could not be read")      \
     GAP(GRAPH_KERNELS, "unanalysed-graph-kernels",                                               \
         "kernels in graphs were counted but not analysed")                                       \

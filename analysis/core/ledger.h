@@ -33,7 +33,10 @@ struct ledger {
     uint64_t launches, captured, refused, graph_launches, graph_kernels;
     struct kernel *kernels, *last_kernel;
     size_t kernel_count, variant_count;
-    double gpu_ns; /* estimated, outside graphs, as of the last review */
+    /* As of the last review. */
+    double gpu_ns;           /* estimated, outside graphs */
+    uint64_t timed_launches; /* that the estimate covers */
+    bool gpu_is_shared;      /* with other processes, to judge by the samples */
 
     /* Launches that follow one another closely, and the host's time over them. */
     uint64_t first_launch_at, last_launch_at, launches_then;

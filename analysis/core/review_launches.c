@@ -9,9 +9,9 @@ enum {
     LAUNCHES_AFTER_TRIAL = 10
 };
 
-static void add_evidence(const struct variant *variant)
+static void add_evidence(const struct ledger *ledger, const struct variant *variant)
 {
-    double mean = variant->finding_count ? variant_mean_ns(variant) : -1;
+    double mean = variant->finding_count ? variant_mean_ns(ledger, variant) : -1;
     for (size_t i = 0; mean >= 0 && i < variant->finding_count; i++) {
         struct finding *finding = variant->blames[i].finding;
         if (variant->blames[i].severity < finding->proposed)
@@ -33,7 +33,7 @@ static void gather_evidence(const struct ledger *ledger)
     for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next)
         for (const struct shape *shape = kernel->shapes; shape; shape = shape->next)
             for (const struct variant *variant = shape->variants; variant; variant = variant->next)
-                add_evidence(variant);
+                add_evidence(ledger, variant);
 }
 
 /* The kernel has gone on with other configurations, for longer than it used this one. */
@@ -56,14 +56,20 @@ static bool idles_the_gpu(const struct review *review, const struct finding *fin
                1000.0 * review->thresholds->short_kernel_us * (double)finding->timed_launches;
 }
 
-/* NCCL keeps to a few SMs on purpose, and a share means little if most of the work is in graphs. */
+/* A share means little if much of the work is in graphs, or could not be timed. */
+static bool shares_are_of_the_whole(const struct ledger *ledger)
+{
+    return (ledger_progress(ledger) - ledger->timed_launches) * 4 <= ledger->timed_launches;
+}
+
+/* NCCL keeps to a few SMs on purpose. */
 static bool caller_can_act(const struct review *review, const struct finding *finding)
 {
     return finding->verdict.rule == RULE_SMALL_GRID &&
            finding->verdict.concern == CONCERN_IDLE_GPU && finding->proposed == SEVERITY_WARNING &&
            idles_the_gpu(review, finding) &&
            holds_share(review, finding, review->thresholds->vendor_share) &&
-           review->ledger->graph_kernels * 4 <= review->ledger->launches &&
+           shares_are_of_the_whole(review->ledger) &&
            strcmp(finding->example.kernel->owner, "NCCL") != 0;
 }
 

@@ -13,21 +13,19 @@ enum {
 
 static const struct example nowhere;
 
-static const struct kernel *most_launched(const struct ledger *ledger, uint64_t *timed_launches)
+static const struct kernel *most_launched(const struct ledger *ledger)
 {
     const struct kernel *most = ledger->kernels;
-    for (const struct kernel *kernel = most; kernel; kernel = kernel->next) {
-        *timed_launches += kernel->estimate.samples ? kernel->runs[RAN_DIRECTLY] : 0;
+    for (const struct kernel *kernel = most; kernel; kernel = kernel->next)
         most = kernel->runs[RAN_DIRECTLY] > most->runs[RAN_DIRECTLY] ? kernel : most;
-    }
     return most;
 }
 
 static void check_launch_bound(const struct review *review)
 {
     struct ledger *ledger = review->ledger;
-    uint64_t timed = 0;
-    const struct kernel *most = most_launched(ledger, &timed);
+    uint64_t timed = ledger->timed_launches;
+    const struct kernel *most = most_launched(ledger);
     if (!most || ledger->flood_launches < FLOOD_LAUNCHES || timed * 2 < ledger->launches)
         return;
     uint64_t host_ns = ledger->flood_ns / ledger->flood_launches;

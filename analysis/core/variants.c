@@ -4,6 +4,9 @@
 
 #include "analysis/core/launch_rules.h"
 
+/* A process that shares a GPU has it for about twice this at a time. */
+#define TURN_NS 1000000
+
 static void list_shape(struct ledger *ledger, struct shape *shape, struct dim grid)
 {
     struct kernel *kernel = shape->key.kernel;
@@ -118,14 +121,13 @@ void variant_count(struct variant *variant, uint64_t launches, enum how_run how,
 
 void variant_sample(struct variant *variant, uint64_t ns, bool is_weak)
 {
-    if (!variant || (is_weak && variant->samples))
+    if (!variant || (is_weak && (variant->brief.count || variant->lengthy.count)))
         return;
-    if (variant->only_weakly_sampled) {
-        variant->samples = 0;
-        variant->sum_ns = variant->sum_of_squares = 0;
-    }
+    if (variant->only_weakly_sampled)
+        variant->brief = variant->lengthy = (struct samples){0};
     variant->only_weakly_sampled = is_weak;
-    variant->samples++;
-    variant->sum_ns += (double)ns;
-    variant->sum_of_squares += (double)ns * (double)ns;
+    struct samples *samples = ns < TURN_NS ? &variant->brief : &variant->lengthy;
+    samples->count++;
+    samples->sum_ns += (double)ns;
+    samples->sum_of_squares += (double)ns * (double)ns;
 }

@@ -7,15 +7,20 @@ enum {
     MAX_VARIANTS = 32768
 };
 
+struct samples {
+    uint64_t count;
+    double sum_ns, sum_of_squares;
+};
+
 struct variant {
     struct variant *next;
     struct shape *shape;
     unsigned key;
     uint64_t blocks;   /* of its first launch */
     uint64_t launches; /* outside graphs */
-    uint64_t samples;
+    /* Kept apart, since those that are long enough may have timed another process's turn. */
+    struct samples brief, lengthy;
     bool only_weakly_sampled;
-    double sum_ns, sum_of_squares;
     size_t finding_count;
     struct blame {
         struct finding *finding;

@@ -40,6 +40,16 @@ def test_stock(name, runner, keep):
     return f"warnings {warnings}; {len(errors)} shares within {worst:.1%}, from {samples} samples"
 
 
+def test_dependent_launches(runner, keep):
+    """XLA's own kernels overlap their neighbours, and may not be timed. The report must say so."""
+    run = run_alone(runner, "jax")
+    keep(run)
+    gaps = {gap["gap"]: gap["count"] for gap in run.report["gaps"]}
+    assert len(run.findings()) <= 5 and gaps.get("untimed-launches"), run.stderr
+    warnings = [finding["rule"] for finding in run.findings()]
+    return f"warnings {warnings}; {gaps['untimed-launches']} of {run.report['launches']} untimed"
+
+
 def test_planted(runner, keep):
     run = run_alone(runner, "planted")
     keep(run)
@@ -60,7 +70,9 @@ def test_side_streams(name, warns, runner, keep):
 
 
 def tests():
-    return {f"quiet/{name}": partial(test_stock, name) for name in workloads.STOCK} | {
+    timed = [*(name for name in workloads.STOCK if name != "jax"), "jax-serial"]
+    return {f"quiet/{name}": partial(test_stock, name) for name in timed} | {
+        "quiet/jax": test_dependent_launches,
         "planted": test_planted,
         "streams/pytorch-16": partial(test_side_streams, "16-streams", True),
         "streams/pytorch-2": partial(test_side_streams, "2-streams", False),

@@ -23,7 +23,7 @@ class Run:
     gpu_ns: Counter = field(default_factory=Counter)
 
     def printed(self, key):
-        return [line.split()[1] for line in self.stdout.splitlines() if line.startswith(key + " ")]
+        return [line.split()[1] for line in self.stdout.splitlines() if line.split()[:1] == [key]]
 
     def findings(self, rule=None, severities=("warning", "error")):
         return [
@@ -42,6 +42,22 @@ def read_oracle(folder, outcome):
             outcome.gpu_ns[symbol] += int(ns)
 
 
+def finish(process, folder, shim=True):
+    try:
+        outcome = Run(*process.communicate(timeout=600))
+    finally:
+        process.kill()
+    if "ModuleNotFoundError" in outcome.stderr:
+        raise Skipped(outcome.stderr.splitlines()[-1])
+    assert process.returncode == 0, f"exit status {process.returncode}\n{outcome.stderr[-3000:]}"
+    reports = [json.loads(path.read_text()) for path in Path(folder).glob("*.json")]
+    assert all(report["complete"] for report in reports), "a report is incomplete"
+    assert bool(reports) == shim, f"{len(reports)} reports"
+    outcome.report = max(reports, key=lambda report: report["launches"], default=None)
+    read_oracle(Path(folder), outcome)
+    return outcome
+
+
 @dataclass
 class Runner:
     build: Path
@@ -56,28 +72,22 @@ class Runner:
             raise Skipped("no CUDA 12 compiler")
         return str(path)
 
-    def run(self, command, shim=True, cupti=False, merged=False, **variables):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            env = {**os.environ, **variables, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-            if shim:
-                env |= {"LD_PRELOAD": self.shim, "WARPLINT_DIR": name}
-            if cupti:
-                env["CUDA_INJECTION64_PATH"] = self.program("liboracle.so")
-                env["ORACLE_FILE"] = str(folder / "oracle")
-            done = subprocess.run(
-                command, check=False, env=env, capture_output=True, text=True, timeout=600
-            )
-            if "ModuleNotFoundError" in done.stderr:
-                raise Skipped(done.stderr.splitlines()[-1])
-            assert done.returncode == 0, f"exit status {done.returncode}\n{done.stderr[-3000:]}"
-            outcome = Run(done.stdout, done.stderr)
-            reports = [json.loads(path.read_text()) for path in folder.glob("*.json")]
-            assert all(report["complete"] for report in reports), "a report is incomplete"
-            assert bool(reports) == shim, f"{len(reports)} reports"
-            outcome.report = max(reports, key=lambda report: report["launches"], default=None)
+    def start(self, command, folder, shim=True, cupti=False, **variables):
+        env = {**os.environ, **variables, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        # A cache that another run has filled would spare this one its autotuning.
+        env |= {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/cache", "TRITON_CACHE_DIR": f"{folder}/cache"}
+        if shim:
+            env |= {"LD_PRELOAD": self.shim, "WARPLINT_DIR": folder}
+        if cupti:
+            env["CUDA_INJECTION64_PATH"] = self.program("liboracle.so")
+            env["ORACLE_FILE"] = f"{folder}/oracle"
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(command, env=env, text=True, **pipes)
+
+    def run(self, command, shim=True, merged=False, **how):
+        with tempfile.TemporaryDirectory() as folder:
+            outcome = finish(self.start(command, folder, shim, **how), folder, shim)
             if merged:
-                report = [self.build / "warplint", "report", "--format=json", name]
+                report = [self.build / "warplint", "report", "--format=json", folder]
                 outcome.report = json.loads(subprocess.check_output(report))
-            read_oracle(folder, outcome)
             return outcome

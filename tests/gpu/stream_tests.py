@@ -4,8 +4,10 @@ import random
 import re
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
+from runs import finish
 from stream_scripts import random_script
 
 TRACES = Path(__file__).parent / "../data/traces"
@@ -45,35 +47,72 @@ def all_scripts(folder):
     return scripts
 
 
-def wall_times(run):
-    return [int(us) for us in re.findall(r"wall_us=(\d+)", run.stdout)]
+def wall_times(text):
+    return [int(us) for us in re.findall(r"wall_us=(\d+)", text)]
+
+
+def play_in_turn(runner, plays, folder):
+    """Each (script, variables) in a process of its own under the shim: its wall time and its run."""
+    folders = [tempfile.mkdtemp(dir=folder) for _ in plays]
+    players = [
+        runner.start([runner.program("player"), "--wait", script], own, **variables)
+        for (script, variables), own in zip(plays, folders, strict=True)
+    ]
+    for player in players:
+        player.stdout.readline()
+    times = []
+    for player in players:
+        time.sleep(0.03)  # for the last one's window to close
+        print(file=player.stdin, flush=True)
+        times += wall_times(player.stdout.readline())
+    for player in players:
+        player.stdin.write("\n")
+        player.stdin.flush()
+    return list(zip(times, map(finish, players, folders), strict=True))
+
+
+def play_three_ways(runner, scripts, folder):
+    """For each script: without timing, with it, and without it again."""
+    untimed = {"WARPLINT_TIMING": "0"}
+    plays = [(script, way) for script in scripts for way in (untimed, {}, untimed)]
+    batches = [plays[first : first + 24] for first in range(0, len(plays), 24)]
+    results = [result for batch in batches for result in play_in_turn(runner, batch, folder)]
+    return results[0::3], results[1::3], results[2::3]
+
+
+def check_verdicts(scripts, speed_ups, runs):
+    warned = [bool(run.findings("queue-oversubscription")) for run in runs]
+    rows = list(zip((script.name for script in scripts), speed_ups, warned, strict=True))
+    losses, even = [row for row in rows if row[1] > 1.2], [row for row in rows if row[1] < 1.02]
+    wrong = [row for row in losses if not row[2]] + [row for row in even if row[2]]
+    assert not wrong, wrong
+    return f"{len(rows)} scripts: warns on all {len(losses)} losses, and none of {len(even)} even"
+
+
+def check_wall_times(before, timed, after):
+    """The noise is the difference between a script's two runs without timing."""
+    noise = [abs(a - b) for a, b in zip(before, after, strict=True)]
+    added = [t - (a + b) / 2 for a, t, b in zip(before, timed, after, strict=True)]
+    words = "timing adds a median {:.0f} us, at most {:.0f}; twin runs differ by {:.0f}, and {:.0f}"
+    words = words.format(*(of(side) for side in (added, noise) for of in (statistics.median, max)))
+    assert max(added) <= max(noise), words
+    return words
 
 
 def test_scripts(runner, keep):
     with tempfile.TemporaryDirectory() as folder:
         scripts = all_scripts(Path(folder))
-        player = runner.program("player")
-        at_8 = wall_times(runner.run([player, *scripts], shim=False))
-        at_32 = wall_times(
-            runner.run([player, *scripts], shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32")
-        )
-        runs = [runner.run([player, script]) for script in scripts]
-    wrong, slowed, losses, even = [], [], 0, 0
-    for script, slow, fast, run in zip(scripts, at_8, at_32, runs, strict=True):
-        run.stdout += f"script {script.name} at_8 {slow} at_32 {fast}\n"
+        command = [runner.program("player"), *scripts]
+        at_8 = wall_times(runner.run(command, shim=False).stdout)
+        at_32 = wall_times(runner.run(command, shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32").stdout)
+        ways = play_three_ways(runner, scripts, folder)
+    times = [[us for us, _ in way] for way in ways]
+    runs = [run for _, run in ways[1]]
+    for run, *row in zip(runs, scripts, at_8, at_32, *times, strict=True):
+        run.stdout += "script {} at_8 {} at_32 {} untimed {} timed {} untimed {}\n".format(*row)
         keep(run)
-        warned = bool(run.findings("queue-oversubscription"))
-        losses += slow / fast > 1.2
-        even += slow / fast < 1.02
-        if (slow / fast > 1.2 and not warned) or (slow / fast < 1.02 and warned):
-            wrong.append((script.name, round(slow / fast, 2), warned))
-        slowed.append(wall_times(run)[0] / slow)
-    median, worst = statistics.median(slowed), max(slowed)
-    words = f"wall time under the shim: median {median:.3f}, worst {worst:.3f} of plain"
-    assert not wrong and median < 1.03, f"{wrong}; {words}"
-    return (
-        f"{len(scripts)} scripts: warns on all {losses} losses, and on none of {even} even; {words}"
-    )
+    speed_ups = [slow / fast for slow, fast in zip(at_8, at_32, strict=True)]
+    return f"{check_verdicts(scripts, speed_ups, runs)}; {check_wall_times(*times)}"
 
 
 def tests():

@@ -97,6 +97,11 @@ def jax_program():
     return f"{float(x.sum()):.3g}"
 
 
+def serial_jax_program():
+    os.environ["XLA_FLAGS"] = "--xla_gpu_enable_pdl=false"
+    return jax_program()
+
+
 def cupy_program():
     import cupy
 
@@ -203,6 +208,7 @@ WORKLOADS = (
     STOCK
     | GUESTS
     | {
+        "jax-serial": serial_jax_program,
         "profiled": profiled,
         "ranges": ranges,
         "planted": planted,

@@ -19,7 +19,7 @@ Test(timing, shares_follow_the_kernels_times)
 
 Test(timing, few_launches_are_sampled)
 {
-    struct outcome o = HOST("init", "kernel", "launch n=200000", "devsync", "count-records");
+    struct outcome o = HOST("init", "kernel", "launch n=800000", "devsync", "count-records");
     long samples = strtol(strstr(o.err, "stamps=") + strlen("stamps="), NULL, 10) / 2;
     cr_assert(samples > 20 && samples < 200, "%ld", samples);
 }
@@ -31,6 +31,16 @@ Test(timing, never_while_streams_may_share_or_around_a_dependent_launch)
             .err,
         "stamps=0");
     assert_has(HOST("init", "kernel", "ex dependent=1 n=5000", "count-records").err, "stamps=0");
+}
+
+Test(timing, says_what_it_could_not_time)
+{
+    struct outcome o =
+        HOST("init", "kernel k=1 name=nvjet_gemm us=200", "kernel k=2 name=b us=200",
+             "launch k=1 grid=4 n=10", "devsync", "ex k=2 dependent=1 n=200", "devsync");
+    assert_has(o.err, "not checked: launches could not be timed");
+    assert_number(element_with(o.report, "gaps", "gap", "untimed-launches"), "count", 200);
+    assert_severity(o, "small-grid", "note");
 }
 
 Test(timing, a_pool_of_idle_streams_does_not_prevent_it_for_long)
