@@ -5,6 +5,7 @@
 
 #include <alloca.h>
 #include <cmath>
+#include <random>
 
 #include "kernels/common.h"
 
@@ -55,17 +56,22 @@ inline void print_row(const char *what, double base, std::vector<double> added)
     std::fflush(stdout);
 }
 
-// Rounds come in twos, with the order swapped, so that each side has every place in the queue.
+// Rounds come in twos, with the sides swapped, so that each has every place in the queue. The order
+// is random, or work that the driver does once in so many launches could always fall to one side.
 template <typename Batch>
 void compare(const char *what, int pairs, Batch without, Batch with, int batches = ROUND / BATCH)
 {
     std::vector<double> added;
+    std::vector<int> sides(batches);
+    std::fill_n(sides.begin(), batches / 2, 1);
+    std::mt19937 random;
     double base = 0;
     for (int pair = -10; pair < pairs; pair++) {
+        std::shuffle(sides.begin(), sides.end(), random);
         double sums[2] = {0, 0};
         for (int round = 0; round < 2; round++) {
             for (int batch = 0; batch < batches; batch++) {
-                int side = (round + batch) % 2;
+                int side = sides[batch] ^ round;
                 sums[side] += (side ? with : without)(batch * BATCH) / batches;
             }
             CHECK(cudaDeviceSynchronize());

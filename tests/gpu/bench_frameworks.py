@@ -1,4 +1,4 @@
-"""What the shim costs PyTorch: the time of two launch-bound loops, and a training job's memory.
+"""What the shim costs PyTorch: the time of three tight loops, and a training job's memory.
 
 A process is faster or slower than its twin by more than the shim adds. So there are many of each
 kind, they take turns on one core, and the interval is over processes.
@@ -19,10 +19,11 @@ from pathlib import Path
 from runs import Runner
 from workloads import command_for
 
-LOOPS = ("launch-bound", "graph-decode")
+LOOPS = ("launch-bound", "GPT-2 decode graph", "tiny graph")
 
 
-def make_loops(torch):
+def tiny_model(torch):
+    """33 kernels of a microsecond or two."""
     layers = [torch.nn.Linear(256, 256).cuda() for _ in range(8)]
     state = torch.randn(1, 256, device="cuda")
 
@@ -32,22 +33,56 @@ def make_loops(torch):
             x = x + torch.tanh(layer(x)) * 0.1
         return x.argmax()
 
+    return step
+
+
+def decoder(torch, width=768, heads=12):
+    """One token of a model of GPT-2's smallest size, with 256 in its cache. Layers share weights."""
+    nn, half = torch.nn, {"device": "cuda", "dtype": torch.half}
+    sizes = (
+        (width, 3 * width),
+        (width, width),
+        (width, 4 * width),
+        (4 * width, width),
+        (width, 50257),
+    )
+    attend, mix, widen, narrow, to_words = (nn.Linear(*size, **half) for size in sizes)
+    norm, state = nn.LayerNorm(width, **half), torch.randn(1, width, **half)
+    keys, values = torch.randn(2, heads, 256, width // heads, **half)
+
+    def step():
+        x = state
+        for _ in range(12):
+            query, keys[:, -1:], values[:, -1:] = attend(norm(x)).view(3, heads, 1, -1)
+            x = x + mix(((query @ keys.mT).softmax(-1) @ values).view(1, width))
+            x = x + narrow(nn.functional.gelu(widen(norm(x))))
+        return to_words(norm(x)).argmax()
+
+    return step
+
+
+def eager_loop(torch, step, steps):
+    def loop():
+        for _ in range(steps):
+            step()
+        torch.cuda.synchronize()
+
+    return loop
+
+
+def graph_loop(torch, step, steps):
+    """As in decoding, each replay's result is read back before the next."""
     step()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         token = step()
 
-    def launch_bound():
-        for _ in range(20):
-            step()
-        torch.cuda.synchronize()
-
-    def graph_decode():
-        for _ in range(60):
+    def loop():
+        for _ in range(steps):
             graph.replay()
             token.item()
 
-    return launch_bound, graph_decode
+    return loop
 
 
 def serve(way):
@@ -55,7 +90,8 @@ def serve(way):
     import torch
 
     torch.set_grad_enabled(False)
-    loops = make_loops(torch)
+    tiny, large = tiny_model(torch), decoder(torch)
+    loops = [eager_loop(torch, tiny, 20), graph_loop(torch, large, 10), graph_loop(torch, tiny, 60)]
     for loop in loops * 10:
         loop()
     profiler = torch.profiler.profile() if way == "torch.profiler" else contextlib.nullcontext()
@@ -73,7 +109,7 @@ def serve(way):
 
 
 def start(way, runner, folder):
-    env = {**os.environ, "PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"}
+    env = {**os.environ, "PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "PYTHONWARNINGS": "ignore"}
     if way == "warplint":
         env |= {"LD_PRELOAD": runner.shim, "WARPLINT_DIR": folder, "WARPLINT_LOG": os.devnull}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -116,7 +152,7 @@ def bench_loops(runner, processes, rounds):
         for way in ("warplint", "torch.profiler"):
             added, error = difference(times[way], times["plain"])
             slower = f"{added / base:+.2%} +- {error / base:.2%}"
-            print(f"{loop:14}{base * 1000:6.2f} ms  {way:16}{slower}", flush=True)
+            print(f"{loop:20}{base * 1000:6.2f} ms  {way:16}{slower}", flush=True)
 
 
 def bench_memory(runner, repeats=4):
