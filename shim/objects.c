@@ -16,19 +16,11 @@ static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *data
     (void)size;
     struct object object = {.path = info->dlpi_name,
                             .base = info->dlpi_addr,
-                            .start = UINTPTR_MAX,
                             .segments = info->dlpi_phdr,
                             .segment_count = info->dlpi_phnum};
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = object.base + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
-            object.dynamic = (const void *)start;
-        if (segment->p_type == PT_LOAD && start < object.start)
-            object.start = start;
-        if (segment->p_type == PT_LOAD && start + segment->p_memsz > object.end)
-            object.end = start + segment->p_memsz;
-    }
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            object.dynamic = (const void *)(object.base + info->dlpi_phdr[i].p_vaddr);
     const struct search *search = data;
     return search->visit(&object, search->data);
 }
@@ -38,9 +30,21 @@ bool objects_search(bool (*visit)(const struct object *, void *), void *data)
     return dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
 }
 
+/* The kernel leaves gaps between the loader's own segments, and whole libraries land in them. */
+static const ElfW(Phdr) * segment_at(const struct object *object, const void *address)
+{
+    for (int i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            (uintptr_t)address - object->base - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    }
+    return NULL;
+}
+
 bool object_holds(const struct object *object, const void *address)
 {
-    return (uintptr_t)address >= object->start && (uintptr_t)address < object->end;
+    return segment_at(object, address);
 }
 
 static void add_build_id(struct text *out, const unsigned char *notes, size_t size,
@@ -85,9 +89,12 @@ struct address_search {
 static bool keep_if_holder(const struct object *object, void *data)
 {
     const struct address_search *search = data;
-    if (!object_holds(object, search->address))
+    const ElfW(Phdr) *segment = segment_at(object, search->address);
+    if (!segment)
         return false;
     *search->found = *object;
+    search->found->start = object->base + segment->p_vaddr;
+    search->found->end = search->found->start + segment->p_memsz;
     return true;
 }
 
@@ -100,9 +107,10 @@ bool object_at(const void *address, struct object *object)
 static const void *table_of(const struct object *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-        uintptr_t address = entry->d_un.d_ptr;
+        const void *table = (const void *)entry->d_un.d_ptr;
         if (entry->d_tag == tag)
-            return (const void *)(address < object->start ? object->base + address : address);
+            return object_holds(object, table) ? table
+                                               : (const void *)(object->base + entry->d_un.d_ptr);
     }
     return NULL;
 }

@@ -11,7 +11,7 @@
 struct object {
     const char *path; /* "" for the program */
     uintptr_t base;
-    uintptr_t start, end;
+    uintptr_t start, end; /* of the segment in which object_at found its address */
     const ElfW(Dyn) * dynamic;
     const ElfW(Phdr) * segments;
     int segment_count;

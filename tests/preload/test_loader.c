@@ -3,6 +3,7 @@
 
 #include "analysis/core/text.h"
 #include "shim/hooks.h"
+#include "shim/objects.h"
 #include "tests/preload/harness.h"
 
 static struct setup loader(const char *const *scenario)
@@ -70,6 +71,18 @@ Test(loader, a_first_launch_does_not_need_the_loaders_lock)
     struct setup setup = loader(LIST("use_cuda"));
     setup.variables = LIST("LAUNCH_WHILE_LOADING=1");
     assert_number(run_unharmed(setup).report, "launches", 3);
+}
+
+/* The layout of glibc 2.28's loader. */
+Test(loader, the_gap_between_two_segments_is_not_the_objects)
+{
+    const ElfW(Phdr) segments[] = {{.p_type = PT_LOAD, .p_memsz = 0x2d4d0},
+                                   {.p_type = PT_LOAD, .p_vaddr = 0x22e320, .p_memsz = 0x1ef0}};
+    const struct object object = {.base = 0x1000000, .segments = segments, .segment_count = 2};
+    cr_assert(object_holds(&object, (void *)0x102d4cf));
+    cr_assert(!object_holds(&object, (void *)0x102d4d0));
+    cr_assert(!object_holds(&object, (void *)0x122e31f));
+    cr_assert(object_holds(&object, (void *)0x122e320));
 }
 
 static struct outcome five_launches(const char *program, const char *init, const char *preload)

@@ -1,0 +1,1 @@
+$(TESTS)/suite: $(call objects,shim/objects.c)
