@@ -1,5 +1,5 @@
 # `make` builds the shim and the command line, and installs nothing.
-# `make demo`, `test`, `test-gpu`, `bench` and `lint` first get what they lack, through env/deps.sh.
+# The targets in PREPARED first get what they lack, through env/deps.sh.
 # `make install` and `dist` are in env/install.mk.
 
 BUILD ?= build
@@ -18,7 +18,8 @@ DEMANGLER := -l:libsupc++.a
 TOOLS := $(call objects,analysis/ptx/*.c analysis/fleet/*.c)
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
 
-.PHONY: all clean toolkit demo test test-install test-gpu bench bench-merge lint
+PREPARED := demo dist test test-install test-reach test-gpu bench bench-merge lint
+.PHONY: all clean toolkit $(PREPARED)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libwarplint.so $(BUILD)/warplint
@@ -53,7 +54,7 @@ $(BUILD)/warplint: $(call objects,analysis/cli/*.c analysis/cli/commands/*.c) $(
 $(BUILD)/obj/analysis/fleet/format_html.o: $(wildcard analysis/fleet/page/*)
 
 # Each runs in a second make, which finds a toolkit that the first has just installed.
-demo test test-install test-gpu bench bench-merge lint:
+$(PREPARED):
 	@env/deps.sh $@
 	@$(MAKE) --no-print-directory run-$@
 

@@ -1,10 +1,10 @@
 #!/bin/bash
 # Gets what a make target needs and the machine lacks, and says what it installs.
 #
-#   env/deps.sh TARGET           build, demo, test, test-install, test-gpu, bench, bench-merge or lint
+#   env/deps.sh TARGET           build, or one of the Makefile's PREPARED targets
 #   env/deps.sh --check TARGET   only names what is missing
 #
-# System packages come from apt. The CUDA Toolkit comes from conda-forge, into .deps/.
+# System packages come from apt. Toolkits and compilers come from conda-forge, into .deps/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -77,6 +77,15 @@ need_toolkit() {
         cuda-driver-dev cuda-cupti-dev
 }
 
+need_release_tools() {
+    local platform
+    platform=linux-$(uname -m | sed s/x86_64/64/)
+    [ -e .deps/release/include/jansson.h ] ||
+        conda_install release "gxx_impl_$platform=14" "sysroot_$platform=2.28" jansson elfutils zstd lz4-c
+    # All that this file adds is a search path into the environment, which a release must not keep.
+    rm -f .deps/release/lib/gcc/*/*/specs
+}
+
 # For tools that only some tests use. Those tests say that they were skipped.
 want_packages() {
     local probe=$1
@@ -126,6 +135,18 @@ want_test_tools() {
     done
 }
 
+want_reach_tools() {
+    want_packages 'command -v clang' clang
+    want_packages 'command -v qemu-aarch64' qemu-user
+    want_environment aarch64 bin/aarch64-conda-linux-gnu-gcc gxx_impl_linux-aarch64=14 \
+        sysroot_linux-aarch64=2.28
+    want_environment jemalloc lib/libjemalloc.so.2 libjemalloc
+    for version in 12.6 13; do
+        want_environment "cuda-headers-$version" targets/x86_64-linux/include/cuda.h \
+            "cuda-version=$version" cuda-cudart-dev_linux-64 cuda-crt-dev_linux-64
+    done
+}
+
 need_gpu() {
     env/has-gpu.sh || {
         say "make $target needs an NVIDIA GPU, and nvidia-smi lists none"
@@ -141,7 +162,7 @@ need_header elfutils/libdwfl.h libdw-dev
 need_header zstd.h libzstd-dev
 need_header lz4.h liblz4-dev
 case $target in
-build | demo) ;;
+build | demo | dist) ;;
 test-install) need_command git git ;;
 bench-merge) need_command python3 python3 ;;
 bench) need_gpu ;;
@@ -149,7 +170,7 @@ test-gpu)
     need_gpu
     need_command python3 python3
     ;;
-test | lint)
+test | test-reach | lint)
     need_header criterion/criterion.h libcriterion-dev
     PATH=$PATH:/sbin ldconfig -p | grep libjemalloc.so.2 >/dev/null || packages+=(libjemalloc2)
     ;;
@@ -167,7 +188,12 @@ install_packages
 need_toolkit
 
 $check_only && exit
-[ "$target" != test ] || want_test_tools
-if [ "$target" = lint ] && [ ! -x .deps/python/bin/mypy ]; then
-    python_install ruff==0.14.0 mypy==1.18.2
-fi
+case $target in
+dist | test-install) need_release_tools ;;
+test) want_test_tools ;;
+test-reach)
+    need_release_tools
+    want_reach_tools
+    ;;
+lint) [ -x .deps/python/bin/mypy ] || python_install ruff==0.14.0 mypy==1.18.2 ;;
+esac

@@ -3,7 +3,8 @@
 PREFIX ?= /usr/local
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 VERSION = $(shell sed -n 's/^.define WARPLINT_VERSION "\(.*\)"/\1/p' analysis/report/report.h)
-DIST = warplint-$(VERSION)-linux-$(shell uname -m)
+DIST = warplint-$(VERSION)-linux-$(MACHINE)
+MACHINE := $(shell uname -m)
 
 MANUAL := share/man/man1/warplint.1
 BASH_COMPLETION := share/bash-completion/completions/warplint
@@ -15,9 +16,9 @@ $(BUILD)/$(BASH_COMPLETION): PRINTED_BY = completion bash
 $(BUILD)/$(ZSH_COMPLETION): PRINTED_BY = completion zsh
 $(GENERATED:%=$(BUILD)/%): $(BUILD)/warplint
 	@mkdir -p $(@D)
-	$< $(PRINTED_BY) > $@
+	$(WITH_LIBRARIES) $< $(PRINTED_BY) > $@
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall run-dist
 install: all $(GENERATED:%=$(BUILD)/%)
 	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
 	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
@@ -29,8 +30,19 @@ uninstall:
 	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so $(GENERATED) && \
 	    rm -rf share/warplint share/doc/warplint
 
-dist: all
+# A release is built with conda-forge's compiler and libraries, against glibc 2.28. That takes a
+# compiler of its own: the unwinder and the demangler, which are linked in, call the glibc that
+# their compiler was built for. Only uthash, a header, comes from the machine.
+RELEASE := $(BUILD)/release
+RELEASE_TOOLS := $(abspath .deps/release)
+RELEASE_SYSROOT := $(RELEASE_TOOLS)/$(MACHINE)-conda-linux-gnu/sysroot
+RELEASE_HEADERS := -isystem $(RELEASE_TOOLS)/include -idirafter /usr/include
+AS_RELEASE := BUILD=$(RELEASE) CC=$(RELEASE_TOOLS)/bin/$(MACHINE)-conda-linux-gnu-gcc \
+    CPPFLAGS='$(RELEASE_HEADERS)' WITH_LIBRARIES=LD_LIBRARY_PATH=$(RELEASE_TOOLS)/lib \
+    LDFLAGS='-L$(RELEASE_TOOLS)/lib -Wl,-rpath-link,$(RELEASE_TOOLS)/lib,--build-id'
+
+run-dist:
 	rm -rf $(BUILD)/dist
-	$(MAKE) --no-print-directory install DESTDIR= PREFIX=$(BUILD)/dist/$(DIST)
-	env/bundle.sh $(BUILD)/dist/$(DIST)
+	$(MAKE) --no-print-directory $(AS_RELEASE) install DESTDIR= PREFIX=$(BUILD)/dist/$(DIST)
+	env/bundle.sh $(BUILD)/dist/$(DIST) $(RELEASE_TOOLS)
 	tar -C $(BUILD)/dist --owner=0 --group=0 --sort=name -czf $(BUILD)/$(DIST).tar.gz $(DIST)

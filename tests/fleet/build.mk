@@ -10,7 +10,7 @@ $(TESTS)/sites-O%: tests/fleet/sites.cu $(TESTS)/stub-runtime.o $(FAKE)
 test-programs: $(TESTS)/sites-O0 $(TESTS)/sites-O2
 
 .PHONY: run-test-install run-bench-merge
-run-test-install: dist $(FAKE) $(TESTS)/host
+run-test-install: run-dist $(FAKE) $(TESTS)/host
 	+CUDA_HOME=$(CUDA_HOME) tests/fleet/install.sh $(BUILD) $(BUILD)/$(DIST).tar.gz
 
 run-bench-merge: all
