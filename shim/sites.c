@@ -64,7 +64,9 @@ static struct label label_of(const struct call *call)
 static struct trail unwind(struct label label)
 {
     struct unwinding unwinding = {.caller = (uintptr_t)label.caller};
+    objects_begin_walk();
     _Unwind_Backtrace(add_frame, &unwinding);
+    objects_end_walk();
     if (!unwinding.trail.count)
         unwinding.trail = (struct trail){.count = 1, .addresses = {unwinding.caller}};
     return unwinding.trail;

@@ -73,6 +73,14 @@ Test(loader, a_first_launch_does_not_need_the_loaders_lock)
     assert_number(run_unharmed(setup).report, "launches", 3);
 }
 
+Test(loader, a_child_can_load_libraries_though_it_was_forked_during_a_search)
+{
+    const char *const causes[] = {"look-ups", "unwinding"};
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        assert_has(run((struct setup){.program = "forking-host", .arguments = LIST(causes[i])}).out,
+                   "500 children loaded");
+}
+
 /* The layout of glibc 2.28's loader. */
 Test(loader, the_gap_between_two_segments_is_not_the_objects)
 {
