@@ -40,4 +40,18 @@ dlsym:
     .cfi_endproc
     .size dlsym, . - dlsym
 
+/*
+ * Says that this code suits shadow stacks and branch targets. If one object does not, the linker
+ * unmarks the whole shim, and the loader then takes that protection from the host.
+ */
+    .section .note.gnu.property, "a"
+    .balign 8
+    .long 4, 16, 5 /* the sizes of the name and the content; NT_GNU_PROPERTY_TYPE_0 */
+    .asciz "GNU"
+#if defined(__x86_64__)
+    .long 0xc0000002, 4, 3, 0 /* X86_FEATURE_1_AND: IBT and SHSTK */
+#else
+    .long 0xc0000000, 4, 5, 0 /* AARCH64_FEATURE_1_AND: BTI and GCS */
+#endif
+
     .section .note.GNU-stack, "", %progbits
