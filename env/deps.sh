@@ -80,8 +80,10 @@ need_toolkit() {
 need_release_tools() {
     local platform
     platform=linux-$(uname -m | sed s/x86_64/64/)
+    # jemalloc is for the tests, since the machine's own needs a newer glibc.
     [ -e .deps/release/include/jansson.h ] ||
-        conda_install release "gxx_impl_$platform=14" "sysroot_$platform=2.28" jansson elfutils zstd lz4-c
+        conda_install release "gxx_impl_$platform=14" "sysroot_$platform=2.28" \
+            jansson elfutils zstd lz4-c libjemalloc
     # All that this file adds is a search path into the environment, which a release must not keep.
     rm -f .deps/release/lib/gcc/*/*/specs
 }
@@ -140,7 +142,6 @@ want_reach_tools() {
     want_packages 'command -v qemu-aarch64' qemu-user
     want_environment aarch64 bin/aarch64-conda-linux-gnu-gcc gxx_impl_linux-aarch64=14 \
         sysroot_linux-aarch64=2.28
-    want_environment jemalloc lib/libjemalloc.so.2 libjemalloc
     for version in 12.6 13; do
         want_environment "cuda-headers-$version" targets/x86_64-linux/include/cuda.h \
             "cuda-version=$version" cuda-cudart-dev_linux-64 cuda-crt-dev_linux-64
