@@ -214,7 +214,7 @@ static enum severity check_wave_tail(const struct launch *launch, struct wording
         return SEVERITY_NONE;
     const struct fit *fit = launch->fit;
     bool waves = launch->grid == GRID_WAVE_TAIL;
-    uint64_t round = waves ? fit->resident_blocks : (uint64_t)fit->gpu->sm_count;
+    uint64_t round = waves ? fit->resident_blocks : (unsigned)fit->gpu->sm_count;
     uint64_t tail = launch->blocks % round;
     text_addf(&say->facts, "%" PRIu64 " blocks run in %s of %" PRIu64 ", and the last has %" PRIu64,
               launch->blocks, waves ? "waves" : "rounds over the SMs", round, tail);

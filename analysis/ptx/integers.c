@@ -166,7 +166,7 @@ bool integer_result(const struct instruction *instruction, const uint64_t in[MAX
         return false;
     struct integer_type type = instruction->type;
     if (instruction->modifiers & MOD_WIDE)
-        type.bits *= 2;
+        type.bits = (uint8_t)(type.bits * 2);
     *result = integer_as(calculate(instruction, a, b, in), type);
     return true;
 }
