@@ -19,19 +19,21 @@ TOOLS := $(call objects,analysis/ptx/*.c analysis/fleet/*.c)
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
 
 PREPARED := demo dist test test-install test-reach test-gpu bench bench-merge lint
-.PHONY: all clean toolkit $(PREPARED)
+.PHONY: all clean $(PREPARED)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libwarplint.so $(BUILD)/warplint
 
-toolkit:
+# Only before the first compilation: `sudo make install` has lost the user's PATH and CUDA_HOME.
+$(BUILD)/obj:
 	@env/deps.sh --check build
+	@mkdir -p $@
 
-$(BUILD)/obj/%.o: %.c | toolkit
+$(BUILD)/obj/%.o: %.c | $(BUILD)/obj
 	@mkdir -p $(@D)
 	$(COMPILE) -fvisibility=hidden -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.o: %.S
+$(BUILD)/obj/%.o: %.S | $(BUILD)/obj
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -c $< -o $@
 

@@ -6,25 +6,24 @@ VERSION = $(shell sed -n 's/^.define WARPLINT_VERSION "\(.*\)"/\1/p' analysis/re
 DIST = warplint-$(VERSION)-linux-$(MACHINE)
 MACHINE := $(shell uname -m)
 
-MANUAL := share/man/man1/warplint.1
-BASH_COMPLETION := share/bash-completion/completions/warplint
-ZSH_COMPLETION := share/zsh/site-functions/_warplint
-GENERATED := $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION)
+# Printed straight into place, so that `sudo make install` leaves nothing of root's in the build.
+PRINTED_BY.share/man/man1/warplint.1 := manual
+PRINTED_BY.share/bash-completion/completions/warplint := completion bash
+PRINTED_BY.share/zsh/site-functions/_warplint := completion zsh
+GENERATED := $(patsubst PRINTED_BY.%,%,$(filter PRINTED_BY.%,$(.VARIABLES)))
+define install_generated
+	install -D -m 644 /dev/null "$(INSTALL_ROOT)/$(1)"
+	$(WITH_LIBRARIES) $(BUILD)/warplint $(PRINTED_BY.$(1)) > "$(INSTALL_ROOT)/$(1)"
 
-$(BUILD)/$(MANUAL): PRINTED_BY = manual
-$(BUILD)/$(BASH_COMPLETION): PRINTED_BY = completion bash
-$(BUILD)/$(ZSH_COMPLETION): PRINTED_BY = completion zsh
-$(GENERATED:%=$(BUILD)/%): $(BUILD)/warplint
-	@mkdir -p $(@D)
-	$(WITH_LIBRARIES) $< $(PRINTED_BY) > $@
+endef
 
 .PHONY: install uninstall run-dist
-install: all $(GENERATED:%=$(BUILD)/%)
+install: all
 	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
 	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/*
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint" $(wildcard docs/*.md docs/*.png)
-	for file in $(GENERATED); do install -D -m 644 $(BUILD)/$$file "$(INSTALL_ROOT)/$$file" || exit; done
+	$(foreach file,$(GENERATED),$(call install_generated,$(file)))
 
 uninstall:
 	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so $(GENERATED) && \
@@ -37,8 +36,11 @@ RELEASE := $(BUILD)/release
 RELEASE_TOOLS := $(abspath .deps/release)
 RELEASE_SYSROOT := $(RELEASE_TOOLS)/$(MACHINE)-conda-linux-gnu/sysroot
 RELEASE_HEADERS := -isystem $(RELEASE_TOOLS)/include -idirafter /usr/include
+# An unmarked library would turn its host's shadow stack off. The mark adds no instruction.
+RELEASE_FLAGS.x86_64 := -fcf-protection=return
 AS_RELEASE := BUILD=$(RELEASE) CC=$(RELEASE_TOOLS)/bin/$(MACHINE)-conda-linux-gnu-gcc \
-    CPPFLAGS='$(RELEASE_HEADERS)' WITH_LIBRARIES=LD_LIBRARY_PATH=$(RELEASE_TOOLS)/lib \
+    CPPFLAGS='$(RELEASE_HEADERS) $(RELEASE_FLAGS.$(MACHINE))' \
+    WITH_LIBRARIES=LD_LIBRARY_PATH=$(RELEASE_TOOLS)/lib \
     LDFLAGS='-L$(RELEASE_TOOLS)/lib -Wl,-rpath-link,$(RELEASE_TOOLS)/lib,--build-id'
 
 run-dist:

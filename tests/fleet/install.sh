@@ -44,7 +44,11 @@ fi
 echo "install: the tarball works where it is unpacked"
 
 git clone -q "file://$tree" clone
-make -s -C clone install BUILD=build PREFIX=/opt/warplint DESTDIR="$scratch/stage"
+make -s -C clone BUILD=build
+touch built
+# As under sudo, which keeps neither the user's PATH nor CUDA_HOME.
+env -i PATH=/usr/bin:/bin make -s -C clone install PREFIX=/opt/warplint DESTDIR="$scratch/stage"
+[ -z "$(find clone -newer built)" ] || fail "make install wrote: $(find clone -newer built)"
 mv clone away
 check "$scratch/stage/opt/warplint"
 make -s -C away uninstall PREFIX=/opt/warplint DESTDIR="$scratch/stage"

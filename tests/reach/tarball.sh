@@ -23,6 +23,11 @@ for file in "$root"/opt/{bin/*,lib/*.so,lib/warplint/*}; do
 done
 echo "reach: nothing in the tarball needs a symbol newer than glibc 2.28"
 
+if [ "$(uname -m)" = x86_64 ]; then
+    [[ $(readelf -n "$root/opt/lib/libwarplint.so" 2>/dev/null) == *SHSTK* ]] ||
+        fail "the shim would turn its host's shadow stack off"
+fi
+
 in_root() {
     unshare --map-root-user --pid --fork --mount-proc --root "$root" "$@"
 }
