@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -101,6 +102,8 @@ static void become(const struct setup *setup, const char *folder)
     setenv("WARPLINT_DIR", "reports", 1);
     for (size_t i = 0; setup->variables && setup->variables[i]; i++)
         putenv(strdup(setup->variables[i]));
+    /* A suite that a script starts in the background has it ignored, which shells cannot undo. */
+    (void)signal(SIGINT, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     alarm(WATCHDOG_SECONDS);
     execv(words[0], (char **)words);
