@@ -9,7 +9,9 @@ shift
 scenarios() {
     echo "reach: $1; left out: ${4:-nothing}"
     [ "$2" = "$build" ] || cp "$build/tests/suite" "$2/tests/"
-    "$2/tests/suite" --jobs 2 --filter "@($3)/!(${4:-none})" 2>&1 | tee "$2/reach.log"
+    # Only a verbose run names the scenarios that skip themselves.
+    "$2/tests/suite" --jobs 2 --verbose --filter "@($3)/!(${4:-none})" 2>&1 |
+        grep -vE '^\[(RUN |PASS)\]|^\[====\] Running|Criterion v|is disabled$' | tee "$2/reach.log"
     grep -q 'Passing: [1-9]' "$2/reach.log"
 }
 
