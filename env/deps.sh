@@ -38,6 +38,10 @@ install_packages() {
     fi
     local as_root=()
     [ "$(id -u)" = 0 ] || as_root=(sudo)
+    if [ ${#as_root[@]} -gt 0 ] && ! command -v sudo >/dev/null; then
+        say "there is no sudo, so have root run: apt-get install ${packages[*]}"
+        exit 1
+    fi
     say "installing with apt: ${packages[*]}"
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
