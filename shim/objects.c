@@ -1,10 +1,76 @@
 #include "shim/objects.h"
 
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim/clock.h"
 
 enum {
     VERSION_HIDDEN = 0x8000
 };
+
+/*
+ * glibc locks its list of objects during a walk, and does not free that lock in a forked child,
+ * whose next dlopen would then hang. So a fork waits for our walks, and they wait for it. Both
+ * give up in the end, since the other side may need a lock of the host's that the waiter holds.
+ */
+#define FORK_PATIENCE SECOND
+
+static atomic_int walks, forks;
+static _Atomic pthread_t last_to_fork; /* other fork handlers may call us on that thread */
+
+/* False if it gave up. The system call is made directly, so that it is no cancellation point. */
+static bool wait_for_none(const atomic_int *count)
+{
+    int saved_errno = errno;
+    uint64_t deadline = clock_ns() + FORK_PATIENCE;
+    bool in_time = true;
+    while (*count > 0 && (in_time = clock_ns() < deadline))
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20 * MICROSECOND}, NULL);
+    errno = saved_errno;
+    return in_time;
+}
+
+void objects_begin_walk(void)
+{
+    walks++;
+    for (bool patient = true; patient && forks && last_to_fork != pthread_self(); walks++) {
+        walks--;
+        patient = wait_for_none(&forks);
+    }
+}
+
+void objects_end_walk(void)
+{
+    walks--;
+}
+
+static void before_fork(void)
+{
+    last_to_fork = pthread_self();
+    forks++;
+    wait_for_none(&walks);
+}
+
+static void after_fork_in_parent(void)
+{
+    forks--;
+}
+
+static void after_fork_in_child(void)
+{
+    forks = 0;
+    walks = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
 
 struct search {
     bool (*visit)(const struct object *, void *);
@@ -16,31 +82,38 @@ static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *data
     (void)size;
     struct object object = {.path = info->dlpi_name,
                             .base = info->dlpi_addr,
-                            .start = UINTPTR_MAX,
                             .segments = info->dlpi_phdr,
                             .segment_count = info->dlpi_phnum};
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = object.base + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
-            object.dynamic = (const void *)start;
-        if (segment->p_type == PT_LOAD && start < object.start)
-            object.start = start;
-        if (segment->p_type == PT_LOAD && start + segment->p_memsz > object.end)
-            object.end = start + segment->p_memsz;
-    }
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            object.dynamic = (const void *)(object.base + info->dlpi_phdr[i].p_vaddr);
     const struct search *search = data;
     return search->visit(&object, search->data);
 }
 
 bool objects_search(bool (*visit)(const struct object *, void *), void *data)
 {
-    return dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
+    objects_begin_walk();
+    bool found = dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
+    objects_end_walk();
+    return found;
+}
+
+/* The kernel leaves gaps between the loader's own segments, and whole libraries land in them. */
+static const ElfW(Phdr) * segment_at(const struct object *object, const void *address)
+{
+    for (int i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            (uintptr_t)address - object->base - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    }
+    return NULL;
 }
 
 bool object_holds(const struct object *object, const void *address)
 {
-    return (uintptr_t)address >= object->start && (uintptr_t)address < object->end;
+    return segment_at(object, address);
 }
 
 static void add_build_id(struct text *out, const unsigned char *notes, size_t size,
@@ -85,9 +158,12 @@ struct address_search {
 static bool keep_if_holder(const struct object *object, void *data)
 {
     const struct address_search *search = data;
-    if (!object_holds(object, search->address))
+    const ElfW(Phdr) *segment = segment_at(object, search->address);
+    if (!segment)
         return false;
     *search->found = *object;
+    search->found->start = object->base + segment->p_vaddr;
+    search->found->end = search->found->start + segment->p_memsz;
     return true;
 }
 
@@ -100,9 +176,10 @@ bool object_at(const void *address, struct object *object)
 static const void *table_of(const struct object *object, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-        uintptr_t address = entry->d_un.d_ptr;
+        const void *table = (const void *)entry->d_un.d_ptr;
         if (entry->d_tag == tag)
-            return (const void *)(address < object->start ? object->base + address : address);
+            return object_holds(object, table) ? table
+                                               : (const void *)(object->base + entry->d_un.d_ptr);
     }
     return NULL;
 }
