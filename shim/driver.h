@@ -12,6 +12,7 @@
 #define DRIVER_QUERIES(QUERY)                          \
     QUERY(cuDriverGetVersion)                          \
     QUERY(cuCtxGetCurrent)                             \
+    QUERY(cuCtxFromGreenCtx)                           \
     QUERY(cuCtxGetDevice)                              \
     QUERY(cuCtxPushCurrent_v2)                         \
     QUERY(cuCtxPopCurrent_v2)                          \
@@ -59,6 +60,8 @@ static inline bool driver_watched(void)
     return atomic_load_explicit(&hot.watching, memory_order_acquire);
 }
 
+/* False if another copy of the shim comes first, and so does the watching. */
+bool driver_is_ours_to_watch(void);
 /* Starts to watch the driver, if one is loaded and warplint is on. Returns driver_watched(). */
 bool driver_attach(void);
 /* Returns true, having stopped watching, if the watched driver has been unloaded. */

@@ -64,10 +64,24 @@ static CUresult unload(CUfunction function)
     return CUDA_SUCCESS;
 }
 
+static CUmodule load_module(const struct fake_image *image)
+{
+    CUfunction function = load(image);
+    function->context = fake_current();
+    return (CUmodule)function;
+}
+
+void fake_end_modules(CUcontext context)
+{
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].live && functions[i].context == context)
+            unload(&functions[i]);
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     ENTER();
-    *module = (CUmodule)load(image);
+    *module = load_module(image);
     return CUDA_SUCCESS;
 }
 
@@ -76,8 +90,13 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *code)
 {
     ENTER();
     fake_require(code, "no code");
-    *module = (CUmodule)load(&(struct fake_image){"", .registers = 32, .max_threads = 1024});
+    *module = load_module(&(struct fake_image){"", .registers = 32, .max_threads = 1024});
     return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    return cuModuleLoadFatBinary(module, path);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
