@@ -35,7 +35,9 @@ static int count_object(struct dl_phdr_info *info, size_t size, void *data)
 static bool has_other_namespaces(void)
 {
     struct census census = {0};
+    objects_begin_walk();
     dl_iterate_phdr(count_object, &census);
+    objects_end_walk();
     return census.loaded != census.visited;
 }
 
@@ -48,7 +50,6 @@ static bool driver_at_has_started(const void *address)
         return false;
     const ElfW(Ehdr) *header = address;
     struct object object = {.base = map->l_addr,
-                            .start = (uintptr_t)address,
                             .dynamic = map->l_ld,
                             .segments = (const void *)((const char *)address + header->e_phoff),
                             .segment_count = header->e_phnum};
