@@ -57,6 +57,9 @@ $(TESTS)/libuses-%.so: tests/hosts/small_runtime.c $(TESTS)/libruntime-%.so $(FA
 $(TESTS)/libfailing-malloc.so: tests/hosts/failing_malloc.c shim/objects.c $(ANALYSIS) | $(TESTS)
 	$(LIBRARY) -fno-builtin -Wl,-Bsymbolic,--exclude-libs,ALL
 
+$(TESTS)/libprofiler.so: tests/hosts/profiler.c shim/objects.c $(ANALYSIS) $(FAKE)
+	$(LIBRARY) -Wl,-Bsymbolic,--exclude-libs,ALL,--no-as-needed $(FAKE)
+
 $(TESTS)/libtroubles.so: tests/hosts/troubles.c | $(TESTS)
 	$(LIBRARY)
 $(TESTS)/liblarge-storage.so: tests/hosts/troubles.c | $(TESTS)
@@ -83,7 +86,7 @@ $(OTHER_SHIMS): shim-%:
 
 HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-host libplugin.so \
     host-with-shim libfailing-malloc.so libtroubles.so liblarge-storage.so two-layer/libcuda.so.1 \
-    libsites.so libinterposer.so runtime-static runtime-shared \
+    libsites.so libinterposer.so libprofiler.so runtime-static runtime-shared \
     $(if $(CUDA_12_LIBS),runtime-12-static runtime-12-shared) \
     $(foreach v,12a 12b 13,libruntime-$(v).so libuses-$(v).so)
 

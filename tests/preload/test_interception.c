@@ -19,6 +19,21 @@ static void assert_sees_every_form(const char *program, const char *init)
     cr_assert(json_is_true(at(o.report, "complete")));
 }
 
+Test(interception, under_a_profiler_that_poses_as_the_driver)
+{
+    const char *const preloads[] = {"@ libprofiler.so", "libprofiler.so @"};
+    const char *const inits[] = {"init via=proc", "init via=dlsym"};
+    for (size_t i = 0; i < 4; i++) {
+        struct outcome o = run_unharmed((struct setup){
+            .program = "host",
+            .arguments = LIST(inits[i % 2], "kernel us=100", "launch n=5", "devsync"),
+            .preload = preloads[i / 2]});
+        assert_number(o.report, "launches", 5);
+        assert_number(o.report, "kernels.0.samples", 0);
+        assert_lacks(o.err, "not checked");
+    }
+}
+
 Test(interception, linked)
 {
     assert_sees_every_form("host-linked", "init via=link");
