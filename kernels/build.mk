@@ -36,5 +36,13 @@ run-demo: all
 	else $(MAKE) -s $(FAKE) $(TESTS)/host $(INSPECTED); fi
 	@kernels/demo.sh $(BUILD)
 
-run-bench: all $(KERNELS)/bench
+.PHONY: bench-gpu
+bench-gpu: all $(KERNELS)/bench
 	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench
+	python3 tests/gpu/bench_frameworks.py --build $(BUILD)
+
+# One after the other, even under make -j.
+run-bench:
+	@if env/has-gpu.sh; then $(MAKE) --no-print-directory bench-gpu; \
+	else echo "skipped: the figures that need an NVIDIA GPU"; fi
+	@$(MAKE) --no-print-directory bench-host

@@ -16,8 +16,6 @@ run-test-install: run-dist $(FAKE) $(TESTS)/host
 run-bench-merge: all
 	python3 tests/fleet/bench_merge.py $(BUILD)/warplint
 
-# Apart from test-gpu, whose timed tests it would disturb.
 .PHONY: test-gpu-fleet
-test-gpu-fleet: all
-	@env/deps.sh test-gpu
-	python3 tests/gpu/fleet.py --warplint $(BUILD)/warplint $(TEST_FLAGS)
+test-gpu-fleet:
+	@$(MAKE) --no-print-directory test-gpu TEST_FLAGS='"fleet/*"'

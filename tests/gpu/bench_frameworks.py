@@ -6,6 +6,7 @@ kind, they take turns on one core, and the interval is over processes.
 
 import argparse
 import contextlib
+import importlib.util
 import os
 import random
 import statistics
@@ -175,6 +176,9 @@ def main():
     arguments = parser.parse_args()
     if arguments.serve:
         serve(arguments.serve)
+    if not all(importlib.util.find_spec(name) for name in ("torch", "torchvision")):
+        print("skipped: the figures that need PyTorch and torchvision")
+        return
     runner = Runner(arguments.build.resolve())
     if arguments.only != "memory":
         bench_loops(runner, arguments.processes, arguments.rounds)

@@ -1,5 +1,6 @@
 """Stream scripts live under the shim: it warns where more connections really are faster."""
 
+import json
 import random
 import re
 import statistics
@@ -115,5 +116,27 @@ def test_scripts(runner, keep):
     return f"{check_verdicts(scripts, speed_ups, runs)}; {check_wall_times(*times)}"
 
 
+def test_cure(runner, keep):
+    """The count that the warning names does cure it, and `tune` finds that too."""
+    lines = [f"create {s} 1 0" for s in range(1, 13)]
+    lines += [f"kernel {s} 100000" for s in range(1, 13) for _ in range(3)]
+    with tempfile.NamedTemporaryFile("w") as script:
+        print("kernel 0 0", "devsync", *lines, sep="\n", file=script, flush=True)
+        player = [runner.program("player"), script.name]
+        slow = runner.run(player)
+        keep(slow)
+        count = re.search(r"CONNECTIONS=(\d+)", slow.findings("queue-oversubscription")[0]["fix"])[
+            1
+        ]
+        cured = runner.run(player, CUDA_DEVICE_MAX_CONNECTIONS=count)
+        keep(cured)
+        tune = [runner.build / "warplint", "tune", "--format=json", "--runs=5"]
+        tuned = runner.run([*tune, f"--connections={count}", "--", *player], shim=False)
+    speed_up = wall_times(slow.stdout)[0] / wall_times(cured.stdout)[0]
+    assert speed_up > 1.5 and not cured.findings("queue-oversubscription"), (count, speed_up)
+    assert json.loads(tuned.stdout)["best"] == int(count), tuned.stdout
+    return f"{count} connections are {speed_up:.2f} times as fast, and tune agrees"
+
+
 def tests():
-    return {"streams/scripts": test_scripts}
+    return {"streams/scripts": test_scripts, "streams/cure": test_cure}

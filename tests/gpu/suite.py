@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import company_tests
+import fleet_tests
 import framework_tests
 import launch_tests
 import soak_test
@@ -20,7 +21,13 @@ from runs import Runner, Skipped
 def phases():
     """Groups of tests, with how many may run at once. The frameworks take turns by a lock."""
     return [
-        (soak_test.tests() | launch_tests.shared_tests() | company_tests.tests(), 12),
+        (
+            soak_test.tests()
+            | launch_tests.shared_tests()
+            | company_tests.tests()
+            | fleet_tests.tests(),
+            8,
+        ),
         (framework_tests.tests(), 9),
         (launch_tests.lone_tests() | stream_tests.tests(), 1),
     ]

@@ -1,15 +1,16 @@
 """`run`, `report` and `diff` on a GPU. The tests run at once, so every sampled time is noisy."""
 
-import argparse
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from workloads import command_for
 
 HERE = Path(__file__).resolve().parent
 REPEATS = 10
@@ -38,7 +39,9 @@ int main()
 
 
 @dataclass
-class Bench:
+class Desk:
+    """The command line, in a folder of its own."""
+
     warplint: Path
     folder: Path
 
@@ -51,9 +54,7 @@ class Bench:
         return done
 
     def record(self, name, *command, check=True):
-        done = self.call("run", "--dir", name, "--", *command, check=check)
-        (self.folder / f"{name}.log").write_text(done.stderr)
-        return done
+        return self.call("run", "--dir", name, "--", *command, check=check)
 
     def merged(self, name):
         return json.loads(self.call("report", "--format=json", name).stdout)
@@ -63,12 +64,12 @@ class Bench:
         return done.returncode, json.loads(done.stdout)
 
 
-def test_torchrun(bench):
+def test_torchrun(desk):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=4"]
     rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     job = ["--rdzv-id=staging-7", HERE / "fleet_job.py"]
-    assert bench.record("job", *launcher, *rendezvous, *job, check=False).returncode != 0
-    report = bench.merged("job")
+    assert desk.record("job", *launcher, *rendezvous, *job, check=False).returncode != 0
+    report = desk.merged("job")
     ranks = {p["rank"]: p["complete"] for p in report["processes"] if p["rank"] is not None}
     assert ranks == {0: True, 1: True, 2: True, 3: False}, ranks
     odd = {
@@ -80,58 +81,38 @@ def test_torchrun(bench):
     return f"only in rank 1: {odd}; only rank 3 is incomplete"
 
 
-def test_more_registers(bench):
-    (bench.folder / "polynomial.cu").write_text(POLYNOMIAL)
+def test_more_registers(desk):
+    (desk.folder / "polynomial.cu").write_text(POLYNOMIAL)
     for name, terms in (("lean", 24), ("hungry", 26)):
         build = ["nvcc", "-O2", "-g", "-arch=native", f"-DTERMS={terms}", "-o", "polynomial"]
-        subprocess.run([*build, "polynomial.cu"], cwd=bench.folder, check=True)
-        bench.record(name, "./polynomial")
+        subprocess.run([*build, "polynomial.cu"], cwd=desk.folder, check=True)
+        desk.record(name, "./polynomial")
     line = POLYNOMIAL[: POLYNOMIAL.index("<<<")].count("\n") + 1
-    place = bench.merged("hungry")["kernels"][0]["site"]["place"]
-    status, result = bench.diff("lean", "hungry")
+    place = desk.merged("hungry")["kernels"][0]["site"]["place"]
+    status, result = desk.diff("lean", "hungry")
     changes = {change["what"]: (change["before"], change["after"]) for change in result["worse"]}
     assert status == 1 and "registers" in changes, result
     assert place.endswith(f"polynomial.cu:{line}"), place
     return f"exit status 1 for {changes}, launched at {place}"
 
 
-def test_repeats(bench, workload):
-    names = [f"{workload}-{i}" for i in range(REPEATS + 1)]
-    command = [sys.executable, HERE / "workloads.py", workload]
+def test_repeats(desk):
+    names = [f"run-{i}" for i in range(REPEATS + 1)]
+    command = command_for("resnet")
     with ThreadPoolExecutor(len(names)) as pool:
-        list(pool.map(lambda name: bench.record(name, *command), names))
-    results = [bench.diff(old, new) for old in names for new in names if old != new]
+        list(pool.map(lambda name: desk.record(name, *command), names))
+    results = [desk.diff(old, new) for old in names for new in names if old != new]
     differing = [r for status, r in results if status or r["better"] or r["changed"]]
     assert not differing, f"{len(differing)} differ: {json.dumps(differing[0])[:1500]}"
     uncertain = sum(bool(result["uncertain"]) for _, result in results)
     return f"no change in any of {len(results)} pairs; timing flipped a severity in {uncertain}"
 
 
-def attempt(test, *arguments):
-    try:
-        passed, words = True, test(*arguments)
-    except Exception:
-        passed, words = False, traceback.format_exc(limit=-1)[-2500:]
-    print(f"{'passed' if passed else 'failed'}  {test.__name__}: {words}", flush=True)
-    return passed
+def at_a_desk(test, runner, _keep):
+    with tempfile.TemporaryDirectory() as folder:
+        return test(Desk(runner.build / "warplint", Path(folder)))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--warplint", type=Path, default=Path("build/warplint"))
-    parser.add_argument("--keep", type=Path, help="a new folder for the reports and logs")
-    parser.add_argument("workloads", nargs="*", default=["resnet"], help="those to repeat")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.warplint.resolve(), arguments.keep or Path(scratch))
-        bench.folder.mkdir(exist_ok=True)
-        with ThreadPoolExecutor() as pool:
-            others = [pool.submit(attempt, t, bench) for t in (test_torchrun, test_more_registers)]
-            outcomes = [attempt(test_repeats, bench, name) for name in arguments.workloads]
-            outcomes += [future.result() for future in others]
-    print(f"{sum(outcomes)} passed, {outcomes.count(False)} failed")
-    return not all(outcomes)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def tests():
+    named = {"torchrun": test_torchrun, "registers": test_more_registers, "repeats": test_repeats}
+    return {f"fleet/{name}": partial(at_a_desk, test) for name, test in named.items()}
