@@ -22,10 +22,11 @@ $(TESTS)/host-linked: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) $(FAKE)
 	$(PROGRAM) -DLINKED
 $(TESTS)/host-%-sanitizer: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) | $(TESTS)
 	$(PROGRAM) -fsanitize=$*
-# A privileged program ignores LD_PRELOAD and LD_LIBRARY_PATH, so this one is linked to the shim.
+# A privileged program ignores LD_PRELOAD and LD_LIBRARY_PATH, so this one is linked to the shim,
+# ahead of an older glibc's libdl.
 $(TESTS)/host-with-shim: $(HOST_SOURCES) $(ANALYSIS) $(TEST_HEADERS) $(BUILD)/libwarplint.so | $(TESTS)
-	$(PROGRAM) -Wl,--no-as-needed,--disable-new-dtags,-rpath,$(abspath $(TESTS)) \
-	    $(abspath $(BUILD))/libwarplint.so
+	$(COMPILE) -o $@ $(filter %.c %.a,$^) -Wl,--no-as-needed $(abspath $(filter %.so,$^)) \
+	    -pthread -ldl -lm -Wl,--disable-new-dtags,-rpath,$(abspath $(TESTS)) $(HOST_LDFLAGS)
 $(TESTS)/loader-host: tests/hosts/loader_host.c $(ANALYSIS) | $(TESTS)
 	$(PROGRAM)
 $(TESTS)/libplugin.so: tests/hosts/plugin.c $(FAKE)
