@@ -1,5 +1,6 @@
 // Every form of launch that the runtime has, over many configurations, threads and a device reset.
-// With the argument "refusals", launches that each break one limit.
+// With the argument "refusals", launches that each break one limit; with "abandon", a capture
+// that ends with its stream.
 #include <thread>
 
 #include "kernels/common.h"
@@ -164,6 +165,15 @@ static void build_and_update_graph(float *data)
     replay(8);
 }
 
+static void abandon_a_capture(float *data)
+{
+    cudaStream_t stream = new_stream();
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    add<<<300, 128, 0, stream>>>(data);
+    CHECK(cudaStreamDestroy(stream));
+    add<<<300, 128>>>(data);
+}
+
 static void break_limits(float *data)
 {
     refused<0><<<0, 128>>>(data);
@@ -192,8 +202,8 @@ static float *zeros()
 int main(int count, char **words)
 {
     float *data = zeros();
-    if (count > 1 && std::strcmp(words[1], "refusals") == 0) {
-        break_limits(data);
+    if (count > 1) {
+        (std::strcmp(words[1], "abandon") == 0 ? abandon_a_capture : break_limits)(data);
         print_result(data, ITEMS);
         return 0;
     }

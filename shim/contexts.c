@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "shim/captures.h"
 #include "shim/journal.h"
 #include "shim/probes.h"
 #include "shim/sampler.h"
@@ -153,6 +154,7 @@ void contexts_end(CUcontext context)
     if (number != NO_CONTEXT && thread)
         journal_add(thread, event_on((struct lane){0, number}, EVENT_CONTEXT_END));
     if (number != NO_CONTEXT) {
+        captures_end_context(number);
         sampler_forget(number);
         probes_forget(number);
     }

@@ -60,7 +60,7 @@ static struct shape *record_launch(const struct call *call, const struct launch 
     event->kind = captured ? EVENT_CAPTURED : EVENT_LAUNCH;
     event->probe = probe;
     journal_commit(thread);
-    if (thread->open_captures > 0 && hot.open_captures > 0 && !captured)
+    if (hot.open_captures > 0 && !captured && thread->open_captures > 0)
         describe_escape(call, launch, lane);
     return shape;
 }

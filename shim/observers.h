@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/core/connections.h"
+#include "shim/captures.h"
 #include "shim/contexts.h"
 #include "shim/images.h"
 #include "shim/shapes.h"
@@ -19,9 +20,6 @@ struct thread *record_work(const struct call *call, CUstream stream, enum stream
                            uint64_t value);
 void on_event_create(const struct call *call, const CUevent *event, unsigned flags);
 void on_event_record(const struct call *call, CUevent event, CUstream stream);
-void before_capture(void);
-void on_capture_begin(const struct call *call);
-void on_capture_end(const struct call *call);
 
 /* Asking costs most of a launch's budget, so it is done only while some capture is open. */
 static inline bool is_captured(const struct call *call, CUstream stream)

@@ -1,4 +1,4 @@
-/* Streams, their events and their captures. */
+/* Streams and their events. */
 #include "shim/contexts.h"
 #include "shim/journal.h"
 #include "shim/observers.h"
@@ -41,6 +41,7 @@ void before_stream_destroy(CUstream stream)
 {
     struct thread *thread = session_started() ? this_thread() : NULL;
     hot.context_epoch++;
+    captures_end_stream((uintptr_t)stream);
     if (thread && (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD)
         journal_add(thread,
                     event_on((struct lane){(uintptr_t)stream, NO_CONTEXT}, EVENT_STREAM_DESTROY));
@@ -88,31 +89,4 @@ void on_event_record(const struct call *call, CUevent event, CUstream stream)
 {
     record_work(call, stream, *timing_event(event) == event ? OP_STAMP : OP_RECORD,
                 (uintptr_t)event);
-}
-
-void before_capture(void)
-{
-    hot.open_captures++;
-}
-
-void on_capture_begin(const struct call *call)
-{
-    struct thread *thread = recorder_of(call);
-    if (thread)
-        thread->open_captures++;
-    if (call->status != CUDA_SUCCESS)
-        hot.open_captures--;
-}
-
-/* Other errors, such as ending from the wrong thread, may leave the capture open. */
-void on_capture_end(const struct call *call)
-{
-    if (call->status != CUDA_SUCCESS && call->status != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED &&
-        call->status != CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
-        return;
-    if (local.thread && local.thread->open_captures > 0)
-        local.thread->open_captures--;
-    int open = hot.open_captures;
-    while (open > 0 && !atomic_compare_exchange_weak(&hot.open_captures, &open, open - 1))
-        continue;
 }

@@ -44,7 +44,7 @@ static void after_fork(void)
         return;
     forked_from_session |= started_in != 0;
     started_in = 0;
-    hot.open_captures = 0;
+    captures_after_fork();
     threads_after_fork();
     contexts_after_fork();
     primaries_after_fork();

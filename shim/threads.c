@@ -25,6 +25,7 @@ static void on_thread_exit(void *record)
 {
     struct thread *thread = record;
     local.inside = true;
+    captures_end_thread(thread);
     if (thread->own_stream)
         journal_add(thread, (struct event){.kind = EVENT_STREAM_DESTROY,
                                            .context = NO_CONTEXT,
@@ -32,7 +33,6 @@ static void on_thread_exit(void *record)
     if (thread->own_stream)
         count_streams(-1, false);
     thread->own_stream = 0;
-    thread->open_captures = 0;
     free(thread->trails);
     thread->trails = NULL;
     free(thread->shapes.entries);

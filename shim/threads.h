@@ -20,7 +20,6 @@ struct thread {
         uint16_t mask, used;
         struct shape_entry *latest, *expected;
     } shapes;
-    int open_captures; /* that it began */
     uint64_t random;
     struct trails *trails;
     struct context_entry {
@@ -29,9 +28,10 @@ struct thread {
         uint32_t context;
     } contexts[CONTEXT_CACHE];
 
-    /* Only the holder of the ledger writes this. */
+    /* Other threads write these; `read`, only the holder of the ledger. */
     _Alignas(CACHE_LINE) _Atomic uint64_t read;
     atomic_bool taken;
+    atomic_int open_captures; /* that it began */
     unsigned number;
     struct thread *next;
 

@@ -22,8 +22,16 @@ CUstream fake_stream(CUstream handle, bool per_thread)
     return fake_current() ? &fake_current()->legacy : &none;
 }
 
+static void abandon_capture(void)
+{
+    capturing->capture = NULL;
+    capturing = NULL;
+}
+
 void fake_end_streams(CUcontext context)
 {
+    if (capturing && capturing->context == context)
+        abandon_capture();
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
         streams[i].live &= streams[i].context != context;
         events[i].live &= events[i].context != context;
@@ -93,6 +101,8 @@ CUresult cuStreamDestroy_v2(CUstream stream)
     ENTER();
     if (!stream || !stream->live)
         return CUDA_ERROR_INVALID_HANDLE;
+    if (stream == capturing)
+        abandon_capture();
     connections_release(&stream->context->connections, &stream->seat);
     stream->live = false;
     return CUDA_SUCCESS;

@@ -86,6 +86,13 @@ def test_refusals(runner, keep):
     return f"{len(expected)} limits named"
 
 
+def test_abandoned_capture(runner, keep):
+    run = runner.run([runner.program("forms"), "abandon"], cupti=True)
+    keep(run)
+    assert run.printed("result") == ["300"] and not run.findings("capture-escape"), run.stderr
+    return check_counts(run)
+
+
 def test_rule(rule, runner, keep):
     program = runner.program(f"rules/{rule}")
     merged = rule == "divergent-branch"  # only the command line reads PTX
@@ -102,7 +109,11 @@ def test_rule(rule, runner, keep):
 
 def shared_tests():
     tests = {f"counts/{name}": partial(test_program, name) for name in [*STOCK, *GUESTS, *PROGRAMS]}
-    return tests | {"counts/driver_api": test_driver_api, "refusals": test_refusals}
+    return tests | {
+        "counts/driver_api": test_driver_api,
+        "counts/abandon": test_abandoned_capture,
+        "refusals": test_refusals,
+    }
 
 
 def lone_tests():

@@ -71,3 +71,15 @@ Test(graphs, a_launch_that_escapes_the_capture)
         HOST("init", "kernel", "stream s=1", "begin s=1", "launch threads=1", "end s=1");
     cr_assert_str_eq(severity_of(&other_thread, "capture-escape"), "none");
 }
+
+Test(graphs, a_capture_that_is_abandoned_is_over)
+{
+    const char *const endings[] = {"destroy s=1", "reset; retain; kernel us=50"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct outcome o = HOST("init", "kernel us=50", "stream s=1", "begin s=1; launch s=1",
+                                endings[i], "launch s=0 n=5", "devsync");
+        cr_assert_str_eq(severity_of(&o, "capture-escape"), "none", "%s", endings[i]);
+        assert_number(o.report, "launches", 5);
+        cr_assert_gt(number_at(o.report, "kernels.0.samples"), 0);
+    }
+}
