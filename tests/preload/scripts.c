@@ -1,5 +1,6 @@
 #include "tests/preload/scripts.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/core/text.h"
@@ -34,7 +35,8 @@ json_t *script_json(const char *text)
 void skip_without(const char *tool, const char *probe)
 {
     if (script(probe).status != 0) {
-        cr_log_warn("skipped, for want of %s", tool);
+        /* Criterion names a skip only when verbose, and one of its warnings would fail the run. */
+        (void)fprintf(stderr, "[SKIP] %s: no %s\n", criterion_current_test->name, tool);
         cr_skip_test("no %s", tool);
     }
 }
