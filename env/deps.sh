@@ -169,8 +169,7 @@ need_header lz4.h liblz4-dev
 case $target in
 build | demo | dist) ;;
 test-install) need_command git git ;;
-bench-merge) need_command python3 python3 ;;
-bench) need_gpu ;;
+bench | bench-merge) need_command python3 python3 ;;
 test-gpu)
     need_gpu
     need_command python3 python3
@@ -196,6 +195,11 @@ $check_only && exit
 case $target in
 dist | test-install) need_release_tools ;;
 test) want_test_tools ;;
+test-gpu)
+    want_environment cuda-12-nvcc bin/nvcc cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev \
+        cuda-cudart-static cuda-driver-dev
+    ;;
+bench) want_packages 'command -v valgrind' valgrind ;;
 test-reach)
     need_release_tools
     want_reach_tools

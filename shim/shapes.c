@@ -32,33 +32,39 @@ void shapes_note_setting(const void *handle, uint64_t setting, int value)
         end_epoch();
 }
 
-static bool replace_table(struct shape_cache *cache, size_t size, unsigned epoch)
+static bool grow(struct shape_cache *cache, size_t size)
 {
     struct shape_entry *entries = aligned_alloc(CACHE_LINE, size * sizeof(*entries));
     if (!entries)
         return false;
     memset(entries, 0, size * sizeof(*entries));
-    struct shape_cache fresh = {entries, epoch, (uint16_t)(size - 1), 0, entries, entries};
-    bool is_growing = cache->epoch == epoch && size > cache->mask + 1U;
-    for (size_t i = 0; is_growing && i <= cache->mask; i++) {
-        if (cache->entries[i].key.function) {
-            *shape_entry(&fresh, cache->entries[i].key) = cache->entries[i];
-            fresh.used++;
-        }
-    }
+    struct shape_cache grown = {entries,     cache->epoch, (uint16_t)(size - 1),
+                                cache->used, entries,      entries};
+    for (size_t i = 0; cache->used && i <= cache->mask; i++)
+        if (cache->entries[i].key.function)
+            *shape_entry(&grown, cache->entries[i].key) = cache->entries[i];
     free(cache->entries);
-    *cache = fresh;
+    *cache = grown;
     return true;
 }
 
-/* A table that is out of date, or full at the largest size, gives way to an empty one. */
+/* Back to the first size, so that a program which ends many epochs has little to clear each time.
+ */
+static bool empty(struct shape_cache *cache, unsigned epoch)
+{
+    if (!cache->entries && !grow(cache, FIRST_CACHE_SIZE))
+        return false;
+    struct shape_entry *entries = memset(cache->entries, 0, FIRST_CACHE_SIZE * sizeof(*entries));
+    *cache = (struct shape_cache){entries, epoch, FIRST_CACHE_SIZE - 1, 0, entries, entries};
+    return true;
+}
+
 static bool make_room(struct shape_cache *cache, unsigned epoch)
 {
     size_t size = cache->mask + 1U;
-    if (cache->epoch != epoch)
-        return replace_table(cache, FIRST_CACHE_SIZE, epoch);
-    return cache->used * 2U < size ||
-           replace_table(cache, size < LARGEST_CACHE_SIZE ? size * 2 : size, epoch);
+    if (cache->epoch != epoch || cache->used * 2U >= LARGEST_CACHE_SIZE)
+        return empty(cache, epoch);
+    return cache->used * 2U < size || grow(cache, size * 2);
 }
 
 struct shape *shape_of(struct thread *thread, const struct call *call, const struct launch *launch,

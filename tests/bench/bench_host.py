@@ -107,9 +107,10 @@ def memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         shim = run(words, fresh | SHIM | {"WARPLINT_DIR": folder})
         report = json.loads(next(Path(folder).glob("*.json")).read_text())
-    print(f"  {'launches':>12}{'shim':>12}{'program and fake driver':>28}")
-    for mark, without, total in zip(MEMORY_MARKS, plain, shim, strict=True):
-        print(f"  {mark:12,}{(total - without) / 1024:8.1f} MiB{without / 1024:24.1f} MiB")
+    added = [(total - without) / 1024 for without, total in zip(plain, shim, strict=True)]
+    print(f"  {'launches':>12}{'resident':>12}{'heap in use':>16}")
+    for mark, resident, heap in zip(MEMORY_MARKS, added[::2], added[1::2], strict=True):
+        print(f"  {mark:12,}{resident:8.1f} MiB{heap:12.1f} MiB")
     gaps = ", ".join(f"{gap['gap']} {gap['count']:,}" for gap in report["gaps"])
     print(f"  not checked: {gaps or 'nothing'}")
 

@@ -1,10 +1,11 @@
 /*
- * Weeks of a busy service, in short: bench-churn LAUNCHES... prints the process's private memory,
- * in KiB, as it passes each count.
+ * Weeks of a busy service, in short: bench-churn LAUNCHES... prints the process's private memory
+ * and the heap that is in use, in KiB, as it passes each count.
  *
  * Every round has new threads, streams, modules and graphs. The kernels come from a fixed set, but
  * their grids and shared memory keep changing. Now and then the context is reset with things in it.
  */
+#include <malloc.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -95,6 +96,8 @@ static void print_memory(void)
             printf("%ld\n", strtol(line + strlen("RssAnon:"), NULL, 10));
     if (status)
         (void)fclose(status);
+    struct mallinfo2 heap = mallinfo2();
+    printf("%zu\n", (heap.uordblks + heap.hblkhd) / 1024);
 }
 
 int main(int count, char **words)

@@ -1,4 +1,5 @@
 /* Graphs: their nodes are linted, and each replay is counted. */
+#include "analysis/core/text.h"
 #include "tests/preload/harness.h"
 
 #define TWO_NODES                                                             \
