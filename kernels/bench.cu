@@ -195,6 +195,17 @@ static void many_threads(const Setup &setup)
     compare("16 threads on their own streams", setup.pairs, by(setup.plain), by(setup.linted), 2);
 }
 
+// From now on the shim has to ask which context is current.
+static void second_context(const Setup &setup)
+{
+    CUcontext other;
+    CHECK(cuCtxCreate_v4(&other, nullptr, 0, 0));
+    CHECK(cuCtxPopCurrent(&other));
+    compare("legacy stream, beside a second context", setup.pairs, on_legacy(setup, setup.plain),
+            on_legacy(setup, setup.linted));
+    CHECK(cuCtxDestroy(other));
+}
+
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     *size = 1 << 20;
@@ -237,9 +248,9 @@ static const struct {
     const char *name;
     void (*run)(const Setup &);
 } ROWS[] = {
-    {"control", control},     {"legacy", legacy_stream}, {"label", runtime_label},
-    {"grids", changing_grid}, {"kernels", many_kernels}, {"threads", many_threads},
-    {"cupti", cupti_instead},
+    {"control", control},         {"legacy", legacy_stream}, {"label", runtime_label},
+    {"grids", changing_grid},     {"kernels", many_kernels}, {"threads", many_threads},
+    {"contexts", second_context}, {"cupti", cupti_instead},
 };
 
 int main(int count, char **words)

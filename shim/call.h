@@ -58,6 +58,7 @@ extern struct hot {
     atomic_uint unload_epoch;                  /* counts calls of dlclose */
     atomic_int open_captures;                  /* may be too high, which costs only time */
     atomic_int window;                         /* see probes.h */
+    atomic_uint only_context;                  /* see contexts.h */
     _Atomic uint64_t last_stamp;               /* see journal.h */
     CUresult (*get_context)(CUcontext *);
 } hot __attribute__((visibility("hidden")));

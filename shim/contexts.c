@@ -15,6 +15,24 @@ static struct {
     const struct gpu *_Atomic gpu;
 } contexts[MAX_CONTEXTS + 1];
 
+static const void *first_handle;
+static bool has_had_several;
+
+static void note_handle(const void *handle)
+{
+    first_handle = first_handle ? first_handle : handle;
+    has_had_several |= handle != first_handle;
+    if (has_had_several)
+        hot.only_context = NO_CONTEXT;
+}
+
+void contexts_expect(const void *handle)
+{
+    pthread_mutex_lock(&lock);
+    note_handle(handle);
+    pthread_mutex_unlock(&lock);
+}
+
 const struct gpu *context_gpu(unsigned context)
 {
     return contexts[context].gpu;
@@ -92,6 +110,7 @@ static unsigned start_context(struct thread *thread, CUcontext handle)
     if (!read_gpu_of(handle, &gpu))
         return NO_CONTEXT;
     pthread_mutex_lock(&lock);
+    note_handle(handle);
     unsigned number = number_of(handle);
     if (number == NO_CONTEXT && (number = number_of(NULL)) != NO_CONTEXT) {
         if (!gpus[gpu.ordinal].sm_count)
@@ -101,6 +120,7 @@ static unsigned start_context(struct thread *thread, CUcontext handle)
         contexts[number].gpu = start.gpu = &gpus[gpu.ordinal];
         journal_add(thread, start);
         contexts[number].handle = handle;
+        hot.only_context = has_had_several ? NO_CONTEXT : number;
     }
     pthread_mutex_unlock(&lock);
     return number;
@@ -159,6 +179,8 @@ void contexts_end(CUcontext context)
         probes_forget(number);
     }
     contexts[number].handle = NULL;
+    if (hot.only_context == number)
+        hot.only_context = NO_CONTEXT;
     pthread_mutex_unlock(&lock);
     hot.context_epoch++;
     forget_shapes();
@@ -175,4 +197,5 @@ void contexts_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     memset(contexts, 0, sizeof(contexts));
+    hot.only_context = NO_CONTEXT;
 }

@@ -12,6 +12,12 @@ unsigned context_of_new_stream(struct thread *thread, CUstream stream);
 bool context_make_event(unsigned context, unsigned flags, CUevent *event);
 const struct gpu *context_gpu(unsigned context);
 CUcontext context_handle(unsigned context);
+/*
+ * While a process has had only one context, hot.only_context is its number, and a launch on a
+ * default stream need not ask which is current. Call this with each one that is made, before it can
+ * be used.
+ */
+void contexts_expect(const void *handle);
 void contexts_end(CUcontext context);
 void contexts_end_all(void);
 void contexts_after_fork(void);
@@ -62,6 +68,9 @@ ALWAYS_INLINE bool lane_is_cached(struct thread *thread, bool per_thread, CUstre
     void *handle = stream = explicit_stream(&(struct call){.per_thread = per_thread}, stream);
     lane->stream = stream == CU_STREAM_PER_THREAD ? thread->own_stream : (uintptr_t)stream;
     if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD) {
+        lane->context = atomic_load_explicit(&hot.only_context, memory_order_relaxed);
+        if (LIKELY(lane->context != NO_CONTEXT))
+            return lane->stream;
         CUcontext current = NULL;
         hot.get_context(&current);
         handle = current;

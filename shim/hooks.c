@@ -5,7 +5,7 @@
 #include "shim/lookup.h"
 #include "shim/observers.h"
 
-struct hot hot = {.shape_epoch = 1, .context_epoch = 1};
+struct hot hot = {.shape_epoch = 1, .context_epoch = 1, .only_context = NO_CONTEXT};
 _Thread_local struct thread_local_state local __attribute__((tls_model("initial-exec")));
 void *_Atomic next_definitions[HOOK_COUNT];
 void *_Atomic stood_in_for[HOOK_COUNT][STAND_INS];

@@ -80,6 +80,8 @@ void on_fill(const struct call *call, struct transfer transfer);
 /* on_lifetimes.c */
 void on_init(const struct call *call);
 void on_driver_unload(void);
+/* `made` is where the driver put a CUcontext or a CUgreenCtx. */
+void on_context_made(const struct call *call, const void *made);
 void before_context_end(CUcontext context);
 void before_green_context_end(CUgreenCtx green);
 void on_context_end(void);

@@ -38,6 +38,15 @@ void on_driver_unload(void)
     contexts_end_all();
 }
 
+void on_context_made(const struct call *call, const void *made)
+{
+    if (call->status != CUDA_SUCCESS || !made)
+        return;
+    const void *handle;
+    memcpy(&handle, made, sizeof(handle));
+    contexts_expect(handle);
+}
+
 void before_context_end(CUcontext context)
 {
     probes_pause();

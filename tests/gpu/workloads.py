@@ -98,7 +98,8 @@ def jax_program():
 
 
 def serial_jax_program():
-    os.environ["XLA_FLAGS"] = "--xla_gpu_enable_pdl=false"
+    """So that it can be timed; and without the autotuner, whose choice differs from run to run."""
+    os.environ["XLA_FLAGS"] = "--xla_gpu_enable_pdl=false --xla_gpu_autotune_level=0"
     return jax_program()
 
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/core/text.h"
 #include "tests/preload/harness.h"
 
 static void assert_sees_every_form(const char *program, const char *init)
@@ -159,6 +160,19 @@ Test(interception, each_device_is_judged_by_its_own_size)
     cr_assert_eq(json_array_size(at(o.report, "findings")), 1);
     cr_assert_str_eq(string_at(finding_of(&o, "small-grid"), "kernel"), "a");
     assert_number(o.report, "devices.1.sm_count", 66);
+}
+
+/* A library's kernel has one handle in every context, and nothing else is done in the second. */
+Test(interception, a_warm_kernel_in_a_second_context)
+{
+    const char *const seconds[] = {"context c=1 device=1", "retain c=1 device=1"};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        struct outcome o = HOST_WITH("WARPLINT_TIMING=0", "init", "kernel library=1", "launch n=10",
+                                     seconds[i], "launch n=3", "use c=0", "launch n=2");
+        assert_number(o.report, "kernels.0.launches", 12);
+        assert_number(o.report, "kernels.1.launches", 3);
+        assert_number(o.report, "kernels.1.device", 1);
+    }
 }
 
 Test(interception, a_stream_decides_the_context_of_its_launch)
