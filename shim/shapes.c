@@ -40,7 +40,7 @@ static bool grow(struct shape_cache *cache, size_t size)
     memset(entries, 0, size * sizeof(*entries));
     struct shape_cache grown = {entries,     cache->epoch, (uint16_t)(size - 1),
                                 cache->used, entries,      entries};
-    for (size_t i = 0; cache->used && i <= cache->mask; i++)
+    for (size_t i = 0; cache->entries && i <= cache->mask; i++)
         if (cache->entries[i].key.function)
             *shape_entry(&grown, cache->entries[i].key) = cache->entries[i];
     free(cache->entries);
@@ -62,9 +62,9 @@ static bool empty(struct shape_cache *cache, unsigned epoch)
 static bool make_room(struct shape_cache *cache, unsigned epoch)
 {
     size_t size = cache->mask + 1U;
-    if (cache->epoch != epoch || cache->used * 2U >= LARGEST_CACHE_SIZE)
+    if (cache->epoch != epoch || cache->used >= LARGEST_CACHE_SIZE / 2)
         return empty(cache, epoch);
-    return cache->used * 2U < size || grow(cache, size * 2);
+    return cache->used < size / 2 || grow(cache, size * 2);
 }
 
 struct shape *shape_of(struct thread *thread, const struct call *call, const struct launch *launch,
