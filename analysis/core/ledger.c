@@ -114,6 +114,8 @@ static void add_wait(struct ledger *ledger, const struct event *event)
         stream->blocked_ns += event->value;
         stream->finished = stream->last_issue;
     }
+    if (kind == SYNC_COPY)
+        window_add_slow_copy(&ledger->window, event);
     if (stream || kind == SYNC_DEVICE || kind == SYNC_EVENT || event->kind == EVENT_FREE)
         window_add_wait(&ledger->window, stream, event);
 }

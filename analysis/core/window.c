@@ -7,9 +7,9 @@ enum {
     CALL_NS = 5000
 };
 
-/* A longer pause before a first launch may have been a wait. */
+/* A longer pause before a first launch, or within a copy, may have been a wait for the GPU. */
 enum {
-    LOADING_WAIT_NS = 500000
+    HIDDEN_WAIT_NS = 500000
 };
 
 /* About as many warps as keep an SM's schedulers busy, however many more would fit. */
@@ -74,6 +74,12 @@ static float fill_of(const struct event *event, enum stream_op op)
     return fill < 1 ? (float)fill : 1;
 }
 
+static struct recorded_call guessed_wait(uint64_t from, uint64_t until)
+{
+    return (struct recorded_call){
+        .call = SCRIPT_DEVSYNC, .made_at = from, .returned_at = until, .is_guess = true};
+}
+
 void window_add_work(struct window *window, const struct streams *streams,
                      const struct stream *stream, const struct event *event, enum stream_op op)
 {
@@ -88,11 +94,8 @@ void window_add_work(struct window *window, const struct streams *streams,
                             ? recording->calls[recording->call_count - 1].returned_at
                             : event->time;
     if (op == OP_KERNEL && event->shape && event->shape->key.kernel->runs[RAN_DIRECTLY] == 1 &&
-        event->time - previous >= LOADING_WAIT_NS)
-        append(recording, (struct recorded_call){.call = SCRIPT_DEVSYNC,
-                                                 .made_at = previous,
-                                                 .returned_at = event->time - CALL_NS,
-                                                 .is_guess = true});
+        event->time - previous >= HIDDEN_WAIT_NS)
+        append(recording, guessed_wait(previous, event->time - CALL_NS));
     bool has_event = op == OP_RECORD || op == OP_STAMP || op == OP_WAIT;
     append(recording, (struct recorded_call){
                           .call = SCRIPT_ENQUEUE,
@@ -105,6 +108,21 @@ void window_add_work(struct window *window, const struct streams *streams,
                           .returned_at = event->time,
                           .shape = op == OP_KERNEL ? event->shape : NULL,
                       });
+}
+
+void window_add_slow_copy(struct window *window, const struct event *event)
+{
+    struct recording *recording = window->recording;
+    if (!recording || recording->context != event->context || event->value < HIDDEN_WAIT_NS)
+        return;
+    size_t count = recording->call_count;
+    if (!count || count == WINDOW_CALLS || recording->full)
+        return;
+    struct recorded_call copy = recording->calls[count - 1];
+    if (copy.call != SCRIPT_ENQUEUE || copy.op == OP_KERNEL)
+        return;
+    recording->calls[count - 1] = guessed_wait(event->time - event->value, copy.made_at);
+    append(recording, copy);
 }
 
 void window_add_wait(struct window *window, const struct stream *stream, const struct event *event)

@@ -43,6 +43,11 @@ struct ledger;
 /* Call before the operation is given its connection. */
 void window_add_work(struct window *window, const struct streams *streams,
                      const struct stream *stream, const struct event *event, enum stream_op op);
+/*
+ * For the wait within a copy or a memset. Its work was added as of its return, and without this the
+ * time before that would seem to be the host's own.
+ */
+void window_add_slow_copy(struct window *window, const struct event *event);
 void window_add_wait(struct window *window, const struct stream *stream, const struct event *event);
 /* Judges the window, and moves to the next generation. `name_of` gives a kernel's name for a
  * message. */
