@@ -96,9 +96,9 @@ def check_wall_times(before, timed, after):
     added = [t - (a + b) / 2 for a, t, b in zip(before, timed, after, strict=True)]
     words = "timing adds a median {:.0f} us, at most {:.0f}; twin runs differ by {:.0f}, and {:.0f}"
     words = words.format(*(of(side) for side in (added, noise) for of in (statistics.median, max)))
-    assert (
-        max(added) <= max(noise) and statistics.median(added) < statistics.median(before) * 0.03
-    ), words
+    # Four standard deviations of `added`, if timing cost nothing. The largest of them has about 2.5.
+    limit = 4 * (0.75 * statistics.fmean(us * us for us in noise)) ** 0.5
+    assert max(added) < limit and statistics.median(added) < statistics.median(before) * 0.03, words
     return words
 
 
