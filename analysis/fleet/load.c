@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/core/estimates.h"
 #include "analysis/fleet/gather.h"
 #include "analysis/fleet/peers.h"
 #include "analysis/fleet/places.h"
@@ -16,8 +17,20 @@ static void resolve_places(struct binaries *binaries, const json_t *rows)
         place_resolve(binaries, row);
 }
 
-static void share_out_time(const json_t *kernels)
+static const json_t *find_gap(const json_t *report, enum gap gap)
 {
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(report, "gaps"), i, row)
+        if (strcmp(member_string(row, "gap"), gap_info(gap)->name) == 0)
+            return row;
+    return NULL;
+}
+
+static void share_out_time(const json_t *report, const json_t *kernels)
+{
+    bool has_shares = shares_can_be_given(member_count(find_gap(report, GAP_UNTIMED), "count"),
+                                          member_count(report, "launches"));
     double total = 0;
     size_t i;
     json_t *kernel;
@@ -25,7 +38,7 @@ static void share_out_time(const json_t *kernels)
         total += member_real(kernel, "gpu_ns");
     json_array_foreach (kernels, i, kernel)
         json_object_set_new(kernel, "gpu_share",
-                            total > 0 && member_known(kernel, "gpu_ns")
+                            has_shares && total > 0 && member_known(kernel, "gpu_ns")
                                 ? json_real(member_real(kernel, "gpu_ns") / total)
                                 : json_null());
 }
@@ -63,7 +76,7 @@ static int in_stream_order(const json_t *a, const json_t *b)
 static void rank_rows(json_t *report)
 {
     json_t *kernels = member_array(report, "kernels");
-    share_out_time(kernels);
+    share_out_time(report, kernels);
     array_sort(kernels, busiest_first);
     size_t i;
     json_t *kernel;
@@ -98,11 +111,8 @@ const char *fleet_blindness(const json_t *report)
 {
     if (!json_array_size(json_object_get(report, "processes")))
         return "there is no report";
-    size_t i;
-    json_t *gap;
-    json_array_foreach (json_object_get(report, "gaps"), i, gap)
-        if (strcmp(member_string(gap, "gap"), gap_info(GAP_UNSEEN)->name) == 0)
-            return gap_info(GAP_UNSEEN)->words;
+    if (find_gap(report, GAP_UNSEEN))
+        return gap_info(GAP_UNSEEN)->words;
     if (!member_count(report, "launches") && !member_count(report, "graph_launches"))
         return "no launch was seen";
     return NULL;

@@ -1,3 +1,4 @@
+#include "analysis/core/estimates.h"
 #include "analysis/report/json.h"
 #include "analysis/report/names.h"
 #include "analysis/report/report.h"
@@ -66,13 +67,14 @@ static void add_runs(struct text *out, const uint64_t runs[WAYS_TO_RUN])
 static void add_estimate(struct text *out, const struct estimate *estimate, double total_ns)
 {
     json_put_count(out, "samples", estimate->samples);
-    if (estimate->samples) {
+    if (estimate->samples)
         json_put_count(out, "gpu_ns", (uint64_t)estimate->ns);
-        json_put_decimal(out, "gpu_share", total_ns > 0 ? estimate->ns / total_ns : 0, 4);
-    } else {
+    else
         json_put_string(out, "gpu_ns", NULL);
+    if (estimate->samples && total_ns > 0)
+        json_put_decimal(out, "gpu_share", estimate->ns / total_ns, 4);
+    else
         json_put_string(out, "gpu_share", NULL);
-    }
 }
 
 void json_add_verdict(struct text *out, const struct verdict *verdict, uint64_t count)
@@ -181,9 +183,10 @@ static void add_kernel(struct text *out, const struct kernel *kernel, double tot
 static void add_kernels(struct text *out, const struct ledger *ledger,
                         void (*between_rows)(struct text *))
 {
+    bool has_shares = shares_can_be_given(ledger->gaps[GAP_UNTIMED], ledger->launches);
     json_open_array(out, "kernels");
     for (const struct kernel *kernel = ledger->kernels; kernel; kernel = kernel->next) {
-        add_kernel(out, kernel, ledger->gpu_ns);
+        add_kernel(out, kernel, has_shares ? ledger->gpu_ns : 0);
         if (between_rows)
             between_rows(out);
     }

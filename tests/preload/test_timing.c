@@ -41,6 +41,11 @@ Test(timing, says_what_it_could_not_time)
     assert_has(o.err, "not checked: launches could not be timed");
     assert_number(element_with(o.report, "gaps", "gap", "untimed-launches"), "count", 200);
     assert_severity(o, "small-grid", "note");
+    cr_assert_gt(number_at(o.report, "kernels.0.gpu_ns"), 0);
+    cr_assert(json_is_null(at(o.report, "kernels.0.gpu_share")));
+    struct outcome merged = CLI("report", "--format=json", o.folder);
+    cr_assert(json_is_null(at(json_loads(merged.out, 0, NULL), "kernels.0.gpu_share")), "%s",
+              merged.err);
 }
 
 Test(timing, a_pool_of_idle_streams_does_not_prevent_it_for_long)
