@@ -108,9 +108,9 @@ def memory() -> None:
         shim = run(words, fresh | SHIM | {"WARPLINT_DIR": folder})
         report = json.loads(next(Path(folder).glob("*.json")).read_text())
     added = [(total - without) / 1024 for without, total in zip(plain, shim, strict=True)]
-    print(f"  {'launches':>12}{'resident':>12}{'heap in use':>16}")
-    for mark, resident, heap in zip(MEMORY_MARKS, added[::2], added[1::2], strict=True):
-        print(f"  {mark:12,}{resident:8.1f} MiB{heap:12.1f} MiB")
+    print(f"  {'launches':>12}{'resident':>14}{'heap in use':>14}{'free heap':>14}")
+    for row, mark in enumerate(MEMORY_MARKS):
+        print(f"  {mark:12,}" + "".join(f"{mib:10.1f} MiB" for mib in added[3 * row : 3 * row + 3]))
     gaps = ", ".join(f"{gap['gap']} {gap['count']:,}" for gap in report["gaps"])
     print(f"  not checked: {gaps or 'nothing'}")
 

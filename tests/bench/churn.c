@@ -1,6 +1,6 @@
 /*
  * Weeks of a busy service, in short: bench-churn LAUNCHES... prints the process's private memory
- * and the heap that is in use, in KiB, as it passes each count.
+ * and the heap that is in use and free, in KiB, as it passes each count.
  *
  * Every round has new threads, streams, modules and graphs. The kernels come from a fixed set, but
  * their grids and shared memory keep changing. Now and then the context is reset with things in it.
@@ -97,7 +97,7 @@ static void print_memory(void)
     if (status)
         (void)fclose(status);
     struct mallinfo2 heap = mallinfo2();
-    printf("%zu\n", (heap.uordblks + heap.hblkhd) / 1024);
+    printf("%zu %zu\n", (heap.uordblks + heap.hblkhd) / 1024, heap.fordblks / 1024);
 }
 
 int main(int count, char **words)
