@@ -1,5 +1,4 @@
 /* The stream rules, live on the fake driver's queues. */
-#include "analysis/core/text.h"
 #include "tests/preload/harness.h"
 
 #define STREAMS(n) "init", "kernel name=step us=40000", "stream s=% n=" #n
@@ -16,18 +15,6 @@ Test(streams, chains_issued_stream_by_stream_oversubscribe)
     assert_has(o.err, "CUDA_DEVICE_MAX_CONNECTIONS=9 ");
     assert_number(o.report, "holds.0.behind_stream", 1);
     cr_assert_str_eq(severity_of(&o, "small-grid"), "note");
-}
-
-/* The pause in the program is the GPU's doing, and would be shorter with the cure. */
-Test(streams, a_copy_that_waits_for_the_results_does_not_hide_the_saving)
-{
-    const char *const endings[] = {"copy to=pageable", "async s=0 to=pageable", "fill to=pinned"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct outcome o = HOST("init", "kernel us=40000", "stream s=% n=9 flags=0",
-                                CHAINS(9, THIN), endings[i], "devsync");
-        cr_assert_str_eq(OVERSUBSCRIPTION(o), "warning", "%s: %s", endings[i], o.err);
-        cr_assert_str_neq(severity_of(&o, "default-stream-barrier"), "warning");
-    }
 }
 
 Test(streams, enough_connections_cure_it)

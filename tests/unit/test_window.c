@@ -98,3 +98,32 @@ Test(window, a_host_that_was_the_slower_anyway_does)
     launch("k", 8, 30.5, 30.6, 30.7);
     cr_assert_eq(verdict(), SEVERITY_NOTE);
 }
+
+/* As the shim tells of it: the work, and then the wait, both stamped at the call's return. */
+static enum severity verdict_after_copy(enum event_kind wait, double from, double until)
+{
+    uint64_t time = (uint64_t)((1000 + until) * MS);
+    issue_held_work();
+    sightings[probes++] = (struct sighting){0, time + MS / 10};
+    ledger_add(&ledger,
+               &(struct event){time, 8, .kind = EVENT_WORK, .probe = probes, .extra = OP_COPY_OUT},
+               0);
+    ledger_add(&ledger,
+               &(struct event){time, 8, .value = (uint64_t)((until - from) * MS), .kind = wait}, 0);
+    return verdict();
+}
+
+Test(window, a_blocking_copy_that_waited_for_the_results_does_not_hide_the_saving)
+{
+    cr_assert_eq(verdict_after_copy(EVENT_BLOCKING_COPY, 0.1, 30.5), SEVERITY_WARNING);
+}
+
+Test(window, nor_does_a_pageable_one)
+{
+    cr_assert_eq(verdict_after_copy(EVENT_PAGEABLE_COPY, 0.1, 30.5), SEVERITY_WARNING);
+}
+
+Test(window, a_copy_that_went_on_long_after_the_gpu_had_finished_does)
+{
+    cr_assert_eq(verdict_after_copy(EVENT_BLOCKING_COPY, 0.1, 60), SEVERITY_NOTE);
+}
