@@ -100,7 +100,7 @@ Test(window, a_host_that_was_the_slower_anyway_does)
 }
 
 /* As the shim tells of it: the work, and then the wait, both stamped at the call's return. */
-static enum severity verdict_after_copy(enum event_kind wait, double from, double until)
+static enum severity verdict_after_copy(uint8_t wait, double from, double until)
 {
     uint64_t time = (uint64_t)((1000 + until) * MS);
     issue_held_work();
