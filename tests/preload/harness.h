@@ -57,6 +57,14 @@ long gap_count(const struct outcome *outcome, const char *name);
 /* The report's counts are those that the fake driver printed. */
 void assert_counts_agree(const struct outcome *outcome);
 
+/* Criterion names a skip only when verbose, and one of its warnings would fail the run. */
+#define SKIP(format, ...)                                                              \
+    do {                                                                               \
+        (void)fprintf(stderr, "[SKIP] %s: " format "\n", criterion_current_test->name, \
+                      ##__VA_ARGS__);                                                  \
+        cr_skip_test(format, ##__VA_ARGS__);                                           \
+    } while (0)
+
 #define assert_has(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)
 #define assert_lacks(text, part) cr_assert(!strstr(text, part), "\"%s\" in:\n%s", part, text)
 #define assert_number(root, path, expected)                                   \

@@ -34,9 +34,6 @@ json_t *script_json(const char *text)
 
 void skip_without(const char *tool, const char *probe)
 {
-    if (script(probe).status != 0) {
-        /* Criterion names a skip only when verbose, and one of its warnings would fail the run. */
-        (void)fprintf(stderr, "[SKIP] %s: no %s\n", criterion_current_test->name, tool);
-        cr_skip_test("no %s", tool);
-    }
+    if (script(probe).status != 0)
+        SKIP("no %s", tool);
 }

@@ -137,7 +137,7 @@ Test(awkward, traps_on_floating_point_errors)
                             "launch block=8 n=20; devsync", "ex cluster=2; cooperative grid=99999",
                             "storm threads=4 calls=2500");
     if (strstr(o.out, "no traps"))
-        cr_skip_test("this processor has no floating-point traps");
+        SKIP("this processor has no floating-point traps");
     assert_counts_agree(&o);
 }
 

@@ -16,7 +16,7 @@ static struct outcome on_mount(const char *script, const char *const *commands)
     struct outcome o = run((struct setup){.program = "/usr/bin/unshare", .arguments = arguments});
     text_free(&command);
     if (!strstr(o.out, "mounted"))
-        cr_skip_test("file systems cannot be mounted here: %s", o.err);
+        SKIP("file systems cannot be mounted here: %s", o.err);
     cr_assert_eq(o.status, 0, "%s", o.err);
     assert_lacks(o.out, "error");
     return o;
@@ -174,7 +174,7 @@ Test(files, a_privileged_program_ignores_every_setting)
                           "WARPLINT_SUPPRESS=rules"),
         .preload = ""});
     if (!strstr(o.out, "secure=1"))
-        cr_skip_test("a setgid program cannot be made here: it takes root, and no nosuid mount");
+        SKIP("a setgid program cannot be made here: it takes root, and no nosuid mount");
     assert_has(o.err, "warning: sub-warp-block");
     assert_lacks(o.err, "WARPLINT");
     cr_assert_null(file_of(&o, "log"));

@@ -32,7 +32,7 @@ Test(hardship, the_storm_with_the_shim_under_address_and_undefined_sanitizers)
 Test(hardship, the_storm_with_the_shim_under_thread_sanitizer)
 {
     if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        cr_skip_test("ThreadSanitizer does not start on this kernel");
+        SKIP("ThreadSanitizer does not start on this kernel");
     setenv("SHIM_UNDER_TEST", built("../thread/libwarplint.so"), 1);
     struct outcome o = run((struct setup){.program = "host-thread-sanitizer", .arguments = STORM});
     assert_counts_agree(&o);

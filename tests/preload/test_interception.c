@@ -63,7 +63,7 @@ Test(interception, per_thread_forms)
 static void assert_runtime_resolves_through_shim(const char *program)
 {
     if (access(built(program), X_OK) != 0)
-        cr_skip_test("%s was not built: there is no CUDA 12 runtime in .deps", program);
+        SKIP("%s was not built: there is no CUDA 12 runtime in .deps", program);
     struct outcome o = run_unharmed((struct setup){.program = program});
     cr_assert_eq(o.status, 0);
     assert_number(o.report, "launches", 1);

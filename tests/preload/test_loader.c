@@ -140,7 +140,7 @@ Test(loader, in_a_host_with_address_sanitizer)
 Test(loader, in_a_host_with_thread_sanitizer)
 {
     if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        cr_skip_test("ThreadSanitizer does not start on this kernel");
+        SKIP("ThreadSanitizer does not start on this kernel");
     five_launches("host-thread-sanitizer", "init", SHIM);
 }
 

@@ -36,7 +36,7 @@ static void assert_finds_python_lines(const char *version)
     char *python = realpath(folder.data, NULL);
     text_free(&folder);
     if (!python)
-        cr_skip_test("there is no Python %s in .deps", version);
+        SKIP("there is no Python %s in .deps", version);
     char *script = realpath("tests/hosts/sites.py", NULL);
     struct outcome o = run_unharmed((struct setup){.program = python, .arguments = LIST(script)});
     assert_has(o.err, "<<<8448, 8>>> at sites.py:21\n");
@@ -63,7 +63,7 @@ Test(sites, an_unknown_python_gets_no_line)
 {
     char *python = realpath(".deps/python-3.9/bin/python", NULL);
     if (!python)
-        cr_skip_test("there is no Python 3.9 in .deps");
+        SKIP("there is no Python 3.9 in .deps");
     struct outcome o = run_unharmed((struct setup){
         .program = python, .arguments = LIST(realpath("tests/hosts/sites.py", NULL))});
     assert_has(o.err, "<<<8448, 8>>> in libsites.so\n");

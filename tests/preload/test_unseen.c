@@ -52,7 +52,7 @@ Test(unseen, python_without_cuda_is_untouched)
 {
     char *python = realpath(".deps/python-3.12/bin/python", NULL);
     if (!python)
-        cr_skip_test("there is no Python 3.12 in .deps");
+        SKIP("there is no Python 3.12 in .deps");
     assert_untouched(python,
                      LIST("-c", "import ctypes, os; print(len(os.listdir('/proc/self/task')), "
                                 "hasattr(ctypes.CDLL(None), 'cuInit'))"));
@@ -63,7 +63,7 @@ Test(unseen, ptxas_is_untouched)
 {
     char *ptxas = realpath(built("ptxas"), NULL);
     if (!ptxas)
-        cr_skip_test("the toolkit has no ptxas");
+        SKIP("the toolkit has no ptxas");
     assert_untouched(ptxas, LIST("-arch=sm_90", built("samples/sample.ptx")));
     free(ptxas);
 }
