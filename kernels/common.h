@@ -132,3 +132,10 @@ template <typename T> __global__ void work(T *data, int rounds)
 {
     data[thread_index()] = churn(data[thread_index()], rounds);
 }
+
+// For a program whose file is compiled twice, since its fault is a build flag.
+#ifdef FAULTY_PART
+#define VARIANT(name) name##_faulty
+#else
+#define VARIANT(name) name##_fixed
+#endif

@@ -1,12 +1,6 @@
 // One kernel, compiled with -G, against without. ptx.mk compiles this file twice.
 #include "kernels/common.h"
 
-#ifdef FAULTY_PART
-#define VARIANT(name) name##_faulty
-#else
-#define VARIANT(name) name##_fixed
-#endif
-
 __global__ void VARIANT(smooth)(float *out, const float *in)
 {
     float x = in[thread_index()];

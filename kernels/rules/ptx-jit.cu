@@ -1,12 +1,6 @@
 // One kernel, compiled as PTX alone, against with machine code. ptx.mk compiles this file twice.
 #include "kernels/common.h"
 
-#ifdef FAULTY_PART
-#define VARIANT(name) name##_faulty
-#else
-#define VARIANT(name) name##_fixed
-#endif
-
 __global__ void VARIANT(smooth)(float *out, const float *in)
 {
     out[thread_index()] = churn(in[thread_index()], 256);
