@@ -56,7 +56,7 @@ Test(graphs, one_that_cannot_be_read_is_a_gap)
 {
     struct outcome o =
         HOST_WITH("FAKE_FAIL=cuGraphNodeGetType", TWO_NODES, "instantiate", "replay n=4");
-    assert_number(element_with(o.report, "gaps", "gap", "graph-launches"), "count", 4);
+    cr_assert_eq(gap_count(&o, "graph-launches"), 4);
 }
 
 Test(graphs, a_launch_that_escapes_the_capture)

@@ -205,7 +205,7 @@ Test(interception, a_legacy_launch_is_counted_and_reported_as_unanalysed)
 {
     struct outcome o = HOST("init", "kernel", "legacy-launch");
     assert_number(o.report, "launches", 1);
-    assert_number(element_with(o.report, "gaps", "gap", "unanalysed-launches"), "count", 1);
+    cr_assert_eq(gap_count(&o, "unanalysed-launches"), 1);
     assert_has(o.err, "not checked");
 }
 

@@ -39,7 +39,7 @@ Test(timing, says_what_it_could_not_time)
         HOST("init", "kernel k=1 name=nvjet_gemm us=200", "kernel k=2 name=b us=200",
              "launch k=1 grid=4 n=10", "devsync", "ex k=2 dependent=1 n=200", "devsync");
     assert_has(o.err, "not checked: launches could not be timed");
-    assert_number(element_with(o.report, "gaps", "gap", "untimed-launches"), "count", 200);
+    cr_assert_eq(gap_count(&o, "untimed-launches"), 200);
     assert_severity(o, "small-grid", "note");
     cr_assert_gt(number_at(o.report, "kernels.0.gpu_ns"), 0);
     cr_assert(json_is_null(at(o.report, "kernels.0.gpu_share")));

@@ -127,3 +127,8 @@ Test(window, a_copy_that_went_on_long_after_the_gpu_had_finished_does)
 {
     cr_assert_eq(verdict_after_copy(EVENT_BLOCKING_COPY, 0.1, 60), SEVERITY_NOTE);
 }
+
+Test(window, a_memset_that_blocked_is_taken_as_a_copy_is)
+{
+    cr_assert_eq(verdict_after_copy(EVENT_BLOCKING_FILL, 0.1, 30.5), SEVERITY_WARNING);
+}
