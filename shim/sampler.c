@@ -7,10 +7,10 @@
 
 enum {
     POOL_SAMPLES = 128,
-    /* A sample runs cold code, and costs the host some 40 us. Asking for one costs about 1 us. */
+    /* Rare, since a sample and the slow path that asks for one both run cold code. */
     LAUNCHES_A_SAMPLE = 16384,
     LAUNCHES_A_QUESTION = 512,
-    /* While the ledger may yet want more samples of a shape, and they could be taken. */
+    /* While the ledger may yet want more samples of a shape. */
     LAUNCHES_AN_EAGER_QUESTION = 16,
     FIRST_LAUNCH_ALLOWANCE = 1024,
     /* What a pair of events adds to a kernel, measured on Hopper; when idle, beside the launch
