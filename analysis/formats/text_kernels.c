@@ -73,6 +73,11 @@ static struct word occupancy(const json_t *kernel)
     return percent_of(kernel_usual_configuration(kernel), "occupancy");
 }
 
+static struct word reached(const json_t *kernel)
+{
+    return percent_of(kernel_usual_configuration(kernel), "grid_occupancy");
+}
+
 static struct word limiter(const json_t *kernel)
 {
     struct word word = word_of(member_string(kernel_usual_configuration(kernel), "limiter"));
@@ -103,9 +108,10 @@ static const struct column {
     int luxury;
     struct word (*value)(const json_t *kernel);
 } columns[] = {
-    {"launches", 9, 0, launches}, {"blocks", 8, 4, blocks}, {"block", 8, 0, block},
-    {"regs", 4, 0, registers},    {"shared", 6, 1, shared}, {"occ.", 4, 0, occupancy},
-    {"limiter", -9, 2, limiter},  {"time", 8, 0, gpu_time}, {"share", 5, 3, share},
+    {"launches", 9, 0, launches}, {"blocks", 8, 4, blocks},    {"block", 8, 0, block},
+    {"regs", 4, 0, registers},    {"shared", 6, 1, shared},    {"occ.", 4, 0, occupancy},
+    {"reach", 5, 2, reached},     {"limiter", -9, 2, limiter}, {"time", 8, 0, gpu_time},
+    {"share", 5, 3, share},
 };
 
 static int name_width(const struct screen *screen, int luxury)

@@ -1,8 +1,9 @@
 #include "analysis/gpu/fit.h"
 
-/* A second wave that is at most a third full, or a third wave that is all but empty. */
 enum {
-    TAIL_PERCENT = 33
+    /* A second wave that is at most a third full, or a third wave that is all but empty. */
+    TAIL_PERCENT = 33,
+    THIN_PERCENT = 25,
 };
 
 static int clamped(uint64_t value)
@@ -81,6 +82,8 @@ enum grid_class grid_class_of(const struct fit *fit, uint64_t blocks)
         return GRID_FEW_SMS;
     if (blocks * 10 <= sms * 9)
         return GRID_MOST_SMS;
+    if (blocks * 2 <= resident && grid_occupancy(fit, blocks) * 100 <= THIN_PERCENT)
+        return GRID_THIN;
     return blocks > sms && unfilled_percent(blocks, sms) >= TAIL_PERCENT ? GRID_UNEVEN
                                                                          : GRID_ONE_WAVE;
 }
@@ -88,4 +91,10 @@ enum grid_class grid_class_of(const struct fit *fit, uint64_t blocks)
 double waves_of(const struct fit *fit, uint64_t blocks)
 {
     return fit->resident_blocks ? (double)blocks / (double)fit->resident_blocks : 0;
+}
+
+double grid_occupancy(const struct fit *fit, uint64_t blocks)
+{
+    double waves = waves_of(fit, blocks);
+    return occupancy_fraction(fit->occupancy) * (waves > 0 && waves < 1 ? waves : 1);
 }

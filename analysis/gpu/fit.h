@@ -49,7 +49,8 @@ enum grid_class {
     GRID_ONE_BLOCK,
     GRID_FEW_SMS,  /* at most half of the SMs */
     GRID_MOST_SMS, /* leaves at least a tenth of them idle */
-    GRID_UNEVEN,   /* one wave, in which a few SMs get a block more than the rest */
+    GRID_THIN,   /* every SM has work, but too few warps to hide latency, and room for many more */
+    GRID_UNEVEN, /* one wave, in which a few SMs get a block more than the rest */
     GRID_ONE_WAVE,
     GRID_WAVE_TAIL, /* a few waves, the last of them nearly empty */
     GRID_MANY_WAVES,
@@ -61,5 +62,7 @@ struct fit fit_of(const struct gpu *gpu, const struct kernel_facts *facts,
                   const struct launch_config *config);
 enum grid_class grid_class_of(const struct fit *fit, uint64_t blocks);
 double waves_of(const struct fit *fit, uint64_t blocks);
+/* The share of the whole GPU's places for warps that a grid can fill. */
+double grid_occupancy(const struct fit *fit, uint64_t blocks);
 /* The places left empty when `blocks` are dealt out in rounds of `round`, in percent. */
 int unfilled_percent(uint64_t blocks, uint64_t round);

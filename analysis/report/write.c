@@ -111,6 +111,14 @@ static void put_bins(const struct writer *w, const struct gpu_account *gpu)
         ROW(bin, bins.busy_ns[i], shorter(width, wall_ns - i * width));
 }
 
+static void put_examples(const struct writer *w, struct argument_record *record)
+{
+    struct launch_integers examples[EXAMPLES];
+    int count = argument_record_copy(record, examples);
+    for (int i = 0; i < count; i++)
+        ROW(example, &examples[i]);
+}
+
 static void put_graphs(const struct writer *w, const struct run *run)
 {
     enum {

@@ -11,6 +11,7 @@
 
 #include "analysis/code/build.h"
 #include "analysis/gpu/fit.h"
+#include "analysis/run/arguments.h"
 #include "analysis/run/owners.h"
 #include "analysis/time/pace.h"
 
@@ -94,6 +95,7 @@ struct configuration {
 
     /* Launches from one sample to the next. The sampler widens it, and the estimates correct it. */
     atomic_uint sample_gap;
+    struct argument_record *_Atomic arguments; /* may be NULL */
 
     /* The run's. */
     struct configuration *next;

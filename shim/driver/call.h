@@ -51,6 +51,7 @@ struct call {
     size_t bytes;      /* that an allocation asks for */
     bool is_for_host;  /* and of whose memory */
     bool holds_lock;
+    bool reads_arguments; /* of a launch whose turn has come */
     CUdevice device;
     struct stream_ref ref;
 };

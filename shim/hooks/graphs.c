@@ -11,6 +11,7 @@
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/sampler.h"
 #include "shim/track/configurations.h"
+#include "shim/track/parameters.h"
 #include "shim/track/queue.h"
 
 enum {
@@ -102,7 +103,7 @@ static void set_node(const struct call *call, struct executable *executable, uin
     const struct kernel_node *node = &executable->list.nodes[index];
     struct launch launch = LAUNCH(p->func ? p->func : (CUfunction)p->kern, p->gridDimX, p->gridDimY,
                                   p->gridDimZ, p->blockDimX, p->blockDimY, p->blockDimZ,
-                                  p->sharedMemBytes, NULL, node->cooperative, NULL);
+                                  p->sharedMemBytes, NULL, node->cooperative, p->kernelParams);
     launch.cluster = dim_volume(node->cluster) > 1 ? node->cluster : launch.cluster;
     unsigned context =
         !p->func && p->ctx ? context_of(local.thread, NULL, p->ctx) : current_context(local.thread);
@@ -112,6 +113,8 @@ static void set_node(const struct call *call, struct executable *executable, uin
         context = context_of(local.thread, NULL, p->ctx);
     struct configuration *configuration =
         launch.function ? configuration_of(local.thread, call, &launch, context) : NULL;
+    if (configuration && !configuration->arguments)
+        parameters_record(configuration, &launch, context);
     queue_add(local.thread,
               (struct event){.node = {executable->id, configuration, grid_pack(launch.grid), index},
                              EVENT_GRAPH_NODE});

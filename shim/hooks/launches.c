@@ -7,6 +7,7 @@
 #include "shim/timing/sampler.h"
 #include "shim/timing/tracing.h"
 #include "shim/track/captures.h"
+#include "shim/track/parameters.h"
 
 /* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
 void before_launch(struct call *call, const struct launch *launch)
@@ -17,6 +18,7 @@ void before_launch(struct call *call, const struct launch *launch)
         return;
     struct configuration_entry *entry =
         cached_configuration(thread, launch_key(launch, call->ref.context));
+    call->reads_arguments = entry && !entry->countdown;
     bool wanted =
         entry ? sampler_is_due(thread, &entry->countdown,
                                entry->configuration ? &entry->configuration->sample_gap : NULL,
@@ -59,6 +61,8 @@ static struct configuration *record_launch(const struct call *call, const struct
     struct stream_ref ref = resolve_stream(thread, call, launch->stream);
     uint16_t marker = captured ? 0 : marker_follow(call, launch->stream, ref);
     struct configuration *configuration = configuration_of(thread, call, launch, ref.context);
+    if (call->reads_arguments || (configuration && !configuration->arguments))
+        parameters_record(configuration, launch, ref.context);
     if (!captured)
         trace_work(thread, call, true);
     struct event *event = queue_next(thread);

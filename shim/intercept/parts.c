@@ -22,6 +22,7 @@
 #include "shim/track/configurations.h"
 #include "shim/track/contexts.h"
 #include "shim/track/images.h"
+#include "shim/track/parameters.h"
 #include "shim/track/queue.h"
 #include "shim/track/stream_use.h"
 
@@ -40,7 +41,7 @@ const struct part parts[] = {
      .end_context = captures_end_context,
      .fork = captures_after_fork},
     {.end_thread = close_own_stream, .unload = contexts_end_all, .fork = contexts_after_fork},
-    {.end_context = configurations_end_context},
+    {.start = parameters_start, .end_context = configurations_end_context},
     {.end_context = followed_events_end_context, .fork = followed_events_after_fork},
     {.start = stream_use_start,
      .end_context = stream_use_end_context,

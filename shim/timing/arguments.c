@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/base/hash.h"
 #include "shim/driver/driver.h"
-#include "shim/track/describe.h"
+#include "shim/track/parameters.h"
 
 enum kind {
     NO_ARGUMENT,
@@ -14,42 +13,6 @@ enum kind {
     STRAY_POINTER,
     STRUCTURE, /* its value is its size */
 };
-
-/* What the driver has said of a handle's parameters. A failed question is slow, so this is kept. */
-struct layout {
-    CUfunction function;
-    unsigned epoch;
-    uint16_t count, sizes[MOST_ARGUMENTS + 1];
-};
-
-static struct layout_slot {
-    atomic_bool is_busy;
-    struct layout layout;
-} layouts[1024];
-
-static struct layout ask_layout(CUfunction function)
-{
-    struct layout layout = {function, hot.configuration_epoch};
-    size_t offset;
-    size_t size;
-    function = function_of(function);
-    while (layout.count <= MOST_ARGUMENTS &&
-           ASK(cuFuncGetParamInfo, function, layout.count, &offset, &size))
-        layout.sizes[layout.count++] = (uint16_t)size;
-    return layout;
-}
-
-static struct layout layout_of(CUfunction function)
-{
-    struct layout_slot *slot = &layouts[hash_mix((uintptr_t)function) % COUNT_OF(layouts)];
-    if (atomic_exchange(&slot->is_busy, true))
-        return ask_layout(function);
-    if (slot->layout.function != function || slot->layout.epoch != hot.configuration_epoch)
-        slot->layout = ask_layout(function);
-    struct layout layout = slot->layout;
-    slot->is_busy = false;
-    return layout;
-}
 
 /* It is asked now, since the driver answers nothing once the fault has come. */
 static enum kind kind_of_pointer(uint64_t value)
@@ -64,33 +27,32 @@ static enum kind kind_of_pointer(uint64_t value)
 static enum kind read_one(uint64_t *value, const void *bytes, size_t size)
 {
     enum {
-        LARGEST_INDEX_BITS = 29, /* a float of ordinary size has more */
         LOWEST_ADDRESS_BITS = 33,
         HIGHEST_ADDRESS_BITS = 57,
     };
+    int32_t small;
+    if (read_small_integer(bytes, size, &small)) {
+        *value = (uint64_t)small;
+        return INTEGER;
+    }
     if (size > sizeof(*value) || (size & (size - 1))) {
         *value = size;
         return STRUCTURE;
     }
     memcpy(value, bytes, size);
-    unsigned spare = 64 - 8 * (unsigned)size;
-    int64_t number = size >= sizeof(int) ? (int64_t)(*value << spare) >> spare : (int64_t)*value;
     if (*value >> LOWEST_ADDRESS_BITS && !(*value >> HIGHEST_ADDRESS_BITS))
         return kind_of_pointer(*value);
-    int64_t limit = INT64_C(1) << (spare ? LARGEST_INDEX_BITS : LOWEST_ADDRESS_BITS);
-    if (number <= -limit || number >= limit)
-        return BITS;
-    *value = (uint64_t)number;
-    return INTEGER;
+    uint64_t magnitude = (int64_t)*value < 0 ? -*value : *value;
+    return size == sizeof(*value) && !(magnitude >> LOWEST_ADDRESS_BITS) ? INTEGER : BITS;
 }
 
 void arguments_read(struct arguments *arguments, const struct launch *launch)
 {
-    struct layout layout = launch->arguments ? layout_of(launch->function) : (struct layout){0};
-    arguments->has_more = layout.count > MOST_ARGUMENTS;
-    for (int i = 0; i < layout.count && i < MOST_ARGUMENTS && layout.sizes[i]; i++)
+    struct parameters parameters = parameters_of(launch);
+    arguments->has_more = parameters.count > MOST_ARGUMENTS;
+    for (int i = 0; i < parameters.count && i < MOST_ARGUMENTS && parameters.sizes[i]; i++)
         arguments->kinds[i] =
-            (uint8_t)read_one(&arguments->values[i], launch->arguments[i], layout.sizes[i]);
+            (uint8_t)read_one(&arguments->values[i], launch->arguments[i], parameters.sizes[i]);
 }
 
 void arguments_write(struct text *out, const struct arguments *arguments)

@@ -24,6 +24,11 @@ void forget_configurations(void)
     end_epoch();
 }
 
+unsigned configurations_unloads(void)
+{
+    return unloads;
+}
+
 void configurations_note_setting(const void *handle, uint64_t setting, int value)
 {
     uint64_t subject = hash_mix(hash_mix((uintptr_t)handle) + setting);

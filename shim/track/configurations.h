@@ -20,6 +20,8 @@ struct configuration_entry {
 };
 
 void forget_configurations(void);
+/* It changes whenever a handle may have come to stand for another kernel. */
+unsigned configurations_unloads(void);
 void configurations_end_context(CUcontext handle, unsigned number);
 /* Forgets configurations only if the setting differs from its last: libraries repeat them at each
  * launch.

@@ -40,9 +40,29 @@ static void suggest_full_grid(const struct launch_case *launch, struct text *fix
                   fit->resident_blocks, fit->resident_blocks * (uint64_t)fit->threads);
 }
 
+/* By about half of full occupancy, a kernel that waits for memory has the speed of a full GPU. */
+static enum severity check_thin_grid(const struct launch_case *launch, struct wording *say)
+{
+    const struct fit *fit = launch->fit;
+    double reached = grid_occupancy(fit, launch->blocks);
+    double enough =
+        occupancy_fraction(fit->occupancy) < 0.5 ? occupancy_fraction(fit->occupancy) : 0.5;
+    text_addf(&say->facts,
+              "%" PRIu64
+              " blocks of %d threads reach an occupancy of %s%%, where the kernel allows %d%%",
+              launch->blocks, fit->threads, word_decimal(reached * 100, 0).s,
+              occupancy_percent(fit->occupancy));
+    text_add(&say->cost, "few warps to hide memory latency, unless other streams fill the GPU");
+    suggest_full_grid(launch, &say->fix);
+    put_at_stake(say, CONCERN_IDLE_GPU, 1 - reached / enough);
+    return SEVERITY_WARNING;
+}
+
 static enum severity check(const struct launch_case *launch, struct wording *say)
 {
     uint64_t sms = (uint64_t)launch->fit->gpu->sm_count;
+    if (launch->grid == GRID_THIN)
+        return check_thin_grid(launch, say);
     if (launch->grid > GRID_MOST_SMS)
         return check_cluster_packing(launch, say);
     if (sms <= launch->blocks ||
@@ -74,14 +94,20 @@ const struct rule small_grid_rule = {
     .name = "small-grid",
     .check_launch = check,
     .reword_as_warning = reword,
-    .summary = "The grid, or its cluster size, leaves SMs without a block.",
+    .summary = "The grid, or its cluster size, leaves SMs without a block or with few warps.",
     .finds = "This rule finds a launch that leaves SMs without a block. It is a warning if at most "
              "half of the SMs get a block and the kernel was timed at the `short-kernel-us` "
              "threshold (25 us) or more and "
-             "always runs on the same stream. A kernel also gets a warning if its "
+             "always runs on the same stream. The same holds for a grid that gives every SM a "
+             "block, but "
+             "reaches an occupancy of at most 25% when twice as many blocks would fit. A kernel "
+             "also gets a warning if its "
              "cluster size leaves a sixteenth of the SMs idle while blocks wait. Either way, the "
              "fix must gain at least the `gain` threshold (5%) of the time.",
-    .why = "A block runs on one SM. The other SMs idle unless another stream has work for them.",
+    .why = "A block runs on one SM. The other SMs idle unless another stream has work for them. "
+           "And an SM hides the "
+           "latency of memory by switching among its warps: 132 blocks of 256 threads fill only an "
+           "eighth of an H100.",
     .fix = "Spread the work over as many blocks as the GPU holds at once, which the finding gives; "
            "one for each SM is too few. Or batch several "
            "launches into one, or use smaller clusters. In Triton each program is a block, so use "

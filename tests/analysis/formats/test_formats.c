@@ -37,8 +37,8 @@ Test(formats, text_has_the_kernel_table_and_the_map_of_streams)
 {
     struct outcome o = script("record r host init 'kernel regs=72 static=2048' 'stream s=% n=2' "
                               "'launch s=% block=16,8 n=2'; warplint report r | tr -s ' '");
-    assert_has(o.out, "name launches blocks block regs shared occ. limiter time share\n"
-                      " work 2 8448 16x8 72 2048 44% registers");
+    assert_has(o.out, "name launches blocks block regs shared occ. reach limiter time share\n"
+                      " work 2 8448 16x8 72 2048 44% 44% registers");
     assert_has(o.out, ": stream 1 (1 launch)\n");
     assert_has(o.out, ": stream 2 (1 launch)\n");
 }

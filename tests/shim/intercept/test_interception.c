@@ -156,8 +156,9 @@ Test(interception, a_storm_on_many_threads_is_counted_exactly)
 
 Test(interception, each_device_is_judged_by_its_own_size)
 {
-    struct outcome o = HOST("init", "kernel k=1 name=a library=1", "launch k=1 grid=66",
-                            "retain c=1 device=1", "kernel k=2 name=b", "launch k=2 grid=66");
+    struct outcome o =
+        HOST("init", "kernel k=1 name=a library=1", "launch k=1 grid=66 block=1024",
+             "retain c=1 device=1", "kernel k=2 name=b", "launch k=2 grid=66 block=1024");
     cr_assert_eq(json_array_size(at(o.report, "findings")), 1);
     cr_assert_str_eq(string_at(finding_of(&o, "small-grid"), "kernel"), "a");
     assert_number(o.report, "devices.1.sm_count", 66);

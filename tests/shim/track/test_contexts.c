@@ -68,7 +68,7 @@ Test(contexts, destroyed_streams_are_not_in_use)
 Test(contexts, a_green_context_is_judged_by_its_own_sms)
 {
     struct outcome o = HOST("init", "kernel us=5000", "green c=1 sms=16", "use c=1",
-                            "launch grid=16 n=5", "devsync");
+                            "launch grid=16 block=1024 n=5", "devsync");
     assert_severity(o, "small-grid", "none");
     cr_assert_eq(gaps_in_calls(&o), 0, "%s", o.err);
     struct outcome small = HOST("init", "kernel us=5000", "green c=1 sms=16", "use c=1",
@@ -79,7 +79,7 @@ Test(contexts, a_green_context_is_judged_by_its_own_sms)
 Test(contexts, a_green_stream_is_judged_and_timed_from_another_context)
 {
     struct outcome o = HOST("init", "kernel us=5000", "green c=1 sms=16", "stream s=1 green=1",
-                            "launch s=1 grid=16 n=5", "sync s=1");
+                            "launch s=1 grid=16 block=1024 n=5", "sync s=1");
     assert_severity(o, "small-grid", "none");
     cr_assert_eq(gaps_in_calls(&o), 0, "%s", o.err);
     assert_all_timed(o);
@@ -87,17 +87,18 @@ Test(contexts, a_green_stream_is_judged_and_timed_from_another_context)
 
 Test(contexts, a_graphs_node_is_judged_by_the_green_context_that_captured_it)
 {
-    struct outcome o = HOST("init", "kernel", "green c=1 sms=16", "stream s=1 green=1", "begin s=1",
-                            "launch s=1 grid=16", "end s=1", "instantiate", "replay s=1");
+    struct outcome o =
+        HOST("init", "kernel", "green c=1 sms=16", "stream s=1 green=1", "begin s=1",
+             "launch s=1 grid=16 block=1024", "end s=1", "instantiate", "replay s=1");
     assert_number(o.report, "graph_kernels", 1);
     assert_severity(o, "small-grid", "none");
 }
 
 Test(contexts, the_whole_gpu_keeps_its_sms_beside_a_green_context)
 {
-    struct outcome o =
-        HOST("init", "kernel us=5000", "green c=1 sms=16", "use c=1", "launch grid=16 n=5",
-             "devsync", "use c=0", "launch grid=16 n=5", "devsync");
+    struct outcome o = HOST("init", "kernel us=5000", "green c=1 sms=16", "use c=1",
+                            "launch grid=16 block=1024 n=5", "devsync", "use c=0",
+                            "launch grid=16 block=1024 n=5", "devsync");
     assert_has(o.err, "116 of 132 SMs idle");
     assert_number(finding_of(&o, "small-grid"), "count", 5);
 }
