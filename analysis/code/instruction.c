@@ -138,6 +138,9 @@ static const struct {
     {"%ctaid.x", {OPERAND_BLOCK_INDEX, .number = 0}},
     {"%ctaid.y", {OPERAND_BLOCK_INDEX, .number = 1}},
     {"%ctaid.z", {OPERAND_BLOCK_INDEX, .number = 2}},
+    {"%nctaid.x", {OPERAND_GRID_SIZE, .number = 0}},
+    {"%nctaid.y", {OPERAND_GRID_SIZE, .number = 1}},
+    {"%nctaid.z", {OPERAND_GRID_SIZE, .number = 2}},
     {"%laneid", {OPERAND_LANE}},
     {"%lanemask_eq", {OPERAND_LANE_MASK, .number = MOD_EQUAL}},
     {"%lanemask_lt", {OPERAND_LANE_MASK, .number = MOD_LESS}},
@@ -148,8 +151,8 @@ static const struct {
 };
 
 static const char *const uniform_prefixes[] = {
-    "%nctaid", "%cluster", "%ncluster", "%warpid",  "%nwarpid",    "%smid",
-    "%nsmid",  "%gridid",  "%envreg",   "%dynamic", "%total_smem",
+    "%cluster", "%ncluster", "%warpid", "%nwarpid", "%smid",
+    "%nsmid",   "%gridid",   "%envreg", "%dynamic", "%total_smem",
 };
 
 bool special_register(struct span name, struct operand *operand)
@@ -209,8 +212,21 @@ static enum operation refined(const struct instruction *instruction, struct span
     return operation;
 }
 
+static enum double_use double_use_of(struct span mnemonic)
+{
+    if (span_ends(mnemonic, ".f64.f32"))
+        return DOUBLE_FROM_FLOAT;
+    if (span_ends(mnemonic, ".f32.f64"))
+        return DOUBLE_TO_FLOAT;
+    if (span_starts(mnemonic, "mov."))
+        return span_ends(mnemonic, "64") ? DOUBLE_MOVE : DOUBLE_NONE;
+    bool only_carries = access_decode(mnemonic).bytes || span_starts(mnemonic, "selp.");
+    return span_ends(mnemonic, ".f64") && !only_carries ? DOUBLE_ARITHMETIC : DOUBLE_NONE;
+}
+
 void instruction_decode(struct instruction *instruction, struct span mnemonic)
 {
+    instruction->double_use = double_use_of(mnemonic);
     instruction->access = access_decode(mnemonic);
     struct span name = span_take_part(&mnemonic);
     const struct opcode *opcode = ROW_OF(opcodes, name);

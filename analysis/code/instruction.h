@@ -70,6 +70,14 @@ enum modifier {
     MOD_OTHER = 1 << 16,      /* one that the evaluation would get wrong: a float type, say */
 };
 
+enum double_use {
+    DOUBLE_NONE,
+    DOUBLE_FROM_FLOAT,
+    DOUBLE_TO_FLOAT,
+    DOUBLE_MOVE,
+    DOUBLE_ARITHMETIC,
+};
+
 struct integer_type {
     uint8_t bits; /* 1 for a predicate */
     bool is_signed;
@@ -80,9 +88,10 @@ enum operand_kind {
     OPERAND_NUMBER,
     OPERAND_UNIFORM,      /* unknown, but the same for every thread */
     OPERAND_SYMBOL,       /* likewise: the address of the variable with this number */
-    OPERAND_THREAD_INDEX, /* for these three, `number` is the axis */
+    OPERAND_THREAD_INDEX, /* for these four, `number` is the axis */
     OPERAND_BLOCK_SIZE,
     OPERAND_BLOCK_INDEX,
+    OPERAND_GRID_SIZE,
     OPERAND_LANE,
     OPERAND_LANE_MASK, /* `number` has MOD_LESS, MOD_EQUAL and MOD_GREATER */
 };
@@ -90,6 +99,7 @@ enum operand_kind {
 struct operand {
     enum operand_kind kind;
     bool negated;
+    bool is_double; /* a constant of that type, other than 0 */
     uint64_t number;
 };
 
@@ -110,6 +120,7 @@ struct instruction {
     int cost;                            /* roughly, in machine instructions */
     int argument;                        /* that it loads, counted from 1; or 0 */
     struct access access;
+    enum double_use double_use;
     struct source_line place;
     const char *text;
 };

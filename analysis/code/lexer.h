@@ -31,6 +31,12 @@ static inline bool span_is(struct span span, const char *string)
     return span_equal(span, span_of(string));
 }
 
+static inline bool span_ends(struct span span, const char *end)
+{
+    size_t length = strlen(end);
+    return span.length >= length && memcmp(span.at + span.length - length, end, length) == 0;
+}
+
 static inline bool span_starts(struct span span, const char *prefix)
 {
     return span.length >= strlen(prefix) && memcmp(span.at, prefix, strlen(prefix)) == 0;

@@ -69,11 +69,20 @@ static int declare(struct parser *parser, int scope, struct span name, struct va
     return number;
 }
 
+static struct operand constant_of(struct span word)
+{
+    struct operand operand = {OPERAND_NUMBER};
+    if (!span_number(word, &operand.number))
+        return (struct operand){OPERAND_UNIFORM};
+    operand.is_double = span_starts(word, "0d") && operand.number;
+    return operand;
+}
+
 static struct operand operand_named(struct frame *frame, struct span word)
 {
     struct operand operand = {OPERAND_NUMBER};
     if (word.at[0] >= '0' && word.at[0] <= '9')
-        return span_number(word, &operand.number) ? operand : (struct operand){OPERAND_UNIFORM};
+        return constant_of(word);
     struct parser *parser = frame->parser;
     int number = find_outwards(parser, &parser->variables, frame->scope, word);
     if (number < 0 && special_register(word, &operand))
@@ -181,6 +190,10 @@ static int take_source(struct frame *frame, struct access *access)
         access->offset = has_offset ? (int64_t)last->number : 0;
     } else if (access->is_copy && !access->bytes && last->kind == OPERAND_NUMBER) {
         access->bytes = (uint8_t)last->number;
+    } else if (access->address && access->bytes > sizeof(uint32_t) &&
+               last->kind != OPERAND_NUMBER) {
+        /* Of wider atomics, only those of a constant are combined. */
+        access->is_combined = false;
     }
     return count;
 }
@@ -383,7 +396,20 @@ static bool parse_statement(struct frame *frame)
            (lexer_accept(lexer, ';') || complain(frame, "a semicolon was expected"));
 }
 
-/* Line 0 marks code that the compiler made up; the line before it says more. */
+/* The toolkit's wrappers round single instructions, such as atomicAdd and __ldg. */
+static bool is_header_of_intrinsics(struct span path)
+{
+    static const char *const parts[] = {"/include/device_", "/include/sm_",
+                                        "/include/crt/",    "/include/cuda_fp",
+                                        "/include/cuda_bf", "/include/cuda_pipeline"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (memmem(path.at, path.length, parts[i], strlen(parts[i])))
+            return true;
+    return false;
+}
+
+/* Line 0 marks code that the compiler made up. There, and in an intrinsic, the line before says
+ * more. */
 static void parse_place(struct frame *frame)
 {
     struct lexer *lexer = &frame->lexer;
@@ -392,7 +418,8 @@ static void parse_place(struct frame *frame)
     lexer_count(lexer);
     if (lexer_peek(lexer) == ',')
         lexer_skip_line(lexer);
-    if (place.line)
+    if (place.line &&
+        !is_header_of_intrinsics(module_path(frame->parser->program->module, place.file)))
         frame->parser->place = place;
 }
 

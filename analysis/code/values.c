@@ -43,6 +43,13 @@ static uint32_t along(struct dim dim, uint64_t axis)
     return axis == 0 ? dim.x : axis == 1 ? dim.y : dim.z;
 }
 
+static struct dim thread_index(uint32_t thread, struct dim block, bool swapped)
+{
+    uint32_t z = thread / block.x / block.y;
+    return swapped ? (struct dim){thread / block.y % block.x, thread % block.y, z}
+                   : (struct dim){thread % block.x, thread / block.x % block.y, z};
+}
+
 static uint64_t number_in_lane(const struct warp *warp, const struct operand *operand, int lane)
 {
     struct dim block = warp->block;
@@ -50,9 +57,9 @@ static uint64_t number_in_lane(const struct warp *warp, const struct operand *op
     uint32_t own = 1U << lane;
     switch (operand->kind) {
     case OPERAND_THREAD_INDEX:
-        return along(
-            (struct dim){thread % block.x, thread / block.x % block.y, thread / block.x / block.y},
-            operand->number);
+        return along(thread_index(thread, block, warp->trial.swapped), operand->number);
+    case OPERAND_GRID_SIZE:
+        return along(warp->trial.arguments->grid, operand->number);
     case OPERAND_BLOCK_SIZE:
         return along(block, operand->number);
     case OPERAND_BLOCK_INDEX:
@@ -70,7 +77,9 @@ void value_of_operand(struct value *value, const struct warp *warp, const struct
                       uint64_t which)
 {
     bool is_symbol = operand->kind == OPERAND_SYMBOL;
-    *value = (struct value){.guessed = operand->kind == OPERAND_UNIFORM || is_symbol};
+    bool has_grid = warp->trial.arguments && warp->trial.arguments->grid.x;
+    *value = (struct value){.guessed = operand->kind == OPERAND_UNIFORM || is_symbol ||
+                                       (operand->kind == OPERAND_GRID_SIZE && !has_grid)};
     if (is_symbol && warp->trial.arguments)
         fill(value, (which + 1) * SYMBOL_SPACING);
     else if (value->guessed || operand->kind == OPERAND_NUMBER)
@@ -106,9 +115,13 @@ static bool all_uniform(const struct evaluation *evaluation)
 
 static void guess(struct value *result, const struct evaluation *evaluation, int which)
 {
+    const struct trial *trial = &evaluation->warp->trial;
+    const struct instruction *instruction = evaluation->instruction;
+    /* What one block reads from memory, another need not. */
+    uint64_t copies = trial->arguments && instruction->access.space ? 1 + trial->block_index.x : 1;
     result->guessed = true;
-    fill(result, trial_guess(&evaluation->warp->trial,
-                             (uint64_t)evaluation->instruction->first_operand + (uint64_t)which));
+    fill(result,
+         copies * trial_guess(trial, (uint64_t)instruction->first_operand + (uint64_t)which));
 }
 
 static void evaluate_pure(struct value *result, const struct evaluation *evaluation, int which)

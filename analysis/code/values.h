@@ -41,6 +41,7 @@ enum {
 struct known_arguments {
     uint64_t given; /* a bit for each */
     int64_t values[MAX_KNOWN_ARGUMENTS];
+    struct dim grid; /* of the same launch; all 0 if it is not known */
 };
 
 /* One choice of the things that a launch's shape leaves open. */
@@ -51,6 +52,7 @@ struct trial {
     bool earlier; /* of two values that an argument chooses between, take the one written first */
     /* Only in a trial of addresses, in which arithmetic on a guess is exact. */
     const struct known_arguments *arguments;
+    bool swapped; /* neighbouring lanes differ in y, as if x and y had changed places */
 };
 
 struct warp {

@@ -236,9 +236,15 @@ static void show_request(struct walker *walker, int at, lanes active, double wei
         return;
     registers_read(&walker->registers, &program->operands.items[access->address], &value);
     bool is_known = !((unknown | value.unknown | value.undecided) & active);
-    walker->watch.see(walker->watch.data,
-                      &(struct request){at, active, is_known ? value.in : NULL, weight});
+    walker->watch.see(walker->watch.data, &(struct request){at, walker->totals->warp, active,
+                                                            is_known ? value.in : NULL, weight});
     walker->steps -= 2;
+}
+
+static void count_run(struct block_runs *runs, lanes set, double weight)
+{
+    runs->all += weight;
+    runs->alone += lane_count(set) == 1 ? weight : 0;
 }
 
 static void run_block(struct walker *walker, struct waiting now)
@@ -251,6 +257,8 @@ static void run_block(struct walker *walker, struct waiting now)
     if (block->loop_end)
         start_round(walker, now.block, now.again);
     totals_add_work(walker->totals, block, now.set, weight_in(walker, block->loop));
+    if (walker->watch.runs)
+        count_run(&walker->watch.runs[now.block], now.set, weight_in(walker, block->loop));
     struct doubt doubt = doubt_of(walker, now.set);
     for (int i = block->first; i < block->end; i++) {
         if (walker->watch.see && instructions[i].access.space)

@@ -12,15 +12,22 @@ bool walk_block(const struct flow *flow, struct dim block, struct trial trial,
 
 /* One warp's load, store or atomic. */
 struct request {
-    int instruction;
+    int instruction, warp;
     lanes active;              /* not empty */
     const uint64_t *addresses; /* without the offset; NULL if they or the lanes depend on data */
     double weight;             /* the number of times that it stands for */
 };
 
+/* How often warps ran one block of the flow, loops included. */
+struct block_runs {
+    double all;
+    double alone; /* with one lane */
+};
+
 struct request_watch {
     void (*see)(void *data, const struct request *request);
     void *data;
+    struct block_runs *runs; /* by block, to add to; may be NULL */
 };
 
 /* The same walk, for the requests to memory. */

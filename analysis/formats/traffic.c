@@ -14,15 +14,10 @@ enum {
 
 static void add_total(struct text *out, const traffic_list *rows, enum space space, size_t start)
 {
-    double used = 0;
-    double fewest = 0;
-    for (int i = 0; i < rows->count; i++) {
-        used += rows->items[i].space == space ? rows->items[i].used : 0;
-        fewest += rows->items[i].space == space ? rows->items[i].fewest : 0;
-    }
-    if (fewest > 0)
+    struct request_totals totals = traffic_in(rows, space);
+    if (totals.fewest > 0)
         text_addf(out, "%s%sx the fewest %s", out->length > start ? ", " : "",
-                  word_decimal(used / fewest, 1).s,
+                  word_decimal(excess_of(&totals), 1).s,
                   space == SPACE_GLOBAL ? "global sectors" : "shared wavefronts");
 }
 
@@ -31,8 +26,9 @@ static void add_totals(struct text *out, const traffic_list *rows)
     double all = 0;
     double unknown = 0;
     for (int i = 0; i < rows->count; i++) {
-        all += rows->items[i].requests;
-        unknown += rows->items[i].dependence == DEPENDS_ON_DATA ? rows->items[i].requests : 0;
+        all += rows->items[i].totals.requests;
+        unknown +=
+            rows->items[i].dependence == DEPENDS_ON_DATA ? rows->items[i].totals.requests : 0;
     }
     text_add(out, "  memory   ");
     size_t start = out->length;
@@ -48,13 +44,13 @@ static void add_totals(struct text *out, const traffic_list *rows)
 
 static void add_row(struct text *out, const struct traffic_row *row)
 {
-    text_addf(out, "    %4sx  %s %s", word_decimal(row->used / row->fewest, 1).s,
+    text_addf(out, "    %4sx  %s %s", word_decimal(excess_of(&row->totals), 1).s,
               space_name(row->space), access_kind_name(row->kind));
-    if (row->line) {
+    if (row->place.line) {
         char *path = copy_of(row->file.at, row->file.length);
         text_add(out, " at ");
         escape_terminal(out, base_name(path));
-        text_addf(out, ":%d", row->line);
+        text_addf(out, ":%d", row->place.line);
         free(path);
     }
     if (row->dependence == DEPENDS_ON_ARGUMENTS)
@@ -70,7 +66,7 @@ void traffic_add_text(struct text *out, const traffic_list *rows)
     add_totals(out, rows);
     for (int i = 0; i < rows->count; i++) {
         const struct traffic_row *row = &rows->items[i];
-        if (row->fewest > 0 && row->used >= NOTABLE_EXCESS * row->fewest && notable++ < ROWS_SHOWN)
+        if (excess_of(&row->totals) >= NOTABLE_EXCESS && notable++ < ROWS_SHOWN)
             add_row(out, row);
     }
     if (notable > ROWS_SHOWN)
@@ -82,19 +78,19 @@ static void add_json_row(struct text *out, const struct traffic_row *row)
     json_open_object(out, NULL);
     json_put_string(out, "space", space_name(row->space));
     json_put_string(out, "kind", access_kind_name(row->kind));
-    if (row->line) {
+    if (row->place.line) {
         char *path = copy_of(row->file.at, row->file.length);
         json_put_string(out, "file", path);
-        json_put_int(out, "line", row->line);
+        json_put_int(out, "line", row->place.line);
         free(path);
     }
-    json_put_decimal(out, "requests", row->requests, 0);
-    if (row->fewest > 0) {
-        json_put_decimal(out, "used", row->used, 0);
-        json_put_decimal(out, "fewest", row->fewest, 0);
-        json_put_decimal(out, "excess", row->used / row->fewest, 3);
+    json_put_decimal(out, "requests", row->totals.requests, 0);
+    if (row->totals.fewest > 0) {
+        json_put_decimal(out, "used", row->totals.used, 0);
+        json_put_decimal(out, "fewest", row->totals.fewest, 0);
+        json_put_decimal(out, "excess", excess_of(&row->totals), 3);
     }
-    if (row->stride)
+    if (row->stride && !row->dependence)
         json_put_int(out, "stride_bytes", row->stride);
     if (row->dependence)
         json_put_string(out, "depends_on",

@@ -39,15 +39,30 @@ static double unclaimed_share(const json_t *report, const json_t *kernel)
     return 1 - share_of(claimed_ns, kernel_time_ns(kernel));
 }
 
-/* Kernels overlap, on streams and on GPUs, so their times can add up to more than the busy time. */
-static double wall_per_kernel_ns(const json_t *report)
+static uint64_t all_kernels_ns(const json_t *report)
 {
     uint64_t total_ns = 0;
     size_t i;
     json_t *kernel;
     json_array_foreach (json_object_get(report, "kernels"), i, kernel)
         total_ns += kernel_time_ns(kernel);
-    return share_of(member_count(json_object_get(report, "time"), "busy_ns"), total_ns);
+    return total_ns;
+}
+
+/* Kernels overlap, on streams and on GPUs, so their times can add up to more than the busy time. */
+static double wall_per_kernel_ns(const json_t *report)
+{
+    return share_of(member_count(json_object_get(report, "time"), "busy_ns"),
+                    all_kernels_ns(report));
+}
+
+/* A report does not say when each kernel ran, so the time of all kernels stands for the stretch. */
+static bool matters(const json_t *report, const json_t *kernel, uint64_t lost_ns)
+{
+    double least = member_known(report, "least_gain_percent")
+                       ? member_real(report, "least_gain_percent")
+                       : SHARED_THRESHOLD(NULL, GAIN);
+    return !kernel_is_timed(kernel) || share_of(lost_ns, all_kernels_ns(report)) * 100 >= least;
 }
 
 static struct gain gain_of(const json_t *report, const json_t *kernel, uint64_t lost_ns)
@@ -63,6 +78,8 @@ static json_t *row_of(const json_t *report, const json_t *kernel, struct finding
     double share = runs > (double)finding.count ? (double)finding.count / runs : 1;
     finding.time_ns = shorter(scaled(kernel_time_ns(kernel), share * finding.loss), INT64_MAX / 2);
     finding.gain = gain_of(report, kernel, finding.time_ns);
+    if (!matters(report, kernel, finding.time_ns))
+        finding.severity = SEVERITY_NOTE;
     finding.count = finding.count < INT64_MAX ? finding.count : INT64_MAX;
     finding.subject.name = member_string(kernel, "name");
     finding.subject.symbol = member_string(kernel, "symbol");
@@ -107,8 +124,8 @@ void add_code_findings(struct launched *launched, json_t *report, const char *pa
             missed += !add_kernel(launched, report, kernel, folder);
     free(copy);
     if (missed)
-        json_array_append_new(
-            member_array(report, "gaps"),
-            json_pack("{ss sI ss}", "gap", "branches", "count", missed, "message",
-                      "the branches of kernels whose PTX is missing or could not be analysed"));
+        json_array_append_new(member_array(report, "gaps"),
+                              json_pack("{ss sI ss}", "gap", "branches", "count", missed, "message",
+                                        "the branches and accesses of kernels whose PTX is missing "
+                                        "or could not be analysed"));
 }

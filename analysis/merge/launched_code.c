@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/code/listing.h"
+#include "analysis/merge/times.h"
 
 enum {
     /* A kernel that was autotuned over more shapes has its first ones analysed. */
@@ -24,6 +25,8 @@ struct memo {
     struct memo_key {
         const void *code; /* the kernel's PTX */
         struct dim block, grid;
+        struct known_arguments arguments[EXAMPLES];
+        int gpu, is_timed;
     } * key;
     struct code_result *result;
 };
@@ -39,6 +42,7 @@ struct launched {
 struct wanted {
     struct span symbol;
     int gpu;
+    bool is_timed;
     const struct ptx_module *module;
     const struct ptx_function *function;
 };
@@ -170,31 +174,78 @@ static struct file *file_of(struct launched *launched, const json_t *kernel, con
     return NULL;
 }
 
-static const struct code_result *result_for(struct launched *launched, const struct wanted *wanted,
-                                            struct dim block, struct dim grid, struct text *why)
-{
-    struct memo_key key = {wanted->function->body.at, block, grid};
-    int number = names_find(&launched->memo_numbers, 0, (struct span){(char *)&key, sizeof(key)});
-    if (number >= 0)
-        return launched->memos.items[number].result;
-    struct memo memo = {ZEROED(struct memo_key, 1), ZEROED(struct code_result, 1)};
-    *memo.key = key;
-    number = APPEND(launched->memos, memo);
-
-    if (!check_code(memo.result, wanted->module, wanted->function,
-                    (struct code_launch){block, grid}, why))
-        return NULL;
-    launched->cached_bytes +=
-        sizeof(memo) + (size_t)memo.result->findings.capacity * sizeof(struct finding);
-    names_set(&launched->memo_numbers, 0, (struct span){(char *)memo.key, sizeof(key)}, number);
-    return memo.result;
-}
-
 struct shape_use {
     struct dim block, first_grid;
     uint64_t launches; /* those in graphs included */
     struct dim grid;   /* all 0 if it varied */
+    json_t *busiest;   /* of its configurations with examples, that with the most blocks in all */
+    double most_blocks;
 };
+
+static void read_example(struct known_arguments *known, const json_t *example)
+{
+    size_t i;
+    json_t *argument;
+    known->grid = member_dim(example, "grid");
+    json_array_foreach (json_object_get(example, "arguments"), i, argument) {
+        uint64_t index = member_count(argument, "index");
+        if (index >= MAX_KNOWN_ARGUMENTS)
+            continue;
+        known->given |= UINT64_C(1) << index;
+        known->values[index] = member_int(argument, "value");
+    }
+}
+
+/* Filled in place, since its bytes are the key, padding and all. */
+static struct memo_key *new_key(const struct wanted *wanted, const struct shape_use *shape)
+{
+    struct memo_key *key = ZEROED(struct memo_key, 1);
+    const json_t *examples = json_object_get(shape->busiest, "examples");
+    key->code = wanted->function->body.at;
+    key->block = shape->block;
+    key->grid = shape->grid;
+    key->gpu = wanted->gpu;
+    key->is_timed = wanted->is_timed;
+    for (size_t i = 0; i < EXAMPLES; i++)
+        read_example(&key->arguments[i],
+                     json_array_get(examples, i < json_array_size(examples) ? i : 0));
+    return key;
+}
+
+static const struct code_result *result_for(struct launched *launched, const struct wanted *wanted,
+                                            const struct shape_use *shape, struct text *why)
+{
+    struct memo_key *key = new_key(wanted, shape);
+    struct span bytes = {(char *)key, sizeof(*key)};
+    int number = names_find(&launched->memo_numbers, 0, bytes);
+    if (number >= 0) {
+        free(key);
+        return launched->memos.items[number].result;
+    }
+    struct memo memo = {key, ZEROED(struct code_result, 1)};
+    number = APPEND(launched->memos, memo);
+    struct code_launch launch = {
+        key->block, key->grid,    key->arguments[EXAMPLE_LARGEST], &key->arguments[EXAMPLE_OTHER],
+        key->gpu,   key->is_timed};
+    if (!check_code(memo.result, wanted->module, wanted->function, &launch, why))
+        return NULL;
+    launched->cached_bytes += sizeof(memo) + sizeof(*key) +
+                              (size_t)memo.result->findings.capacity * sizeof(struct finding);
+    names_set(&launched->memo_numbers, 0, bytes, number);
+    return memo.result;
+}
+
+static void add_use(struct shape_use *shape, json_t *configuration)
+{
+    uint64_t launches =
+        member_count(configuration, "launches") + member_count(configuration, "graph_launches");
+    double blocks = (double)launches * member_real(configuration, "max_blocks");
+    shape->launches += launches;
+    if (blocks >= shape->most_blocks && member_known(configuration, "examples")) {
+        shape->most_blocks = blocks;
+        shape->busiest = configuration;
+    }
+}
 
 static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK_SHAPES],
                          struct text *why)
@@ -202,7 +253,7 @@ static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK
     int count = 0;
     const json_t *configurations = json_object_get(kernel, "configurations");
     for (size_t i = 0; i < json_array_size(configurations); i++) {
-        const json_t *one = json_array_get(configurations, i);
+        json_t *one = json_array_get(configurations, i);
         struct dim block = member_dim(one, "block");
         int at = 0;
         while (at < count && memcmp(&shapes[at].block, &block, sizeof(block)) != 0)
@@ -217,9 +268,27 @@ static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK
         if (at == count)
             shapes[count++] = (struct shape_use){block, member_dim(one, "grid")};
         shapes[at].grid = steady ? member_dim(one, "grid") : (struct dim){0};
-        shapes[at].launches += member_count(one, "launches") + member_count(one, "graph_launches");
+        add_use(&shapes[at], one);
     }
     return count;
+}
+
+static void put_excess(json_t *configuration, const traffic_list *rows)
+{
+    struct request_totals global = traffic_in(rows, SPACE_GLOBAL);
+    struct request_totals shared = traffic_in(rows, SPACE_SHARED);
+    double all = 0;
+    double unknown = 0;
+    for (int i = 0; i < rows->count; i++) {
+        all += rows->items[i].totals.requests;
+        unknown += rows->items[i].dependence ? rows->items[i].totals.requests : 0;
+    }
+    if (global.fewest > 0)
+        json_object_set_new(configuration, "global_excess", json_real(excess_of(&global)));
+    if (shared.fewest > 0)
+        json_object_set_new(configuration, "shared_excess", json_real(excess_of(&shared)));
+    if (unknown > 0)
+        json_object_set_new(configuration, "unknown_accesses", json_real(unknown / all));
 }
 
 static void analyse_shapes(struct launched *launched, const json_t *kernel,
@@ -231,10 +300,13 @@ static void analyse_shapes(struct launched *launched, const json_t *kernel,
     for (struct shape_use *shape = shapes; shape < shapes + count; shape++) {
         char reason[256];
         struct text own = TEXT_IN(reason);
-        const struct code_result *code =
-            result_for(launched, wanted, shape->block, shape->grid, &own);
+        const struct code_result *code = result_for(launched, wanted, shape, &own);
         if (!code && !why.length)
             text_add(&why, reason);
+        if (code && !code->has_traffic && !why.length)
+            text_addf(&why, "following its accesses takes over the limit of %d steps", MAX_STEPS);
+        if (code && shape->busiest)
+            put_excess(shape->busiest, &code->traffic);
         for (int i = 0; code && i < code->findings.count; i++) {
             struct finding finding = code->findings.items[i];
             finding.count = shape->launches;
@@ -253,7 +325,7 @@ struct launched_result launched_analyse(struct launched *launched, const json_t 
     const json_t *image = json_object_get(kernel, "image");
     const char *symbol = string_in(kernel, "symbol");
     struct wanted wanted = {span_of(symbol ? symbol : ""),
-                            (int)(member_count(image, "sm") & 0xffff)};
+                            (int)(member_count(image, "sm") & 0xffff), kernel_is_timed(kernel)};
     struct file *file = file_of(launched, kernel, folder, &why);
     if (file && find_in_file(launched, file, image, &wanted, &why))
         analyse_shapes(launched, kernel, &wanted, &result);

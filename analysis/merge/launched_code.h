@@ -16,7 +16,8 @@ struct launched *launched_open(void);
 void launched_close(struct launched *launched);
 /*
  * `kernel` is an element of a report's "kernels", and `folder` is where that report lies. The code
- * is sought where the kernel's "image" says, and then in the library of its "site".
+ * is sought where the kernel's "image" says, and then in the library of its "site". Its
+ * configurations are given the excess of their accesses.
  */
 struct launched_result launched_analyse(struct launched *launched, const json_t *kernel,
                                         const char *folder);

@@ -23,25 +23,37 @@ static void judge(struct code_result *result, struct code_case *code)
     }
 }
 
-static bool check_flow(struct code_result *result, const struct flow *flow, struct dim block,
-                       struct dim grid, struct text *why)
+static bool check_flow(struct code_result *result, struct program *program, const struct flow *flow,
+                       const struct code_launch *launch, struct text *why)
 {
-    struct code_case code = {flow, block, grid, .steps = MAX_STEPS, .found = &result->findings};
-    struct branch *branches = branches_classify(flow, block, grid, &code.steps);
+    struct code_case code = {flow, launch, .steps = MAX_STEPS, .found = &result->findings};
+    program_slice(program);
+    struct branch *branches = branches_classify(flow, launch->block, launch->grid, &code.steps);
     if (!branches) {
         text_addf(why, "following its warps takes over the limit of %d steps", MAX_STEPS);
         return false;
     }
+    program_slice_addresses(program);
+    struct traffic traffic;
+    result->has_traffic =
+        traffic_model(&traffic, flow, launch->block, &launch->arguments,
+                      launch->other_arguments ? launch->other_arguments : &launch->arguments,
+                      &(int64_t){MAX_STEPS});
     code.branches = branches;
+    code.traffic = result->has_traffic ? &traffic : NULL;
     judge(result, &code);
+    result->traffic = traffic.rows;
+    traffic.rows.items = NULL;
+    traffic_free(&traffic);
     free(branches);
     return true;
 }
 
 bool check_code(struct code_result *result, const struct ptx_module *module,
-                const struct ptx_function *kernel, struct code_launch launch, struct text *why)
+                const struct ptx_function *kernel, const struct code_launch *launch,
+                struct text *why)
 {
-    struct dim block = launch.block;
+    struct dim block = launch->block;
     *result = (struct code_result){0};
     if (!dim_volume(block) || dim_volume(block) > MAX_BLOCK_THREADS) {
         text_addf(why, "no GPU runs a block of %s", dim_word(block).s);
@@ -49,16 +61,8 @@ bool check_code(struct code_result *result, const struct ptx_module *module,
     }
     struct program program;
     struct flow flow = {0};
-    bool done = program_parse(&program, module, kernel, why) && flow_build(&flow, &program, why);
-    if (done) {
-        program_slice(&program);
-        done = check_flow(result, &flow, block, launch.grid, why);
-    }
-    if (done && launch.arguments) {
-        program_slice_addresses(&program);
-        result->has_traffic =
-            traffic_model(&result->traffic, &flow, block, launch.arguments, &(int64_t){MAX_STEPS});
-    }
+    bool done = program_parse(&program, module, kernel, why) && flow_build(&flow, &program, why) &&
+                check_flow(result, &program, &flow, launch, why);
     flow_free(&flow);
     program_free(&program);
     return done;

@@ -127,7 +127,8 @@ static bool check_launch(const struct inspector *inspector, const struct kernel_
     return true;
 }
 
-static bool analyse(const struct inspector *inspector, struct code_result *code, struct text *why)
+static bool analyse(const struct inspector *inspector, const struct kernel_build *build,
+                    struct code_result *code, struct text *why)
 {
     const struct listed_kernel *kernel = inspector->kernel.listed;
     const struct inspection_options *options = &inspector->inspection->options;
@@ -141,9 +142,11 @@ static bool analyse(const struct inspector *inspector, struct code_result *code,
         text_add(why, NO_PTX);
         return false;
     }
-    return check_code(
-        code, kernel->module, module_function(kernel->module, span_of(kernel->symbol)),
-        (struct code_launch){inspector->block, .arguments = &options->arguments}, why);
+    struct code_launch launch = {inspector->block, .arguments = options->arguments,
+                                 .gpu = options->gpu ? gpu_version(options->gpu)
+                                                     : build->target.version};
+    return check_code(code, kernel->module,
+                      module_function(kernel->module, span_of(kernel->symbol)), &launch, why);
 }
 
 static void inspect_kernel(struct inspector inspector, const struct kernel_build *build)
@@ -154,7 +157,7 @@ static void inspect_kernel(struct inspector inspector, const struct kernel_build
     struct text why = TEXT_IN(reason);
     if (inspection->options.has_block) {
         inspector.block = block_for(build, inspector.block);
-        if (analyse(&inspector, &code, &why))
+        if (analyse(&inspector, build, &code, &why))
             inspector.kernel.code = &code;
         else
             inspector.kernel.not_analysed = reason;

@@ -15,6 +15,25 @@ struct wording code_finding(struct code_case *code, struct source_line place,
     return say;
 }
 
+void code_name_place(struct wording *say, const char *what)
+{
+    const struct subject *subject = &say->finding->subject;
+    if (subject->line)
+        text_addf(&say->facts, "the %s at %.160s:%d", what, base_name(subject->file),
+                  subject->line);
+    else
+        text_addf(&say->facts, "%s %s (-lineinfo would give its line)",
+                  strchr("aeiou", *what) ? "an" : "a", what);
+}
+
+/* Numba's kernels come from Python too, but do not fix their block. */
+bool code_is_triton(const struct code_case *code, struct source_line place)
+{
+    const struct program *program = code->flow->program;
+    return span_ends(module_path(program->module, place.file), ".py") &&
+           (program->kernel->required_block.x || program->kernel->max_threads);
+}
+
 static const char *own(const char *string)
 {
     return string ? copy_of(string, strlen(string)) : NULL;

@@ -23,3 +23,6 @@ struct fake_counts {
 struct fake_counts fake_counts(void);
 /* The address at which a caller of cuGetProcAddress had `name` stored, or NULL. */
 void **fake_slot_of(const char *name);
+/* For a kernel of real code, which the fake does not read: the fields of these names in an image.
+ */
+void fake_describe(void *function, int micros, int arguments);

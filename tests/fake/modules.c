@@ -40,6 +40,12 @@ int fake_blocks_per_sm(CUfunction function, unsigned threads, size_t dynamic_sha
                  carveouts_kib[step] * 1024 / shared);
 }
 
+void fake_describe(void *function, int micros, int arguments)
+{
+    ((CUfunction)function)->duration = (uint64_t)micros * 1000;
+    ((CUfunction)function)->arguments = arguments;
+}
+
 static CUfunction load(const struct fake_image *image)
 {
     CUfunction function = TAKE(functions);
@@ -47,8 +53,7 @@ static CUfunction load(const struct fake_image *image)
     function->name = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(function->name, image->name, size);
     function->fault = image->fault;
-    function->arguments = image->arguments;
-    function->duration = (uint64_t)image->micros * 1000;
+    fake_describe(function, image->micros, image->arguments);
     OF(function, NUM_REGS) = image->registers;
     OF(function, SHARED_SIZE_BYTES) = image->static_shared;
     OF(function, LOCAL_SIZE_BYTES) = image->local_bytes;

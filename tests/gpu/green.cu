@@ -5,7 +5,7 @@
 
 #include "kernels/common.h"
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 1024;
 constexpr int ROUNDS = 200000;
 constexpr int LAUNCHES = 20;
 

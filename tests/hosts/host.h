@@ -84,6 +84,7 @@ extern struct api {
 #define API_MEMBER(name, form) __typeof__(&name##form) name;
     HOST_CALLS(API_MEMBER)
     struct fake_counts (*counts)(void);
+    __typeof__(&fake_describe) describe;
 } api;
 
 /* One turn of one command. */

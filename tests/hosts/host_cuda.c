@@ -169,7 +169,10 @@ static CUresult load_real_code(const struct step *step, CUfunction *function)
         abort();
     api.cuModuleLoadFatBinary(&module, code);
     free(bytes);
-    return api.cuModuleGetFunction(function, module, text_field(step, "name", "work"));
+    CUresult status = api.cuModuleGetFunction(function, module, text_field(step, "name", "work"));
+    if (status == CUDA_SUCCESS && has_field(step, "arguments"))
+        api.describe(*function, field(step, "us", 0), field(step, "arguments", 0));
+    return status;
 }
 
 static CUresult load_kernel(const struct step *step)

@@ -28,6 +28,7 @@ void open_driver(const char *via)
 {
     library = dlopen("libcuda.so.1", RTLD_NOW | (strcmp(via, "default") == 0 ? RTLD_GLOBAL : 0));
     api.counts = dlsym(library, "fake_counts");
+    api.describe = dlsym(library, "fake_describe");
 #ifdef LINKED
 #define LINK(name, form) api.name = name##form;
     if (strcmp(via, "link") == 0) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/base/hash.h"
+#include "tests/support/harness.h"
 
 char *ptx_with(const char *body)
 {
@@ -21,15 +22,14 @@ char *ptx_with(const char *body)
 }
 
 static bool try_to_analyse(struct code_result *result, const char *ptx, const char *name,
-                           struct dim block, struct text *why)
+                           struct code_launch launch, struct text *why)
 {
     struct ptx_module module;
+    launch.gpu = launch.gpu ? launch.gpu : 90;
     bool done = module_read(&module, span_of(ptx), why);
     const struct ptx_function *kernel = module_function(&module, span_of(name));
     cr_assert(!done || kernel, "no kernel %s", name);
-    done = done &&
-           check_code(result, &module, kernel,
-                      (struct code_launch){block, .arguments = &(struct known_arguments){0}}, why);
+    done = done && check_code(result, &module, kernel, &launch, why);
     module_free(&module);
     return done;
 }
@@ -38,7 +38,7 @@ struct code_result ptx_analyse(const char *ptx, const char *kernel, struct dim b
 {
     struct code_result result;
     struct text why = {0};
-    bool done = try_to_analyse(&result, ptx, kernel, block, &why);
+    bool done = try_to_analyse(&result, ptx, kernel, (struct code_launch){block}, &why);
     cr_assert(done, "%s", why.data);
     return result;
 }
@@ -47,8 +47,28 @@ char *ptx_refusal(const char *ptx)
 {
     struct code_result result;
     struct text why = {0};
-    cr_assert(!try_to_analyse(&result, ptx, "k", (struct dim){32, 1, 1}, &why));
+    cr_assert(!try_to_analyse(&result, ptx, "k", (struct code_launch){{32, 1, 1}}, &why));
     return why.data;
+}
+
+void expect_code(const char *rule, enum severity severity, const char *words, const char *kernel,
+                 struct code_launch launch)
+{
+    struct code_result result;
+    struct text said = {0};
+    struct dim *block = &launch.block;
+    *block = (struct dim){block->x ? block->x : 256, block->y ? block->y : 1, 1};
+    cr_assert(try_to_analyse(&result, read_whole(built("samples/accesses.ptx")).data, kernel,
+                             launch, &said));
+    const struct finding *found = NULL;
+    for (int i = result.findings.count - 1; i >= 0; i--)
+        if (strcmp(result.findings.items[i].rule->name, rule) == 0)
+            found = &result.findings.items[i];
+    if (found)
+        text_addf(&said, "%s; %s; %s", found->facts, found->cost, found->fix);
+    cr_expect_eq(found ? found->severity : SEVERITY_NONE, severity, "%s: %s", kernel,
+                 found ? said.data : "nothing");
+    cr_expect(!found || !words || strstr(said.data, words), "no \"%s\" in: %s", words, said.data);
 }
 
 int warnings_in(const struct code_result *result)

@@ -19,6 +19,19 @@ struct text read_whole(const char *path);
 /* The next of a seeded sequence, below `bound`. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);
 
+#define ARGUMENT(index, value) ((struct known_arguments){1 << (index), {[index] = (value)}})
+
+/* What one rule says of a kernel of accesses.cu. `words` must be in its first finding. */
+void expect_code(const char *rule, enum severity severity, const char *words, const char *kernel,
+                 struct code_launch launch);
+/* A test file defines RULE_UNDER_TEST. The last arguments are fields of a code_launch. */
+#define CODE_WARNS(words, kernel, ...) \
+    expect_code(RULE_UNDER_TEST, SEVERITY_WARNING, words, kernel, (struct code_launch){__VA_ARGS__})
+#define CODE_NOTES(words, kernel, ...) \
+    expect_code(RULE_UNDER_TEST, SEVERITY_NOTE, words, kernel, (struct code_launch){__VA_ARGS__})
+#define CODE_QUIET(kernel, ...) \
+    expect_code(RULE_UNDER_TEST, SEVERITY_NONE, NULL, kernel, (struct code_launch){__VA_ARGS__})
+
 #define ODD(value) "and.b32 %t, " value ", 1; setp.eq.u32 %p, %t, 1;"
 #define EITHER "@%p bra ELSE; ~ bra END; ELSE: ~ END: ret;"
 #define ONLY_IF "@!%p bra END; ~ END: ret;"

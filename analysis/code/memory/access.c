@@ -19,8 +19,8 @@ static const struct form {
     {"ld.", {SPACE_OTHER, ACCESS_LOAD}},
     {"ldu.", {SPACE_OTHER, ACCESS_LOAD}},
     {"st.", {SPACE_OTHER, ACCESS_STORE}},
-    {"atom.", {SPACE_OTHER, ACCESS_ATOMIC}},
-    {"red.", {SPACE_OTHER, ACCESS_ATOMIC}},
+    {"atom.", {SPACE_OTHER, ACCESS_ATOMIC, .is_combined = true}},
+    {"red.", {SPACE_OTHER, ACCESS_ATOMIC, .is_combined = true}},
     {"ldmatrix.", {SPACE_OTHER, ACCESS_LOAD, .matrix_rows = MATRIX_ROWS}},
     {"stmatrix.", {SPACE_OTHER, ACCESS_STORE, .matrix_rows = MATRIX_ROWS}},
     {"cp.async.ca.", {SPACE_GLOBAL, ACCESS_LOAD, .is_copy = true}, true},
@@ -81,6 +81,9 @@ static struct access with_suffixes(struct access access, struct span rest)
     int count = 1;
     while (rest.length) {
         struct span word = span_take_part(&rest);
+        access.is_combined &= !span_starts(word, "f") && !span_starts(word, "bf") &&
+                              !span_is(word, "cas") && !span_is(word, "exch") &&
+                              !span_is(word, "inc") && !span_is(word, "dec");
         int more = count_after(word, access.matrix_rows ? 'x' : 'v');
         access.space = space_after(word, access.space);
         bytes = bytes_of_type(word) ? bytes_of_type(word) : bytes;

@@ -22,6 +22,7 @@ struct access {
     uint8_t bytes;       /* for each lane */
     uint8_t matrix_rows; /* of ldmatrix and stmatrix: only so many lanes give an address */
     bool is_copy;        /* of cp.async: its second address counts, and its size comes after that */
+    bool is_combined;    /* an atomic that the assembler issues once for lanes with one address */
     int address;         /* among the program's operands */
     int64_t offset;
 };

@@ -27,11 +27,12 @@ static lanes distinct(const uint64_t addresses[WARP_SIZE], lanes active, int byt
     return kept;
 }
 
-struct cost cost_in_sectors(const uint64_t addresses[WARP_SIZE], lanes active, int bytes)
+struct cost cost_in_pieces(const uint64_t addresses[WARP_SIZE], lanes active, int bytes,
+                           int piece_bytes)
 {
     int wanted_bytes = lane_count(distinct(addresses, active, bytes)) * bytes;
-    return (struct cost){lane_count(distinct(addresses, active, SECTOR_BYTES)),
-                         (wanted_bytes + SECTOR_BYTES - 1) / SECTOR_BYTES};
+    return (struct cost){lane_count(distinct(addresses, active, piece_bytes)),
+                         (wanted_bytes + piece_bytes - 1) / piece_bytes};
 }
 
 static bool lanes_pair_up(const uint64_t addresses[WARP_SIZE], lanes active, int distance)

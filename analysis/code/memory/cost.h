@@ -5,6 +5,7 @@
 
 enum {
     SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
     WIDEST_SHARED_BYTES = 16,
 };
 
@@ -12,8 +13,9 @@ struct cost {
     int used, fewest;
 };
 
-/* `active` is not empty, and no lane's bytes cross a sector. */
-struct cost cost_in_sectors(const uint64_t addresses[WARP_SIZE], lanes active, int bytes);
+/* In sectors or in lines. `active` is not empty, and no lane's bytes cross a sector. */
+struct cost cost_in_pieces(const uint64_t addresses[WARP_SIZE], lanes active, int bytes,
+                           int piece_bytes);
 /* The rows of a matrix are always served eight at a time. */
 struct cost cost_in_wavefronts(const uint64_t addresses[WARP_SIZE], lanes active, int bytes,
                                bool is_matrix);

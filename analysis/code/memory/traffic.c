@@ -2,82 +2,15 @@
 
 #include <stdlib.h>
 
-#include "analysis/code/memory/cost.h"
-#include "analysis/code/memory/vectors.h"
-#include "analysis/code/walk.h"
-
 /* Two trials agree on a cost if neither is more than this many times the other. */
 #define AGREEMENT 1.25
-
-/* One instruction's, in one trial. */
-struct tally {
-    double requests, used, fewest;
-    int stride;
-    bool on_data;
-};
-
-struct counter {
-    const struct instruction *instructions;
-    const uint8_t *neighbours;
-    struct tally *tallies;
-    bool realigns; /* the trial's pointers are not aligned, though real ones are */
-};
-
-static int usual_stride(const uint64_t addresses[WARP_SIZE], lanes active)
-{
-    lanes pairs = active & active >> 1;
-    uint64_t stride = pairs ? addresses[first_lane(pairs) + 1] - addresses[first_lane(pairs)] : 0;
-    int agreeing = 0;
-    for (lanes rest = pairs; rest; rest &= rest - 1)
-        agreeing += addresses[first_lane(rest) + 1] - addresses[first_lane(rest)] == stride;
-    bool fits = (int64_t)stride >= -INT32_MAX && (int64_t)stride <= INT32_MAX;
-    return fits && agreeing * 4 >= lane_count(pairs) * 3 ? (int)stride : 0;
-}
-
-static uint64_t lowest(const uint64_t addresses[WARP_SIZE], lanes active)
-{
-    int64_t least = INT64_MAX;
-    for (lanes rest = active; rest; rest &= rest - 1)
-        least = (int64_t)addresses[first_lane(rest)] < least ? (int64_t)addresses[first_lane(rest)]
-                                                             : least;
-    return (uint64_t)least;
-}
-
-static void count_request(void *data, const struct request *request)
-{
-    const struct counter *counter = data;
-    const struct access *access = &counter->instructions[request->instruction].access;
-    struct tally *tally = &counter->tallies[request->instruction];
-    bool is_shared = access->space == SPACE_SHARED;
-    if (!request->addresses) {
-        tally->on_data = true;
-        tally->requests += request->weight;
-        return;
-    }
-    uint64_t addresses[WARP_SIZE];
-    uint64_t shift = counter->realigns && !is_shared ? -lowest(request->addresses, request->active)
-                                                     : (uint64_t)access->offset;
-    for (int lane = 0; lane < WARP_SIZE; lane++)
-        addresses[lane] = request->addresses[lane] + shift;
-    int bytes = vector_bytes(counter->neighbours[request->instruction], addresses, request->active,
-                             access->bytes);
-    if (!bytes)
-        return;
-    struct cost cost =
-        is_shared ? cost_in_wavefronts(addresses, request->active, bytes, access->matrix_rows)
-                  : cost_in_sectors(addresses, request->active, bytes);
-    tally->stride = tally->requests > 0 ? tally->stride : usual_stride(addresses, request->active);
-    tally->requests += request->weight;
-    tally->used += request->weight * cost.used;
-    tally->fewest += request->weight * cost.fewest;
-}
 
 static enum dependence dependence_of(const struct tally *assumed, const struct tally *other)
 {
     if (assumed->on_data)
         return DEPENDS_ON_DATA;
-    double a = assumed->used * other->fewest;
-    double b = other->used * assumed->fewest;
+    double a = assumed->totals.used * other->totals.fewest;
+    double b = other->totals.used * assumed->totals.fewest;
     return a > b * AGREEMENT || b > a * AGREEMENT ? DEPENDS_ON_ARGUMENTS : DEPENDS_ON_NOTHING;
 }
 
@@ -85,15 +18,16 @@ static struct traffic_row row_of(const struct program *program, int at, const st
                                  const struct tally *other)
 {
     const struct instruction *instruction = &program->instructions.items[at];
-    struct traffic_row row = {
-        instruction->access.space, instruction->access.kind, dependence_of(assumed, other),
-        module_path(program->module, instruction->place.file), .requests = assumed->requests};
-    row.line = row.file.length ? instruction->place.line : 0;
+    struct traffic_row row = {instruction->access.space, instruction->access.kind,
+                              dependence_of(assumed, other),
+                              module_path(program->module, instruction->place.file),
+                              .totals.requests = assumed->totals.requests};
+    row.place = row.file.length ? instruction->place : (struct source_line){0};
     if (row.dependence == DEPENDS_ON_DATA)
         return row;
-    row.used = assumed->used;
-    row.fewest = assumed->fewest;
-    row.stride = assumed->stride == other->stride ? assumed->stride : 0;
+    row.totals = assumed->totals;
+    row.bytes = assumed->bytes;
+    row.stride = assumed->stride;
     return row;
 }
 
@@ -106,7 +40,7 @@ static int by_key(const struct traffic_row *a, const struct traffic_row *b)
 {
     int order = order_of((double)a->file.length, (double)b->file.length);
     order = order ? order : memcmp(a->file.at, b->file.at, a->file.length);
-    order = order ? order : order_of(a->line, b->line);
+    order = order ? order : order_of(a->place.line, b->place.line);
     order = order ? order : order_of(a->space, b->space);
     order = order ? order : order_of(a->kind, b->kind);
     return order ? order : order_of(a->dependence, b->dependence);
@@ -114,7 +48,7 @@ static int by_key(const struct traffic_row *a, const struct traffic_row *b)
 
 static int by_waste(const struct traffic_row *a, const struct traffic_row *b)
 {
-    return order_of(b->used - b->fewest, a->used - a->fewest);
+    return order_of(b->totals.used - b->totals.fewest, a->totals.used - a->totals.fewest);
 }
 
 static int by_key_and_waste(const void *a, const void *b)
@@ -139,34 +73,55 @@ static void join_rows(traffic_list *rows)
             *++last = *row;
             continue;
         }
-        last->requests += row->requests;
-        last->used += row->used;
-        last->fewest += row->fewest;
+        request_totals_add(&last->totals, &row->totals);
     }
     rows->count = (int)(last - rows->items) + 1;
     qsort(rows->items, (size_t)rows->count, sizeof(*rows->items), by_waste_and_key);
 }
 
-/* Block 0 is the one that every grid has. The second trial shows what rests on the assumption. */
-bool traffic_model(traffic_list *rows, const struct flow *flow, struct dim block,
-                   const struct known_arguments *arguments, int64_t *steps)
+static void add_up(struct traffic *traffic, const struct flow *flow, const struct tally *other)
 {
-    const struct program *program = flow->program;
-    int count = program->instructions.count;
-    uint8_t *neighbours = vectors_find(flow);
-    struct counter assumed = {program->instructions.items, neighbours, ZEROED(struct tally, count)};
-    struct counter other = {assumed.instructions, neighbours, ZEROED(struct tally, count), true};
-    bool finished = walk_requests(flow, block,
-                                  (struct trial){.guess = ASSUMED_ARGUMENT, .arguments = arguments},
-                                  (struct request_watch){count_request, &assumed}, steps) &&
-                    walk_requests(flow, block, (struct trial){.guess = 1, .arguments = arguments},
-                                  (struct request_watch){count_request, &other}, steps);
-    for (int at = 0; finished && at < count; at++)
-        if (assumed.tallies[at].requests > 0)
-            APPEND(*rows, row_of(program, at, &assumed.tallies[at], &other.tallies[at]));
-    join_rows(rows);
-    free(neighbours);
-    free(assumed.tallies);
-    free(other.tallies);
+    for (int at = 0; at < flow->program->instructions.count; at++) {
+        const struct tally *tally = &traffic->tallies[at];
+        workload_add(&traffic->workload, &tally->totals.work, 1);
+        if (tally->totals.requests > 0)
+            APPEND(traffic->rows, row_of(flow->program, at, tally, &other[at]));
+    }
+    join_rows(&traffic->rows);
+    for (int at = 0; at < flow->count; at++)
+        traffic->workload.cycles[WORK_ISSUE] +=
+            traffic->runs[at].all * flow->blocks[at].cost * CYCLES_AN_INSTRUCTION;
+}
+
+/* The second trial shows what rests on the assumption, or on arguments that change. */
+bool traffic_model(struct traffic *traffic, const struct flow *flow, struct dim block,
+                   const struct known_arguments *arguments, const struct known_arguments *other,
+                   int64_t *steps)
+{
+    *traffic = (struct traffic){{.guess = ASSUMED_ARGUMENT, .arguments = arguments},
+                                .runs = ZEROED(struct block_runs, flow->count)};
+    traffic->tallies = requests_tally(flow, block, traffic->trial, traffic->runs, steps);
+    struct tally *second =
+        requests_tally(flow, block, (struct trial){.guess = 1, .arguments = other}, NULL, steps);
+    bool finished = traffic->tallies && second;
+    if (finished)
+        add_up(traffic, flow, second);
+    free(second);
     return finished;
+}
+
+struct request_totals traffic_in(const traffic_list *rows, enum space space)
+{
+    struct request_totals sum = {0};
+    for (int i = 0; i < rows->count; i++)
+        if (rows->items[i].space == space && rows->items[i].dependence != DEPENDS_ON_DATA)
+            request_totals_add(&sum, &rows->items[i].totals);
+    return sum;
+}
+
+void traffic_free(struct traffic *traffic)
+{
+    free(traffic->tallies);
+    free(traffic->runs);
+    free(traffic->rows.items);
 }

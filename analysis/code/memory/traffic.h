@@ -1,8 +1,7 @@
 /* What a block's loads and stores cost, against the least that the same data could. */
 #pragma once
 
-#include "analysis/code/flow.h"
-#include "analysis/code/values.h"
+#include "analysis/code/memory/requests.h"
 
 enum {
     /* An argument that is not known stands for an aligned pointer, or for a large round size. The
@@ -17,21 +16,41 @@ enum dependence {
     DEPENDS_ON_DATA,      /* or it is not modelled: there is no cost */
 };
 
-/* The accesses of one kind on one line of the source. Counts are over one block, loops included. */
+/* The accesses of one kind on one line of the source. */
 struct traffic_row {
     enum space space;
     enum access_kind kind;
     enum dependence dependence;
     struct span file; /* the module's; empty if it is not known */
-    int line;
-    double requests;
-    double used, fewest; /* sectors, or wavefronts in shared memory */
-    int stride;          /* in bytes, between most neighbouring lanes; 0 if there is no one such */
+    struct source_line place;
+    struct request_totals totals;
+    int bytes, stride; /* of its most wasteful instruction */
 };
 
 /* The most wasteful first. */
 typedef LIST_OF(struct traffic_row) traffic_list;
 
-/* The program must have been sliced for its addresses. Returns false if *steps run out. */
-bool traffic_model(traffic_list *rows, const struct flow *flow, struct dim block,
-                   const struct known_arguments *arguments, int64_t *steps);
+/* What block 0 does, which is the one that every grid has. */
+struct traffic {
+    struct trial trial;
+    struct tally *tallies;   /* by instruction */
+    struct block_runs *runs; /* by block of the flow */
+    traffic_list rows;
+    struct workload workload; /* without doubles, whose cost depends on the GPU */
+};
+
+/*
+ * The program must have been sliced for its addresses. `other` has the arguments of a second
+ * launch, or the same. Returns false if *steps run out. It needs traffic_free either way.
+ */
+bool traffic_model(struct traffic *traffic, const struct flow *flow, struct dim block,
+                   const struct known_arguments *arguments, const struct known_arguments *other,
+                   int64_t *steps);
+/* Over the rows of one space whose cost is known. */
+struct request_totals traffic_in(const traffic_list *rows, enum space space);
+void traffic_free(struct traffic *traffic);
+
+static inline double excess_of(const struct request_totals *totals)
+{
+    return totals->fewest > 0 ? totals->used / totals->fewest : 1;
+}

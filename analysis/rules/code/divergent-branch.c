@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/json.h"
+#include "analysis/code/lone_loop.h"
 #include "analysis/rules/code_case.h"
 
 enum {
@@ -36,7 +37,7 @@ static void offer_cure(struct study *study, struct dim block)
 /* Only rows of whole warps are offered: narrower ones would trade the split for scattered loads. */
 static void list_cures(struct study *study)
 {
-    struct dim block = study->code->block;
+    struct dim block = study->code->launch->block;
     uint32_t warps = (uint32_t)warps_in((int)dim_volume(block));
     if (block.x % WARP_SIZE == 0 || (block.y == 1 && block.z == 1))
         return;
@@ -52,8 +53,8 @@ static void list_cures(struct study *study)
 static bool cures(struct study *study, struct cure *cure, int at)
 {
     if (!cure->branches)
-        cure->branches =
-            branches_classify(study->flow, cure->block, study->code->grid, &study->code->steps);
+        cure->branches = branches_classify(study->flow, cure->block, study->code->launch->grid,
+                                           &study->code->steps);
     if (!cure->branches || cure->branches[at].class != BRANCH_UNIFORM)
         return false;
     for (int i = 0; i < study->flow->count; i++)
@@ -73,11 +74,7 @@ static struct dim find_cure(struct study *study, int at)
 static struct wording start(const struct study *study, int at, enum severity severity)
 {
     struct wording say = code_finding(study->code, last_of(study->flow, at)->place, severity);
-    const struct subject *subject = &say.finding->subject;
-    if (subject->line)
-        text_addf(&say.facts, "the branch at %.160s:%d", base_name(subject->file), subject->line);
-    else
-        text_add(&say.facts, "a branch (-lineinfo would give its line)");
+    code_name_place(&say, "branch");
     return say;
 }
 
@@ -102,7 +99,7 @@ static void describe_split(struct study *study, int at)
     const struct branch_counts *counts = &branch->counts;
     enum way heavy = heavy_way(counts);
     struct wording say = start(study, at, SEVERITY_WARNING);
-    int warps = warps_in((int)dim_volume(study->code->block));
+    int warps = warps_in((int)dim_volume(study->code->launch->block));
     int split_warps = lane_count(counts->split_warps);
     int active_lanes = (int)(counts->split_lanes[heavy] / counts->splits + 0.5);
     struct dim cure = find_cure(study, at);
@@ -177,6 +174,36 @@ static int costliest_news(const struct study *study, const int *told, int count)
             best = at;
     return best;
 }
+
+static void describe_lone_loop(struct code_case *code, const struct lone_loop *loop)
+{
+    const struct instruction *first =
+        &code->flow->program->instructions.items[code->flow->blocks[loop->header].first];
+    struct wording say = code_finding(code, first->place, SEVERITY_WARNING);
+    code_name_place(&say, "loop");
+    text_addf(&say.facts,
+              " is left to one thread%s, which runs about %s instructions while the others wait",
+              loop->is_in_every_block ? " of each block" : "",
+              word_decimal(loop->instructions, 0).s);
+    text_addf(&say.cost, "%s%% of the kernel's time (modelled, by counting instructions)",
+              word_decimal(loop->share * 100, 0).s);
+    text_add(&say.fix, "share the loop among the threads; for a sum or a running sum, "
+                       "cub::BlockReduce and cub::BlockScan do that");
+    say.finding->loss = loop->share;
+    json_put_int(&say.finding->figures, "active_lanes", 1);
+    json_put_decimal(&say.finding->figures, "idle_share", loop->share, 3);
+}
+
+static bool find_lone_loop(struct code_case *code)
+{
+    struct lone_loop loop;
+    bool found = code->traffic && lone_loop_find(&loop, code->flow, code->launch->block,
+                                                 code->traffic, &code->steps);
+    if (found)
+        describe_lone_loop(code, &loop);
+    return found;
+}
+
 static void check(struct code_case *code)
 {
     struct study study = {code, code->flow, code->branches};
@@ -187,7 +214,7 @@ static void check(struct code_case *code)
         told[count++] = at;
         describe_split(&study, at);
     }
-    if (!count)
+    if (!count && !find_lone_loop(code))
         note_data_branch(&study);
     for (int i = 0; i < study.cure_count; i++)
         free(study.cures[i].branches);
@@ -202,21 +229,19 @@ const struct rule divergent_branch_rule = {
         "different ways. warplint follows each warp through the kernel's PTX, with the block "
         "shape that was launched. It is a warning if the arms hold at least 32 instructions and "
         "leave at least 5% of the kernel's lanes idle, or if ever fewer scattered lanes work at "
-        "each step, as in an interleaved reduction.\n"
-        "The finding comes from `warplint run`, `warplint report` and `warplint inspect "
-        "--block`, and never from the log of a running process. Compile with `-lineinfo` to get "
-        "the branch's line.",
+        "each step, as in an interleaved reduction. It also finds a loop of 256 instructions or "
+        "more that is "
+        "left to one thread, and takes 40% of the kernel's time by the launch's own "
+        "arguments.\n" CODE_RULE_FINDS,
     .why = "A warp runs one instruction at a time. It takes the two arms in turn, while the lanes "
            "that went the other way wait.",
     .fix = "Use the block shape that the finding gives, if it gives one; warplint has checked that "
            "the branch splits no warp there. Otherwise number the work so that all 32 threads of a "
            "warp go the same way, for example by testing `index / 32`. In a reduction, use `if "
            "(tid < stride)` with a stride that halves.",
-    .quiet =
-        "The rule stays quiet about bounds checks such as `i < n`, and about work for one or "
-        "two lanes unless it leaves 40% of the lanes idle. A branch on data with over 256 "
-        "instructions behind it is a note, as is a branch in a header of the CUDA toolkit. "
-        "Kernels of libraries such as cuBLAS are skipped, and kernels without PTX are listed as "
-        "not analysed.",
+    .quiet = "The rule stays quiet about bounds checks such as `i < n`, and about work for one or "
+             "two lanes unless it leaves 40% of the lanes idle. A branch on data with over 256 "
+             "instructions behind it is a note, as is a branch in a header of the CUDA "
+             "toolkit. " CODE_RULE_SKIPS,
     .example_glob = "stripes",
 };

@@ -80,4 +80,100 @@ __global__ void four_each(float *out)
     const float *own = &words[4 * threadIdx.x];
     out[threadIdx.x] = own[0] * own[1] + own[2] * own[3];
 }
+
+__global__ void fields(float *out, const float4 *in)
+{
+    out[thread_index()] = __ldg(&in[thread_index()].y);
+}
+
+__global__ void transposed(float *out, const float *in, int side)
+{
+    out[threadIdx.x * side + threadIdx.y] = in[threadIdx.y * side + threadIdx.x];
+}
+
+__global__ void mostly_coalesced(float *out, const float *in, int count)
+{
+    float sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += in[i * 4096 + threadIdx.x];
+    out[threadIdx.x * 8] = sum;
+}
+
+__global__ void shared_stride(float *out, int stride)
+{
+    extern __shared__ float words[];
+    out[threadIdx.x] = words[threadIdx.x * stride];
+}
+
+__global__ void float_total(float *total, const float *in)
+{
+    atomicAdd(total, in[thread_index()]);
+}
+
+__global__ void long_total(unsigned long long *total, const int *in)
+{
+    atomicAdd(total, in[thread_index()]);
+}
+
+__global__ void combined_totals(int *total, unsigned long long *count, const int *in)
+{
+    atomicAdd(total, in[thread_index()]);
+    atomicMax(total + 1, in[thread_index()]);
+    atomicAdd(count, 1);
+}
+
+__global__ void spread_totals(float *totals, const float *in, const int *places)
+{
+    atomicAdd(&totals[blockIdx.x], in[thread_index()]);
+    atomicAdd(&totals[blockIdx.y], in[thread_index()]);
+    atomicAdd(&totals[places[blockIdx.x]], in[thread_index()]);
+    atomicAdd(&totals[places[thread_index()]], in[thread_index()]);
+    atomicAdd(&totals[threadIdx.x], in[thread_index()]);
+    if (threadIdx.x % 32 == 0)
+        atomicAdd(totals, in[thread_index()]);
+    if (in[thread_index()] > 0)
+        atomicAdd(totals, 1);
+}
+
+__global__ void double_loop(float *data, int steps)
+{
+    float value = data[thread_index()];
+    for (int i = 0; i < steps; i++)
+        value = value * 0.999 + 0.001;
+    data[thread_index()] = value;
+}
+
+__global__ void double_once(float *data)
+{
+    data[thread_index()] = data[thread_index()] * 0.3;
+}
+
+__global__ void doubles_on_purpose(float *out, double *wide, const float *in, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += in[i * 1024 + threadIdx.x];
+    out[threadIdx.x] = sum * 0.3 + sinf(in[0]);
+    for (int i = 0; i < count; i++)
+        wide[i * 1024 + threadIdx.x] = in[i * 1024 + threadIdx.x] * 0.3;
+}
+
+__global__ void lone_scan(float *data, int count)
+{
+    data[thread_index()] *= 2;
+    if (thread_index() == 0)
+        for (int i = 1; i < count; i++)
+            data[i] += data[i - 1];
+}
+
+__global__ void lone_scans(float *data, int count)
+{
+    float *own = data + blockIdx.x * count;
+    for (int i = threadIdx.x; i < count; i += blockDim.x)
+        own[i] *= 2;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        for (int i = 1; i < count; i++)
+            own[i] += own[i - 1];
+}
 }

@@ -106,7 +106,7 @@ Test(ptx_properties, any_graph_ends_and_arguments_alone_never_split)
         struct code_result result;
         struct text why = {0};
         cr_assert(module_read(&module, span_of(ptx_with(body.data)), &why));
-        if (check_code(&result, &module, module.functions.items, (struct code_launch){{40, 1, 1}},
+        if (check_code(&result, &module, module.functions.items, &(struct code_launch){{40, 1, 1}},
                        &why)) {
             cr_assert_eq(result.branches[BRANCH_SPLIT] + result.branches[BRANCH_SOMETIMES], 0, "%s",
                          body.data);
@@ -116,6 +116,45 @@ Test(ptx_properties, any_graph_ends_and_arguments_alone_never_split)
         }
     }
     cr_assert_gt(analysed, 100);
+}
+
+static int gcd(int a, int b)
+{
+    for (int rest; b; a = b, b = rest)
+        rest = a % b;
+    return a;
+}
+
+static const struct finding *first_of(const struct code_result *result, const char *rule)
+{
+    for (int i = 0; i < result->findings.count; i++)
+        if (strcmp(result->findings.items[i].rule->name, rule) == 0)
+            return &result->findings.items[i];
+    return NULL;
+}
+
+/* Arithmetic tells the cost of a stride, whatever the offset, the block and the work beside it. */
+Test(ptx_properties, any_stride_gets_the_finding_that_its_cost_deserves)
+{
+    for (uint64_t round = 0, seed = 4000000; round < 500; round++) {
+        int words = (int)random_below(&seed, 70);
+        bool is_shared = random_below(&seed, 2);
+        struct text ptx = {0};
+        text_addf(&ptx,
+                  PTX_HEAD ".entry k() { mov.u32 %%x, %%tid.x; mad.lo.u32 %%a, %%x, %d, %u;"
+                           "st.%s.f32 [%%a], %%f; %s ret; }",
+                  words * 4, random_below(&seed, 99) * 128, is_shared ? "shared" : "global",
+                  random_below(&seed, 2) ? "mul.f32 %f, %f, %f;" : "");
+        struct code_result result =
+            ptx_analyse(ptx.data, "k", (struct dim){32 * (1 + random_below(&seed, 8)), 1, 1});
+        int excess = !words ? 1 : is_shared ? gcd(words, 32) : words < 8 ? words : 8;
+        const struct finding *found =
+            first_of(&result, is_shared ? "bank-conflict" : "uncoalesced-access");
+        cr_assert_eq(result.findings.count, excess > 1, "%s", ptx.data);
+        cr_assert(excess == 1 || (found->severity == SEVERITY_WARNING) == (excess >= 3), "%s",
+                  ptx.data);
+        cr_assert(excess == 1 || (found->loss >= 0 && found->loss < 1), "%s", ptx.data);
+    }
 }
 
 Test(ptx_properties, bit_instructions_follow_the_manual)

@@ -3,7 +3,6 @@
 #include "tests/support/harness.h"
 #include "tests/support/ptx_cases.h"
 
-#define ARGUMENT(index, value) ((struct known_arguments){1 << (index), {[index] = (value)}})
 #define NO_ARGUMENTS ((struct known_arguments){0})
 
 static traffic_list traffic_of(const char *ptx, const char *kernel, struct dim block,
@@ -14,7 +13,7 @@ static traffic_list traffic_of(const char *ptx, const char *kernel, struct dim b
     struct text why = {0};
     cr_assert(module_read(&module, span_of(ptx), &why));
     cr_assert(check_code(&result, &module, module_function(&module, span_of(kernel)),
-                         (struct code_launch){block, .arguments = &arguments}, &why) &&
+                         &(struct code_launch){block, .arguments = arguments}, &why) &&
               result.has_traffic);
     return result.traffic;
 }
@@ -40,12 +39,13 @@ static void expect_excess(traffic_list rows, enum space space, double expected)
     double used = 0;
     double fewest = 0;
     for (int i = 0; i < rows.count; i++) {
-        cr_expect_neq(rows.items[i].dependence, DEPENDS_ON_DATA, "line %d", rows.items[i].line);
-        used += rows.items[i].space == space ? rows.items[i].used : 0;
-        fewest += rows.items[i].space == space ? rows.items[i].fewest : 0;
+        cr_expect_neq(rows.items[i].dependence, DEPENDS_ON_DATA, "line %d",
+                      rows.items[i].place.line);
+        used += rows.items[i].space == space ? rows.items[i].totals.used : 0;
+        fewest += rows.items[i].space == space ? rows.items[i].totals.fewest : 0;
     }
     cr_expect_float_eq(used / fewest, expected, 0.01, "%g and not %g, at line %d", used / fewest,
-                       expected, rows.items[0].line);
+                       expected, rows.items[0].place.line);
 }
 
 Test(traffic, global_patterns_cost_their_sectors)
@@ -78,12 +78,12 @@ Test(traffic, neighbouring_shared_words_are_one_access_unless_a_barrier_parts_th
     expect_excess(compiled("four_each", 256, 1, NO_ARGUMENTS), SPACE_SHARED, 1);
 #define TWO(between) \
     "shl.b32 %a, %x, 3; ld.shared.u32 %u, [%a];" between "ld.shared.u32 %v, [%a+4];"
-    cr_expect_eq(only_row(TWO("")).requests, 1);
-    cr_expect_eq(only_row(TWO("bar.sync 0;")).requests, 2);
-    cr_expect_eq(only_row(TWO("add.u32 %a, %a, 256;")).requests, 2);
+    cr_expect_eq(only_row(TWO("")).totals.requests, 1);
+    cr_expect_eq(only_row(TWO("bar.sync 0;")).totals.requests, 2);
+    cr_expect_eq(only_row(TWO("add.u32 %a, %a, 256;")).totals.requests, 2);
     cr_expect_eq(
         only_row("mad.lo.u32 %a, %x, 12, 0; ld.shared.u32 %u, [%a]; ld.shared.u32 %v, [%a+4];")
-            .requests,
+            .totals.requests,
         2);
 }
 
@@ -91,9 +91,9 @@ Test(traffic, a_loop_counts_by_its_known_length)
 {
     traffic_list rows = compiled("row_sums", 32, 1, ARGUMENT(2, 10000));
     cr_assert_eq(rows.count, 2);
-    cr_expect_float_eq(rows.items[0].requests, 10000, 100);
+    cr_expect_float_eq(rows.items[0].totals.requests, 10000, 100);
     cr_expect_eq(rows.items[0].stride, 40000);
-    cr_expect_eq(rows.items[1].requests, 1);
+    cr_expect_eq(rows.items[1].totals.requests, 1);
 }
 
 Test(traffic, a_cost_that_rests_on_an_unknown_argument_says_so)
@@ -112,7 +112,7 @@ Test(traffic, addresses_or_lanes_that_depend_on_data_have_no_cost)
         int unknown = 0;
         for (int i = 0; i < rows.count; i++) {
             unknown += rows.items[i].dependence == DEPENDS_ON_DATA;
-            cr_expect_eq(rows.items[i].used, rows.items[i].fewest, "%s", *kernel);
+            cr_expect_eq(rows.items[i].totals.used, rows.items[i].totals.fewest, "%s", *kernel);
         }
         cr_expect_eq(unknown, 1, "%s", *kernel);
     }
@@ -144,8 +144,8 @@ Test(traffic, each_form_has_its_width_and_its_lanes)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct traffic_row row = only_row(cases[i].body);
-        cr_expect(row.used == cases[i].used && row.fewest == cases[i].fewest, "%g and %g: %s",
-                  row.used, row.fewest, cases[i].body);
+        cr_expect(row.totals.used == cases[i].used && row.totals.fewest == cases[i].fewest,
+                  "%g and %g: %s", row.totals.used, row.totals.fewest, cases[i].body);
     }
 }
 
@@ -174,7 +174,7 @@ Test(traffic, costs_equal_a_count_byte_by_byte)
             in_bank[at / 4 % 32] += at % 4 == 0 && memchr(&touched[at], true, 4);
             most = in_bank[at / 4 % 32] > most ? in_bank[at / 4 % 32] : most;
         }
-        struct cost cost = cost_in_sectors(addresses, active, (int)width);
+        struct cost cost = cost_in_pieces(addresses, active, (int)width, SECTOR_BYTES);
         cr_assert(cost.used == sectors && cost.fewest == (bytes + 31) / 32);
         cr_assert_eq(cost_in_wavefronts(addresses, active, (int)width, false).used, most);
     }

@@ -29,3 +29,18 @@ Test(divergent_branch, no_cure_is_offered_where_none_works)
 {
     cr_assert_null(at(figures_of(analyse(ODD("%x") EITHER, 16, 16)), "cure"));
 }
+
+#define RULE_UNDER_TEST "divergent-branch"
+#define SCAN(count, blocks) .arguments = {2, {0, count}, {blocks, 1, 1}}
+
+Test(divergent_branch, a_long_loop_left_to_one_thread_warns)
+{
+    CODE_WARNS("is left to one thread, which runs", "lone_scan", SCAN(1000000, 4096));
+    CODE_WARNS("one thread", "lone_scans", SCAN(4096, 4096));
+}
+
+Test(divergent_branch, a_lone_loop_that_is_short_or_a_small_part_stays_quiet)
+{
+    CODE_QUIET("lone_scan", SCAN(20, 1));
+    CODE_QUIET("lone_scan", SCAN(1000, 1000000));
+}

@@ -1,0 +1,109 @@
+#include <stdlib.h>
+
+#include "analysis/rules/wasted_accesses.h"
+
+/* The warps are walked again with x and y swapped, since that can also just move the fault. */
+static bool swapping_cures(struct code_case *code)
+{
+    struct trial trial = code->traffic->trial;
+    trial.swapped = true;
+    struct tally *swapped =
+        code->launch->block.y > 1
+            ? requests_tally(code->flow, code->launch->block, trial, NULL, &code->steps)
+            : NULL;
+    const struct program *program = code->flow->program;
+    double sectors = 0;
+    for (int i = 0; swapped && i < program->instructions.count; i++)
+        if (program->instructions.items[i].access.space == SPACE_GLOBAL)
+            sectors += swapped[i].totals.used;
+    free(swapped);
+    return sectors > 0 && sectors * 1.5 <= traffic_in(&code->traffic->rows, SPACE_GLOBAL).used;
+}
+
+/* Of the global accesses with the row's stride, and of the coalesced ones of the other kind. */
+struct company {
+    struct request_totals alike;
+    double opposite_requests;
+    bool loads_alike, stores_alike;
+};
+
+static struct company company_of(const traffic_list *rows, const struct traffic_row *row)
+{
+    struct company company = {0};
+    for (const struct traffic_row *other = rows->items; other < rows->items + rows->count;
+         other++) {
+        if (other->space != SPACE_GLOBAL)
+            continue;
+        if (other->stride == row->stride) {
+            request_totals_add(&company.alike, &other->totals);
+            *(other->kind == ACCESS_LOAD ? &company.loads_alike : &company.stores_alike) = true;
+        } else if (other->kind != row->kind && other->stride == other->bytes) {
+            company.opposite_requests += other->totals.requests;
+        }
+    }
+    return company;
+}
+
+static const char *fix_for(const struct traffic_row *row, const struct company *company)
+{
+    enum {
+        LARGEST_STRUCTURE = 64
+    };
+    bool threads_walk_on = company->alike.revisits * 3 >= company->alike.requests;
+    if (row->stride && abs(row->stride) <= LARGEST_STRUCTURE)
+        return threads_walk_on
+                   ? "keep each field in an array of its own (a struct of arrays); or, if each "
+                     "thread takes several neighbouring elements, use a grid-stride loop"
+                   : "keep this field in an array of its own (a struct of arrays)";
+    if (threads_walk_on && company->loads_alike && company->stores_alike)
+        return "each thread works through a piece of its own: use a grid-stride loop, or a warp "
+               "for each row, so that neighbouring threads take neighbouring elements";
+    if (threads_walk_on)
+        return "each thread works through a row of its own: give each row a warp, whose lanes "
+               "take neighbouring elements, or store the matrix transposed";
+    if (company->opposite_requests * 2 >= row->totals.requests)
+        return "go through a tile in shared memory, so that both the loads and the stores run "
+               "along rows";
+    return "let threadIdx.x index the last dimension, or store the data in the order in which "
+           "the threads use it";
+}
+
+static void advise(struct code_case *code, const struct traffic_row *row, struct text *fix)
+{
+    struct company company = company_of(&code->traffic->rows, row);
+    if (code_is_triton(code, row->place))
+        text_add(fix, "let tl.arange run along the tensor's contiguous dimension, with a block of "
+                      "two dimensions if need be; or keep the tensor contiguous in this one");
+    else if (swapping_cures(code))
+        text_add(fix, "swap x and y, in the kernel and in its launch, so that threadIdx.x runs "
+                      "along a row");
+    else
+        text_add(fix, fix_for(row, &company));
+}
+
+static void check(struct code_case *code)
+{
+    find_wasted_accesses(code, SPACE_GLOBAL, advise);
+}
+
+const struct rule uncoalesced_access_rule = {
+    .name = "uncoalesced-access",
+    .check_code = check,
+    .summary = "The threads of a warp load or store addresses that lie far apart.",
+    .finds =
+        "This rule finds a load or a store of global memory for which a warp touches many more "
+        "32-byte sectors than its data would fill. warplint follows each warp through the kernel's "
+        "PTX, with the block shape and the integer arguments that were launched. It is a warning "
+        "if the line takes about twice the fewest sectors (three times, if the kernel was not "
+        "timed), and the whole kernel takes 1.6 times.\n" CODE_RULE_FINDS,
+    .why = "Memory is moved in whole sectors. If neighbouring threads are a row apart, each gets a "
+           "sector of its own, and seven eighths of the bandwidth carry nothing that is wanted.",
+    .fix = "Let neighbouring threads touch neighbouring elements. The finding names the way that "
+           "fits the pattern: swap x and y, which warplint has then checked; a struct of arrays; a "
+           "grid-stride loop; a warp for each row; or, for a transposition, a tile in shared "
+           "memory.",
+    .quiet = "An address that depends on data is unknown, and gets no finding. A line whose cost "
+             "rests on a value that is not known, or that changes between launches, is a note; "
+             "give `inspect` the value with `--arg`. " CODE_RULE_SKIPS,
+    .example_glob = "brighten",
+};

@@ -1,0 +1,106 @@
+"""Compares the model of memory accesses with Nsight Compute, on any programs built with -lineinfo.
+
+`record` runs each program under the shim and under ncu, and `score` needs no GPU.
+"""
+
+import argparse
+import csv
+import json
+import shlex
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+METRICS = {
+    "global": "memory_l2_theoretical_sectors_global",
+    "shared": "memory_l1_wavefronts_shared",
+}
+RULES = {"global": "uncoalesced-access", "shared": "bank-conflict"}
+
+
+def record(warplint, folder, command):
+    folder.mkdir(parents=True)
+    subprocess.run(
+        [warplint, "run", "--dir", folder, "--", *command], capture_output=True, check=False
+    )
+    metrics = ",".join(f"{name},{name}_ideal" for name in METRICS.values())
+    options = ["--csv", "--page=raw", "--clock-control=none", "--cache-control=none"]
+    options += ["--print-kernel-base=mangled", "--print-units=base", "--kernel-id=:::1"]
+    log = f"--log-file={folder / 'ncu.csv'}"
+    subprocess.run(
+        ["ncu", *options, "--metrics", metrics, log, *command], capture_output=True, check=False
+    )
+
+
+def dim(words):
+    return [int(word) for word in words.strip("()").split(",")]
+
+
+def pairs_in(warplint, folder):
+    """The first launch of each kernel, if it is also the one whose arguments were modelled."""
+    report = json.loads(subprocess.check_output([warplint, "report", "--format=json", folder]))
+    lines = (folder / "ncu.csv").read_text().splitlines()
+    rows = csv.DictReader(line for line in lines if line.startswith('"'))
+    counted = {row["Kernel Name"]: row for row in rows if row["ID"]}
+    for kernel in report["kernels"]:
+        row = counted.get(kernel.get("symbol"))
+        found = [one for one in report["findings"] if one.get("symbol") == kernel.get("symbol")]
+        for one in kernel.get("configurations", []) if row else []:
+            grids = [example["grid"] for example in one.get("examples", [])]
+            if one["block"] == dim(row["Block Size"]) and grids[:1] == [dim(row["Grid Size"])]:
+                yield kernel["name"], one, row, found
+
+
+def score(warplint, folders):
+    totals = Counter()
+    print("program\tkernel\tspace\tncu\tmodel\tunknown\tfinding")
+    for folder in folders:
+        for name, configuration, row, found in pairs_in(warplint, folder):
+            totals["pairs of kernel and configuration"] += 1
+            for space, metric in METRICS.items():
+                used, ideal = (
+                    float(row[key].replace(",", "")) for key in (metric, f"{metric}_ideal")
+                )
+                if not ideal:
+                    continue
+                theirs, ours = used / ideal, configuration.get(f"{space}_excess")
+                unknown = configuration.get("unknown_accesses", 0)
+                said = max(
+                    (one["severity"] for one in found if one["rule"] == RULES[space]), default=""
+                )
+                print(
+                    folder.name,
+                    name[:40],
+                    space,
+                    f"{theirs:.2f}",
+                    f"{ours or 0:.2f}",
+                    f"{unknown:.0%}",
+                    said,
+                    sep="\t",
+                )
+                is_answered = ours is not None and not unknown
+                totals["answers"] += is_answered
+                totals["answers within 10%"] += is_answered and abs(ours / theirs - 1) <= 0.1
+                totals["over three times"] += theirs > 3
+                totals["over three times and found"] += theirs > 3 and bool(said)
+                totals["under 1.5 and warned of"] += theirs < 1.5 and said == "warning"
+    for words, count in totals.items():
+        print(f"{words}: {count}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=("record", "score"))
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("commands", nargs="*", help="to record, each as one quoted word")
+    parser.add_argument("--warplint", default="build/warplint")
+    arguments = parser.parse_args()
+    if arguments.action == "score":
+        score(arguments.warplint, sorted(arguments.folder.iterdir()))
+    for words in map(shlex.split, arguments.commands):
+        name = "-".join(Path(word).name for word in words)
+        record(arguments.warplint, arguments.folder / name, words)
+
+
+if __name__ == "__main__":
+    main()
