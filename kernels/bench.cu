@@ -1,16 +1,14 @@
 // The time that the preloaded shim adds to a launch, by launching through it and past it in turn.
 #include <atomic>
-#include <cuda.h>
-#include <cupti.h>
-#include <dlfcn.h>
 #include <random>
 #include <string>
 #include <thread>
 
+#include "kernels/bench_tools.h"
 #include "kernels/pairs.h"
 
 constexpr int THREADS = 16;
-constexpr int MODULES = 100, KERNELS_A_MODULE = 100;
+constexpr int KERNELS_A_MODULE = 100;
 
 using Launch = decltype(&cuLaunchKernel);
 
@@ -22,13 +20,6 @@ struct Setup {
 
 __global__ void nothing()
 {
-}
-
-static void *past_the_shim(const char *library, const char *name)
-{
-    void *real = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-    real = real ? real : dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
-    return reinterpret_cast<decltype(&dlsym)>(real)(dlopen(library, RTLD_NOW), name);
 }
 
 static auto on_legacy(const Setup &setup, Launch launch)
@@ -76,28 +67,15 @@ static void changing_grid(const Setup &setup)
         CHECK(cudaStreamDestroy(stream));
 }
 
-static std::string cubin_of(std::string ptx)
-{
-    CUlinkState link;
-    void *cubin;
-    size_t size;
-    CHECK(cuLinkCreate(0, nullptr, nullptr, &link));
-    CHECK(cuLinkAddData(link, CU_JIT_INPUT_PTX, ptx.data(), ptx.size() + 1, "", 0, 0, 0));
-    CHECK(cuLinkComplete(link, &cubin, &size));
-    std::string copy(static_cast<char *>(cubin), size);
-    CHECK(cuLinkDestroy(link));
-    return copy;
-}
-
 // Compiling them all would be slow, so one module is compiled, and renamed for each copy.
-static std::vector<CUfunction> distinct_kernels()
+static std::vector<CUfunction> distinct_kernels(int modules)
 {
     std::string ptx = ".version 7.0\n.target sm_70\n.address_size 64\n";
     for (int i = 0; i < KERNELS_A_MODULE; i++)
         ptx += ".visible .entry name_me_" + std::to_string(i) + "() { ret; }\n";
     const std::string original = cubin_of(ptx);
-    std::vector<CUfunction> functions(MODULES * KERNELS_A_MODULE);
-    for (int copy = 0; copy < MODULES; copy++) {
+    std::vector<CUfunction> functions(modules * KERNELS_A_MODULE);
+    for (int copy = 0; copy < modules; copy++) {
         std::string cubin = original, name = "one_" + std::to_string(100 + copy) + "_";
         for (size_t at; (at = cubin.find("name_me_")) != std::string::npos;)
             cubin.replace(at, name.size(), name);
@@ -113,7 +91,7 @@ static std::vector<CUfunction> distinct_kernels()
 // Both sides draw from one cycle, so neither finds a kernel that the other has just made warm.
 static void many_kernels(const Setup &setup)
 {
-    std::vector<CUfunction> functions = distinct_kernels();
+    std::vector<CUfunction> functions = distinct_kernels(100);
     size_t next = 0;
     auto by = [&](Launch launch) {
         return batches_of([&functions, &next, launch](int) {
@@ -130,6 +108,25 @@ static void many_kernels(const Setup &setup)
     for (CUfunction &function : functions)
         function = all[random() % all.size()];
     compare("10,000 kernels at random", setup.pairs, by(setup.plain), by(setup.linted));
+}
+
+// Libraries set a kernel's attribute again before each launch.
+static void settings_between(const Setup &setup)
+{
+    std::vector<CUfunction> functions = distinct_kernels(10);
+    auto set = ENTRY(cuFuncSetAttribute);
+    size_t next = 0;
+    auto by = [&](int side, Launch launch) {
+        return batches_of([&, side, launch](int) {
+            CUfunction function = functions[next++ % functions.size()];
+            set[side](function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50);
+            launch(function, 132, 1, 1, 128, 1, 1, 0, 0, 0, 0);
+        });
+    };
+    for (size_t batch = 0; batch < 30 * functions.size() / BATCH; batch++)
+        by(1, setup.linted)(0);
+    compare("1,000 kernels, each after cuFuncSetAttribute", setup.pairs, by(0, setup.plain),
+            by(1, setup.linted));
 }
 
 // Threads that each make a batch of launches on a stream of their own, all at once.
@@ -206,18 +203,6 @@ static void second_context(const Setup &setup)
     CHECK(cuCtxDestroy(other));
 }
 
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
-{
-    *size = 1 << 20;
-    *buffer = static_cast<uint8_t *>(std::malloc(*size));
-    *most_records = 0;
-}
-
-static void CUPTIAPI drop_buffer(CUcontext, uint32_t, uint8_t *buffer, size_t, size_t)
-{
-    std::free(buffer);
-}
-
 template <typename Batch> std::vector<double> rounds_ns(Batch batch)
 {
     std::vector<double> rounds(200);
@@ -233,8 +218,7 @@ template <typename Batch> std::vector<double> rounds_ns(Batch batch)
 static void cupti_instead(const Setup &setup)
 {
     std::vector<double> before = rounds_ns(on_legacy(setup, setup.plain));
-    CHECK(cuptiActivityRegisterCallbacks(lend_buffer, drop_buffer));
-    CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+    start_cupti({CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL});
     std::vector<double> added = rounds_ns(on_legacy(setup, setup.plain));
     double base = 0;
     for (size_t i = 0; i < added.size(); i++) {
@@ -248,9 +232,9 @@ static const struct {
     const char *name;
     void (*run)(const Setup &);
 } ROWS[] = {
-    {"control", control},         {"legacy", legacy_stream}, {"label", runtime_label},
-    {"grids", changing_grid},     {"kernels", many_kernels}, {"threads", many_threads},
-    {"contexts", second_context}, {"cupti", cupti_instead},
+    {"control", control},      {"legacy", legacy_stream},    {"label", runtime_label},
+    {"grids", changing_grid},  {"kernels", many_kernels},    {"settings", settings_between},
+    {"threads", many_threads}, {"contexts", second_context}, {"cupti", cupti_instead},
 };
 
 int main(int count, char **words)
@@ -259,9 +243,8 @@ int main(int count, char **words)
     cudaDeviceProp gpu;
     CHECK(cudaGetDeviceProperties(&gpu, 0));
     CHECK(cudaGetFuncBySymbol(&setup.function, reinterpret_cast<void *>(nothing)));
-    setup.plain = reinterpret_cast<Launch>(past_the_shim("libcuda.so.1", "cuLaunchKernel"));
-    setup.linted =
-        reinterpret_cast<Launch>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+    setup.plain = ENTRY(cuLaunchKernel)[0];
+    setup.linted = ENTRY(cuLaunchKernel)[1];
     if (setup.plain == setup.linted || setup.pairs < 2) {
         std::fprintf(stderr, "usage: LD_PRELOAD=libwarplint.so %s [PAIRS [ROW,...]]\n", words[0]);
         return 2;

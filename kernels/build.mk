@@ -39,14 +39,15 @@ $(KERNELS)/forms-per-thread: kernels/forms.cu kernels/common.h
 	$(CUDA_PROGRAM) --default-stream per-thread
 $(KERNELS)/driver_api: kernels/driver_api.cu kernels/common.h
 	$(CUDA_PROGRAM) -L$(CUDA_LIBS)/stubs -lcuda
-$(KERNELS)/bench: kernels/bench.cu kernels/pairs.h kernels/common.h
+$(KERNELS)/bench $(KERNELS)/bench_calls: $(KERNELS)/%: kernels/%.cu kernels/pairs.h kernels/bench_tools.h \
+    kernels/common.h
 	$(CUDA_PROGRAM) -cudart shared -L$(CUDA_LIBS)/stubs -lcuda $(CUPTI) $(RUN_PATH)
 $(KERNELS)/player: kernels/player.cu analysis/gpu/script.c analysis/base/spelling.c analysis/base/text.c
 	$(CUDA_PROGRAM) $(filter %.c,$^) $(CUPTI) $(RUN_PATH)
 
 .PHONY: gpu-programs run-demo run-bench
 gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared forms-per-thread \
-    driver_api bench player soak)
+    driver_api bench bench_calls player soak)
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \
@@ -54,8 +55,9 @@ run-demo: all
 	@kernels/demo.sh $(BUILD)
 
 .PHONY: bench-gpu
-bench-gpu: all $(KERNELS)/bench
+bench-gpu: all $(KERNELS)/bench $(KERNELS)/bench_calls
 	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench
+	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench_calls
 	python3 tests/gpu/bench_frameworks.py --build $(BUILD)
 
 # One after the other, even under make -j.

@@ -28,7 +28,7 @@ else:
     loader = DataLoader(dataset, batch_size=None, pin_memory=True, num_workers=6)
     # example: end
 batches = iter(loader)
-weight = torch.randn(1024, 65536, device="cuda")
+weight = torch.randn(1024, 131072, device="cuda")
 
 
 def step() -> object:

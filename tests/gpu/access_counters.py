@@ -9,6 +9,7 @@ import json
 import shlex
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 METRICS = {
@@ -18,11 +19,7 @@ METRICS = {
 RULES = {"global": "uncoalesced-access", "shared": "bank-conflict"}
 
 
-def record(warplint, folder, command):
-    folder.mkdir(parents=True)
-    subprocess.run(
-        [warplint, "run", "--dir", folder, "--", *command], capture_output=True, check=False
-    )
+def run_under_ncu(folder, command):
     metrics = ",".join(f"{name},{name}_ideal" for name in METRICS.values())
     options = ["--csv", "--page=raw", "--clock-control=none", "--cache-control=none"]
     options += ["--print-kernel-base=mangled", "--print-units=base", "--kernel-id=:::1"]
@@ -30,6 +27,19 @@ def record(warplint, folder, command):
     subprocess.run(
         ["ncu", *options, "--metrics", metrics, log, *command], capture_output=True, check=False
     )
+
+
+def record(warplint, folder, commands):
+    """The shim's runs are timed, so they go one at a time."""
+    folders = [folder / "-".join(Path(word).name for word in words) for words in commands]
+    for own, words in zip(folders, commands, strict=True):
+        own.mkdir(parents=True)
+        with (own / "output.txt").open("w") as out:
+            subprocess.run(
+                [warplint, "run", "--dir", own, "--", *words], stdout=out, stderr=out, check=False
+            )
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(run_under_ncu, folders, commands))
 
 
 def dim(words):
@@ -97,9 +107,8 @@ def main():
     arguments = parser.parse_args()
     if arguments.action == "score":
         score(arguments.warplint, sorted(arguments.folder.iterdir()))
-    for words in map(shlex.split, arguments.commands):
-        name = "-".join(Path(word).name for word in words)
-        record(arguments.warplint, arguments.folder / name, words)
+    else:
+        record(arguments.warplint, arguments.folder, [*map(shlex.split, arguments.commands)])
 
 
 if __name__ == "__main__":
