@@ -26,17 +26,37 @@ static bool wants_code_rules(const json_t *report)
     return false;
 }
 
-/* The share of the kernel's time that the findings about it have not yet claimed. */
-static double unclaimed_share(const json_t *report, const json_t *kernel)
+static bool is_about(const json_t *finding, const json_t *kernel)
 {
-    const json_t *symbol = json_object_get(kernel, "symbol");
+    return json_equal(json_object_get(finding, "symbol"), json_object_get(kernel, "symbol"));
+}
+
+/* The share of the kernel's time that findings at least so grave have not yet claimed. */
+static double unclaimed_share(const json_t *report, const json_t *kernel, enum severity severity)
+{
     uint64_t claimed_ns = 0;
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, "findings"), i, finding)
-        if (json_equal(json_object_get(finding, "symbol"), symbol))
+        if (is_about(finding, kernel) && member_severity(finding) >= severity)
             claimed_ns += member_count(finding, "gain_ns");
     return 1 - share_of(claimed_ns, kernel_time_ns(kernel));
+}
+
+/* A warning claims its time ahead of the kernel's notes, which keep their share of the rest. */
+static void shrink_notes(json_t *report, const json_t *kernel, double loss)
+{
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+        if (!is_about(finding, kernel) || member_severity(finding) != SEVERITY_NOTE ||
+            !member_known(finding, "gain_ns"))
+            continue;
+        set_int(finding, "gain_ns", (int64_t)scaled(member_count(finding, "gain_ns"), 1 - loss));
+        if (member_known(finding, "gain_share"))
+            json_object_set_new(finding, "gain_share",
+                                json_real(member_fraction(finding, "gain_share") * (1 - loss)));
+    }
 }
 
 static uint64_t all_kernels_ns(const json_t *report)
@@ -65,21 +85,25 @@ static bool matters(const json_t *report, const json_t *kernel, uint64_t lost_ns
     return !kernel_is_timed(kernel) || share_of(lost_ns, all_kernels_ns(report)) * 100 >= least;
 }
 
-static struct gain gain_of(const json_t *report, const json_t *kernel, uint64_t lost_ns)
+static struct gain gain_of(const json_t *report, const json_t *kernel,
+                           const struct finding *finding)
 {
-    uint64_t ns = scaled(lost_ns, unclaimed_share(report, kernel) * wall_per_kernel_ns(report));
+    uint64_t ns = scaled(finding->time_ns, unclaimed_share(report, kernel, finding->severity) *
+                                               wall_per_kernel_ns(report));
     return (struct gain){ns, share_of(ns, working_ns_in(json_object_get(report, "time"))), true};
 }
 
 /* The row that the shim would have written, if it read PTX. */
-static json_t *row_of(const json_t *report, const json_t *kernel, struct finding finding)
+static json_t *row_of(json_t *report, const json_t *kernel, struct finding finding)
 {
     double runs = member_real(kernel, "launches") + member_real(kernel, "graph_launches");
     double share = runs > (double)finding.count ? (double)finding.count / runs : 1;
     finding.time_ns = shorter(scaled(kernel_time_ns(kernel), share * finding.loss), INT64_MAX / 2);
-    finding.gain = gain_of(report, kernel, finding.time_ns);
     if (!matters(report, kernel, finding.time_ns))
         finding.severity = SEVERITY_NOTE;
+    finding.gain = gain_of(report, kernel, &finding);
+    if (finding.severity > SEVERITY_NOTE)
+        shrink_notes(report, kernel, share * finding.loss);
     finding.count = finding.count < INT64_MAX ? finding.count : INT64_MAX;
     finding.subject.name = member_string(kernel, "name");
     finding.subject.symbol = member_string(kernel, "symbol");

@@ -75,7 +75,7 @@ static void describe(const struct code_case *code, const struct traffic_row *row
               word_decimal(totals->fewest / totals->requests, 0).s);
     if (row->dependence)
         add_condition(code, &say->facts);
-    else if (row->stride)
+    else if (row->stride && abs(row->stride) != row->bytes)
         text_addf(&say->facts, ": neighbouring threads are %d bytes apart", abs(row->stride));
     json_put_decimal(&say->finding->figures, "excess", excess_of(totals), 3);
 }

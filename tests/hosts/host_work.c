@@ -74,8 +74,8 @@ static CUresult launch_with_arguments(const struct step *step)
     static void *arguments[] = {&memory, &index, &stray};
     memory = memory_of(step, "to");
     index = field(step, "index", 0);
-    return api.cuLaunchKernel(kernel_of(step), 8448, 1, 1, 256, 1, 1, 0, stream_of(step), arguments,
-                              NULL);
+    return api.cuLaunchKernel(kernel_of(step), (unsigned)field(step, "grid", 8448), 1, 1, 256, 1, 1,
+                              0, stream_of(step), arguments, NULL);
 }
 
 /* A call that the shim does not watch. */

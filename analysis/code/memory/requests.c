@@ -35,6 +35,7 @@ void request_totals_add(struct request_totals *sum, const struct request_totals 
     sum->used += more->used;
     sum->fewest += more->fewest;
     sum->revisits += more->revisits;
+    sum->repeats += more->repeats;
     workload_add(&sum->work, &more->work, 1);
     workload_add(&sum->waste, &more->waste, 1);
 }
@@ -59,17 +60,32 @@ static uint64_t lowest(const uint64_t addresses[WARP_SIZE], lanes active)
     return (uint64_t)least;
 }
 
-/* The very same address proves nothing, since all unknown pointers have one trial value. */
-static bool is_revisit(struct counter *counter, int warp, uint64_t address)
+/*
+ * How far the lane has moved from its nearest recent address, if by less than a sector; otherwise
+ * 0. The very same address proves nothing, since all unknown pointers have one trial value.
+ */
+static uint64_t short_step(struct counter *counter, int warp, uint64_t address)
 {
-    bool is_near = false;
+    uint64_t step = SECTOR_BYTES;
     counter->recent_count = warp == counter->warp ? counter->recent_count : 0;
     counter->warp = warp;
-    for (unsigned i = 0; i < counter->recent_count && i < REMEMBERED_REQUESTS; i++)
-        is_near |= counter->recent[i] != address &&
-                   counter->recent[i] / SECTOR_BYTES == address / SECTOR_BYTES;
+    for (unsigned i = 0; i < counter->recent_count && i < REMEMBERED_REQUESTS; i++) {
+        uint64_t other = counter->recent[i];
+        uint64_t distance = other > address ? other - address : address - other;
+        step = distance && distance < step ? distance : step;
+    }
     counter->recent[counter->recent_count++ % REMEMBERED_REQUESTS] = address;
-    return is_near;
+    return step % SECTOR_BYTES;
+}
+
+/* A request that stands for many rounds of a loop enters a new sector in some of them. */
+static double share_fetched(const struct request *request, uint64_t address, uint64_t step,
+                            bool loads)
+{
+    double fresh = !step                 ? 1
+                   : request->weight > 1 ? (double)step / SECTOR_BYTES
+                                         : address % SECTOR_BYTES < step;
+    return fresh + (1 - fresh) * (loads ? 0 : REVISITED_STORE);
 }
 
 static struct request_totals price_shared(const struct access *access,
@@ -90,11 +106,12 @@ static struct request_totals price_global(struct counter *counter, const struct 
     struct cost sectors = cost_in_pieces(addresses, request->active, bytes, SECTOR_BYTES);
     struct cost lines = cost_in_pieces(addresses, request->active, bytes, LINE_BYTES);
     bool is_wasteful = sectors.used * 2 > sectors.fewest * 3;
-    bool revisits = is_wasteful && is_revisit(counter, request->warp,
-                                              addresses[31 - __builtin_clz(request->active)]);
+    uint64_t last = addresses[31 - __builtin_clz(request->active)];
+    uint64_t step = is_wasteful ? short_step(counter, request->warp, last) : 0;
     bool loads = counter->instructions[request->instruction].access.kind == ACCESS_LOAD;
-    double fetched = sectors.used * (!revisits ? 1 : loads ? 0 : REVISITED_STORE);
-    struct request_totals one = {.used = sectors.used, sectors.fewest, revisits};
+    double fetched = sectors.used * share_fetched(request, last, step, loads);
+    struct request_totals one = {
+        .used = sectors.used, sectors.fewest, step ? sectors.used - sectors.fewest : 0};
     one.work.cycles[WORK_CACHE] = lines.used;
     one.work.cycles[WORK_MEMORY] = fetched * CYCLES_A_SECTOR;
     if (is_wasteful) {
@@ -123,9 +140,13 @@ static void add_request(struct request_totals *sum, const struct request *reques
     workload_add(&sum->waste, &one.waste, request->weight);
 }
 
-static void note_pattern(struct tally *tally, const uint64_t addresses[WARP_SIZE], lanes active,
-                         int bytes)
+static void note_pattern(struct tally *tally, const struct request *request,
+                         const uint64_t addresses[WARP_SIZE], int bytes)
 {
+    lanes active = request->active;
+    if (tally->bytes && tally->last_address == addresses[first_lane(active)])
+        tally->totals.repeats += request->weight;
+    tally->last_address = addresses[first_lane(active)];
     if (!tally->bytes) {
         tally->bytes = bytes;
         tally->stride = usual_stride(addresses, active);
@@ -155,7 +176,7 @@ static void count_request(void *data, const struct request *request)
                              access->bytes);
     if (!bytes)
         return;
-    note_pattern(tally, addresses, request->active, bytes);
+    note_pattern(tally, request, addresses, bytes);
     add_request(&tally->totals, request,
                 is_shared ? price_shared(access, addresses, request->active, bytes)
                           : price_global(counter, request, addresses, bytes));

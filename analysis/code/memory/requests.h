@@ -8,7 +8,8 @@
 struct request_totals {
     double requests, lanes;
     double used, fewest; /* sectors, or wavefronts in shared memory */
-    double revisits;     /* wasteful requests that lie next to the same threads' last ones */
+    double revisits; /* wasted sectors of requests that lie next to the same threads' last ones */
+    double repeats;  /* requests to the addresses of the same instruction's last one */
     struct workload work;
     struct workload waste; /* the part of it that the best pattern would not need */
 };
@@ -21,6 +22,7 @@ struct tally {
     int stride; /* in bytes, between most neighbouring lanes; 0 if there is no one such */
     uint64_t address;
     bool has_other_address; /* in any lane of any request */
+    uint64_t last_address;
 };
 
 void request_totals_add(struct request_totals *sum, const struct request_totals *more);

@@ -3,8 +3,8 @@
 #include "analysis/rules/wasted_accesses.h"
 
 enum {
-    /* Threads that are this close work on fields, or on every nth element, and not on rows. */
-    SHORTEST_ROW_BYTES = 32
+    /* Threads that are this close take small pieces, fields or every nth element, and not rows. */
+    LARGEST_PIECE_BYTES = 32
 };
 
 static void advise(struct code_case *code, const struct traffic_row *row, struct text *fix)
@@ -13,9 +13,10 @@ static void advise(struct code_case *code, const struct traffic_row *row, struct
     if (code_is_triton(code, row->place))
         text_add(fix, "Triton lays out shared memory itself: try other block sizes or num_warps, "
                       "and measure");
-    else if (row->stride && abs(row->stride) < SHORTEST_ROW_BYTES)
-        text_add(fix, "give neighbouring threads neighbouring words: keep each field in an array "
-                      "of its own, and in a reduction add s[tid + stride] to s[tid]");
+    else if (row->stride && abs(row->stride) <= LARGEST_PIECE_BYTES)
+        text_add(fix, "give neighbouring threads neighbouring words: interleave their pieces, keep "
+                      "each field in an array "
+                      "of its own, or in a reduction add s[tid + stride] to s[tid]");
     else
         text_addf(fix,
                   "pad each row of the shared array by %d bytes, as in `float tile[32][32 + %d]`, "

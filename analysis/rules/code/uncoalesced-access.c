@@ -2,22 +2,41 @@
 
 #include "analysis/rules/wasted_accesses.h"
 
-/* The warps are walked again with x and y swapped, since that can also just move the fault. */
+struct sectors {
+    double used;
+    double written; /* the fewest that would hold all that is stored */
+};
+
+static struct sectors sectors_of(const struct program *program, const struct tally *tallies)
+{
+    struct sectors sum = {0};
+    for (int i = 0; i < program->instructions.count; i++) {
+        const struct access *access = &program->instructions.items[i].access;
+        if (access->space != SPACE_GLOBAL)
+            continue;
+        sum.used += tallies[i].totals.used;
+        sum.written += access->kind == ACCESS_LOAD ? 0 : tallies[i].totals.fewest;
+    }
+    return sum;
+}
+
+/* The warps are walked again with x and y swapped. That can just move the fault, or, in a kernel
+ * that ignores y, give all lanes the same work. */
 static bool swapping_cures(struct code_case *code)
 {
+    struct dim block = code->launch->block;
     struct trial trial = code->traffic->trial;
     trial.swapped = true;
     struct tally *swapped =
-        code->launch->block.y > 1
-            ? requests_tally(code->flow, code->launch->block, trial, NULL, &code->steps)
-            : NULL;
-    const struct program *program = code->flow->program;
-    double sectors = 0;
-    for (int i = 0; swapped && i < program->instructions.count; i++)
-        if (program->instructions.items[i].access.space == SPACE_GLOBAL)
-            sectors += swapped[i].totals.used;
+        block.y > 1 ? requests_tally(code->flow, (struct dim){block.y, block.x, block.z}, trial,
+                                     NULL, &code->steps)
+                    : NULL;
+    if (!swapped)
+        return false;
+    struct sectors before = sectors_of(code->flow->program, code->traffic->tallies);
+    struct sectors after = sectors_of(code->flow->program, swapped);
     free(swapped);
-    return sectors > 0 && sectors * 1.5 <= traffic_in(&code->traffic->rows, SPACE_GLOBAL).used;
+    return after.used * 1.5 <= before.used && after.written >= before.written * 0.75;
 }
 
 /* Of the global accesses with the row's stride, and of the coalesced ones of the other kind. */
@@ -49,7 +68,13 @@ static const char *fix_for(const struct traffic_row *row, const struct company *
     enum {
         LARGEST_STRUCTURE = 64
     };
-    bool threads_walk_on = company->alike.revisits * 3 >= company->alike.requests;
+    bool threads_walk_on =
+        company->alike.revisits * 3 >= company->alike.used - company->alike.fewest;
+    if (row->kind == ACCESS_STORE && row->totals.repeats * 2 > row->totals.requests)
+        return "each thread stores to the same place again and again: keep the value in a local "
+               "variable, and store it once, after the loop";
+    if (row->stride == row->bytes)
+        return "the block's rows are too short to fill a sector: make it wider in x";
     if (row->stride && abs(row->stride) <= LARGEST_STRUCTURE)
         return threads_walk_on
                    ? "keep each field in an array of its own (a struct of arrays); or, if each "
@@ -57,7 +82,8 @@ static const char *fix_for(const struct traffic_row *row, const struct company *
                    : "keep this field in an array of its own (a struct of arrays)";
     if (threads_walk_on && company->loads_alike && company->stores_alike)
         return "each thread works through a piece of its own: use a grid-stride loop, or a warp "
-               "for each row, so that neighbouring threads take neighbouring elements";
+               "for each row, so that neighbouring threads take neighbouring elements; if each "
+               "step needs the last, store the data transposed";
     if (threads_walk_on)
         return "each thread works through a row of its own: give each row a warp, whose lanes "
                "take neighbouring elements, or store the matrix transposed";
@@ -74,8 +100,9 @@ static void advise(struct code_case *code, const struct traffic_row *row, struct
     if (code_is_triton(code, row->place))
         text_add(fix, "let tl.arange run along the tensor's contiguous dimension, with a block of "
                       "two dimensions if need be; or keep the tensor contiguous in this one");
-    else if (swapping_cures(code))
-        text_add(fix, "swap x and y, in the kernel and in its launch, so that threadIdx.x runs "
+    else if (row->stride != row->bytes && swapping_cures(code))
+        text_add(fix, "swap x and y in the kernel, and the sizes that the grid covers, so that "
+                      "threadIdx.x runs "
                       "along a row");
     else
         text_add(fix, fix_for(row, &company));
@@ -100,7 +127,8 @@ const struct rule uncoalesced_access_rule = {
            "sector of its own, and seven eighths of the bandwidth carry nothing that is wanted.",
     .fix = "Let neighbouring threads touch neighbouring elements. The finding names the way that "
            "fits the pattern: swap x and y, which warplint has then checked; a struct of arrays; a "
-           "grid-stride loop; a warp for each row; or, for a transposition, a tile in shared "
+           "grid-stride loop; a warp for each row; a local variable for a running sum; or, for a "
+           "transposition, a tile in shared "
            "memory.",
     .quiet = "An address that depends on data is unknown, and gets no finding. A line whose cost "
              "rests on a value that is not known, or that changes between launches, is a note; "

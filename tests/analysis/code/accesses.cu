@@ -176,4 +176,10 @@ __global__ void lone_scans(float *data, int count)
         for (int i = 1; i < count; i++)
             own[i] += own[i - 1];
 }
+
+__global__ void sum_in_place(float *sums, const float *in, int count)
+{
+    for (int i = 0; i < count; i++)
+        sums[threadIdx.x * 1024] += in[i * 1024 + threadIdx.x];
+}
 }

@@ -45,6 +45,17 @@ Test(bank_conflict, a_report_judges_by_the_arguments_that_were_launched)
     assert_severity(o, RULE_UNDER_TEST, "none");
 }
 
+Test(bank_conflict, its_gain_and_those_of_the_kernels_other_findings_fit_in_its_time)
+{
+    struct outcome o =
+        report_of("WARPLINT_THRESHOLDS=share=100", "pass index=32 grid=4 n=20", "launch k=2");
+    assert_severity(o, "small-grid", "note");
+    long own = number_at(finding_of(&o, RULE_UNDER_TEST), "gain_ns");
+    long other = number_at(finding_of(&o, "small-grid"), "gain_ns");
+    cr_assert_gt(own, other);
+    cr_assert_leq(own + other, number_at(o.report, "kernels.0.gpu_ns"));
+}
+
 Test(bank_conflict, a_kernel_that_holds_little_of_the_time_gets_a_note)
 {
     struct outcome o = report_of("A=", "pass index=32 n=2", "launch k=2 n=10");

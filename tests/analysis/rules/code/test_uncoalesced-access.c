@@ -7,6 +7,10 @@ Test(uncoalesced_access, each_pattern_gets_its_own_fix)
 {
     CODE_WARNS("swap x and y", "by_columns", {32, 8}, .arguments = ARGUMENT(1, 4096));
     CODE_WARNS("a tile in shared memory", "transposed", {32, 32}, .arguments = ARGUMENT(2, 4096));
+    CODE_WARNS("a tile in shared memory", "transposed", {32, 8}, .arguments = ARGUMENT(2, 4096));
+    CODE_WARNS("give each row a warp", "row_sums", {32, 8}, .arguments = ARGUMENT(2, 4096));
+    CODE_WARNS("a local variable", "sum_in_place", .arguments = ARGUMENT(2, 4096));
+    CODE_WARNS("wider in x", "by_rows", {4, 64}, .arguments = ARGUMENT(1, 4096), .is_timed = true);
     CODE_WARNS("this field in an array of its own", "fields", {256});
     CODE_WARNS("use a grid-stride loop", "chunks", {256});
     CODE_WARNS("give each row a warp", "row_sums", .arguments = ARGUMENT(2, 4096));
