@@ -1,8 +1,8 @@
 /* Adds up the requests that each instruction makes to memory, as a block's warps are walked. */
 #pragma once
 
+#include "analysis/code/cycles/workload.h"
 #include "analysis/code/walk.h"
-#include "analysis/code/workload.h"
 
 /* Counts are over one block, loops included. */
 struct request_totals {

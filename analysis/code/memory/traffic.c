@@ -1,5 +1,6 @@
 #include "analysis/code/memory/traffic.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Two trials agree on a cost if neither is more than this many times the other. */
@@ -79,6 +80,29 @@ static void join_rows(traffic_list *rows)
     qsort(rows->items, (size_t)rows->count, sizeof(*rows->items), by_waste_and_key);
 }
 
+/* How many warps of the grid an SM has at once. */
+static double warps_at_once(struct dim block, struct dim grid)
+{
+    enum {
+        MOST_WARPS = 48
+    };
+    double blocks = grid.x ? ceil((double)dim_volume(grid) / TYPICAL_SMS) : MOST_WARPS;
+    return fmin(MOST_WARPS, blocks * warps_in((int)dim_volume(block)));
+}
+
+/* With few warps, the time is mostly that which each waits. A pass too many adds to that too. */
+static void add_waiting(struct traffic *traffic, double warps)
+{
+    struct workload *whole = &traffic->workload;
+    double instructions = whole->cycles[WORK_ISSUE] / CYCLES_AN_INSTRUCTION;
+    whole->cycles[WORK_WAITING] =
+        (instructions * CYCLES_A_RESULT + whole->cycles[WORK_CACHE]) / warps;
+    for (int i = 0; i < traffic->rows.count; i++) {
+        struct workload *waste = &traffic->rows.items[i].totals.waste;
+        waste->cycles[WORK_WAITING] = waste->cycles[WORK_CACHE] / warps;
+    }
+}
+
 static void add_up(struct traffic *traffic, const struct flow *flow, const struct tally *other)
 {
     for (int at = 0; at < flow->program->instructions.count; at++) {
@@ -104,8 +128,10 @@ bool traffic_model(struct traffic *traffic, const struct flow *flow, struct dim 
     struct tally *second =
         requests_tally(flow, block, (struct trial){.guess = 1, .arguments = other}, NULL, steps);
     bool finished = traffic->tallies && second;
-    if (finished)
+    if (finished) {
         add_up(traffic, flow, second);
+        add_waiting(traffic, warps_at_once(block, arguments->grid));
+    }
     free(second);
     return finished;
 }

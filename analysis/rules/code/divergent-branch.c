@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/json.h"
-#include "analysis/code/lone_loop.h"
+#include "analysis/code/cycles/lone_loop.h"
 #include "analysis/rules/code_case.h"
 
 enum {

@@ -33,6 +33,10 @@ static enum severity check(const struct launch_case *launch, struct wording *say
         put_at_stake(say, CONCERN_SERIAL, 1);
         text_add(&say->cost, "none for a scalar update; much for a loop over an array");
         text_add(&say->fix, "if it loops over data, spread the loop over threads and blocks");
+    } else if (may_be_tied_to_block(launch->fit) && launch->grid <= GRID_THIN) {
+        text_add(&say->cost, "little at this grid, where the SMs have room for all of the warps");
+        suggest_usual_block(launch->fit, &say->fix);
+        return SEVERITY_NOTE;
     } else {
         text_addf(&say->cost, "%sx the warps that the same threads need in full blocks",
                   word_decimal((double)WARP_SIZE / threads, threads > 29 ? 2 : 1).s);
@@ -69,7 +73,10 @@ const struct rule sub_warp_block_rule = {
            "A kernel with shared memory may be written for its block, so the finding names no size "
            "for it. Let each block work on several tiles instead, and measure the change.",
     .quiet =
-        "A short kernel on one block, such as an update of a scalar, is only a note. Kernels of "
+        "A short kernel on one block, such as an update of a scalar, is only a note. So is a "
+        "kernel with "
+        "shared memory whose grid leaves most of the GPU empty, since fuller warps would not speed "
+        "it up. Kernels of "
         "libraries such as cuBLAS, cuDNN, CUTLASS and PyTorch get only notes; your own "
         "extensions, Triton kernels and CuPy raw kernels count as yours. A configuration that "
         "an autotuner only tried is a note too: that means the kernel has since had at least "

@@ -313,7 +313,7 @@ Test(launched, a_code_findings_gain_is_a_bound_on_what_other_findings_leave)
     cr_assert(json_is_true(at(alone, "gain_is_bound")));
     cr_assert_float_eq(json_number_value(at(alone, "gain_share")), (double)gain_ns / 1e9, 1e-5);
     json_t *second =
-        branch_beside(FINDING("partial-warp", "note", GAIN(300, 0.3) ",~symbol~:~" STRIPES "~"));
+        branch_beside(FINDING("partial-warp", "warning", GAIN(300, 0.3) ",~symbol~:~" STRIPES "~"));
     assert_number(second, "gain_ns", gain_ns / 4);
 }
 

@@ -13,6 +13,7 @@ Test(sub_warp_block, warns)
 
 Test(sub_warp_block, is_a_note_or_stays_quiet)
 {
+    NOTES("little at this grid", .grid = {128}, .block = {16}, .fixed_shared = 2180);
     NOTES("scalar", .grid = {1}, .block = {1});
     QUIET(.block = {32});
     QUIET(0);

@@ -7,12 +7,14 @@ enum unit_of_work {
     WORK_CACHE,  /* the first-level cache and shared memory */
     WORK_MEMORY, /* all that lies beyond */
     WORK_DOUBLES,
+    WORK_WAITING, /* of each warp for its own results, which other warps and blocks may hide */
     WORK_UNITS,
 };
 
 /* An H100's figures. A cached line or a wavefront takes one cycle. */
 #define CYCLES_AN_INSTRUCTION 0.25
 #define CYCLES_A_SECTOR 2.4
+#define CYCLES_A_RESULT 6
 #define TYPICAL_SMS 132
 
 struct workload {

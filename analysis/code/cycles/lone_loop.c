@@ -1,4 +1,4 @@
-#include "analysis/code/lone_loop.h"
+#include "analysis/code/cycles/lone_loop.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,6 @@
 enum {
     /* More than a loop of unknown length is taken to have, so polling a flag is never long. */
     LONG_LOOP = 256,
-    /* A lone thread waits for the result of each instruction. */
-    LONE_CYCLES = 6,
 };
 
 #define LEAST_SHARE 0.4
@@ -43,6 +41,7 @@ static double cycles_outside(const struct lone_loop *loop, const struct flow *fl
                              const struct traffic *traffic)
 {
     struct workload rest = traffic->workload;
+    rest.cycles[WORK_WAITING] = 0;
     rest.cycles[WORK_ISSUE] -= loop->instructions * CYCLES_AN_INSTRUCTION;
     for (int at = loop->header; at < flow->blocks[loop->header].loop_end; at++)
         for (int i = flow->blocks[at].first; i < flow->blocks[at].end; i++)
@@ -58,7 +57,7 @@ static double share_of_time(const struct lone_loop *loop, const struct flow *flo
     if (loop->is_in_every_block)
         return loop->instructions * CYCLES_AN_INSTRUCTION / traffic->workload.cycles[WORK_ISSUE];
     double rounds = fmax(1, (double)dim_volume(traffic->trial.arguments->grid) / TYPICAL_SMS);
-    double lone = loop->instructions * LONE_CYCLES;
+    double lone = loop->instructions * CYCLES_A_RESULT;
     return lone / (lone + rounds * cycles_outside(loop, flow, traffic));
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/code/workload.h"
+#include "analysis/code/cycles/workload.h"
 
 #include <math.h>
 
