@@ -55,6 +55,9 @@ $(BUILD)/warplint: $(call objects,analysis/cli/*.c analysis/cli/commands/*.c) $(
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) $(TOOL_LIBS) \
 	    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/warplint'
 
+# Vectors only add to the work of keeping a launch's arguments.
+$(BUILD)/obj/shim/intercept/entry_points.o: private INCLUDES += -fno-tree-slp-vectorize
+
 # The assembler embeds the page, so the compiler's list of dependencies lacks it.
 $(BUILD)/obj/analysis/formats/html.o: $(wildcard analysis/formats/page/*)
 

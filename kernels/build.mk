@@ -47,7 +47,7 @@ $(KERNELS)/player: kernels/player.cu analysis/gpu/script.c analysis/base/spellin
 
 .PHONY: gpu-programs run-demo run-bench
 gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared forms-per-thread \
-    driver_api bench bench_calls player soak)
+    driver_api bench bench_calls bench_helper player soak)
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \
@@ -55,9 +55,10 @@ run-demo: all
 	@kernels/demo.sh $(BUILD)
 
 .PHONY: bench-gpu
-bench-gpu: all $(KERNELS)/bench $(KERNELS)/bench_calls
-	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench
-	WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/bench_calls
+bench-gpu: all gpu-programs
+	for name in bench bench_calls bench_helper; do \
+	    WARPLINT_LOG=/dev/null LD_PRELOAD=$(abspath $(BUILD))/libwarplint.so $(KERNELS)/$$name || exit; done
+	python3 tests/gpu/bench_programs.py --build $(BUILD)
 	python3 tests/gpu/bench_frameworks.py --build $(BUILD)
 
 # One after the other, even under make -j.

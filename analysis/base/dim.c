@@ -1,11 +1,5 @@
 #include "analysis/base/dim.h"
 
-uint64_t dim_volume(struct dim dim)
-{
-    uint64_t volume;
-    return __builtin_mul_overflow((uint64_t)dim.x * dim.y, dim.z, &volume) ? UINT64_MAX : volume;
-}
-
 struct word dim_word(struct dim dim)
 {
     struct word word;

@@ -7,6 +7,11 @@ struct dim {
     uint32_t x, y, z;
 };
 
-uint64_t dim_volume(struct dim dim);
+static inline uint64_t dim_volume(struct dim dim)
+{
+    uint64_t volume;
+    return __builtin_mul_overflow((uint64_t)dim.x * dim.y, dim.z, &volume) ? UINT64_MAX : volume;
+}
+
 /* "256", or "(16, 16)" */
 struct word dim_word(struct dim dim);

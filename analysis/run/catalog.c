@@ -108,6 +108,14 @@ static struct configuration *find_configuration(const struct catalog *catalog,
     return configuration ? configuration : find_alike(key->kernel, key->config);
 }
 
+/* `kernel` is NULL if it would be new too. */
+static bool has_room_for(const struct catalog *catalog, const struct kernel *kernel)
+{
+    return HASH_COUNT(catalog->configurations) < MAX_CONFIGURATIONS &&
+           (kernel ? kernel->configuration_count < MAX_CONFIGURATIONS_A_KERNEL
+                   : HASH_COUNT(catalog->kernels) < MAX_KERNELS);
+}
+
 struct configuration *catalog_configuration(struct catalog *catalog, struct kernel *kernel,
                                             const struct launch_config *config,
                                             const struct site *site)
@@ -117,8 +125,7 @@ struct configuration *catalog_configuration(struct catalog *catalog, struct kern
                    "a hash key must have no hidden padding");
     struct configuration_key key = {kernel, *config, 0};
     struct configuration *configuration = find_configuration(catalog, &key);
-    if (configuration || HASH_COUNT(catalog->configurations) >= MAX_CONFIGURATIONS ||
-        kernel->configuration_count >= MAX_CONFIGURATIONS_A_KERNEL ||
+    if (configuration || !has_room_for(catalog, kernel) ||
         !(configuration = calloc(1, sizeof(*configuration))))
         return configuration;
     configuration->key = key;
@@ -136,12 +143,13 @@ struct configuration *catalog_configuration(struct catalog *catalog, struct kern
 
 struct configuration *catalog_find(const struct catalog *catalog, const char *symbol,
                                    const struct gpu *gpu, const struct kernel_facts *facts,
-                                   const struct launch_config *config)
+                                   const struct launch_config *config, bool *has_room)
 {
     struct kernel_key kernel_key = {NULL, gpu, *facts};
     HASH_FIND(hh, catalog->strings, symbol, strlen(symbol), kernel_key.symbol);
     struct configuration_key configuration_key = {NULL, *config, 0};
     HASH_FIND_KEY(catalog->kernels, &kernel_key, configuration_key.kernel);
+    *has_room = has_room_for(catalog, configuration_key.kernel);
     return configuration_key.kernel ? find_configuration(catalog, &configuration_key) : NULL;
 }
 

@@ -100,6 +100,7 @@ struct configuration {
     /* The run's. */
     struct configuration *next;
     struct grid_group *groups;
+    uint64_t latest_grid; /* packed; it is in the first of the groups */
     struct dim first_grid;
     uint64_t runs[WAYS_TO_RUN];
     uint64_t min_blocks, max_blocks;
@@ -125,10 +126,11 @@ struct kernel *catalog_kernel(struct catalog *catalog, const char *symbol, const
 struct configuration *catalog_configuration(struct catalog *catalog, struct kernel *kernel,
                                             const struct launch_config *config,
                                             const struct site *site);
-/* Adds no entry, so the caller need not work out a site for a configuration that is known. */
+/* Adds no entry, so the caller need not work out a site for a configuration that is known, or for
+ * which there is no room. */
 struct configuration *catalog_find(const struct catalog *catalog, const char *symbol,
                                    const struct gpu *gpu, const struct kernel_facts *facts,
-                                   const struct launch_config *config);
+                                   const struct launch_config *config, bool *has_room);
 
 static inline bool is_collective(const struct kernel *kernel)
 {

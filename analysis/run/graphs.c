@@ -58,8 +58,7 @@ static void set_node(struct run *run, const struct event *event)
     struct node *node = settled_node(run, graphs_find(&run->graphs, event->node.graph),
                                      event->node.index, event->time);
     if (node)
-        node->group =
-            configuration ? grid_group_of(run, configuration, grid_unpack(event->node.grid)) : NULL;
+        node->group = grid_group_of(run, configuration, event->node.grid);
 }
 
 static void switch_node(struct run *run, const struct event *event)

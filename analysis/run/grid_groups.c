@@ -49,8 +49,8 @@ static struct grid_group *find(struct configuration *configuration, unsigned key
     return group;
 }
 
-struct grid_group *grid_group_of(struct run *run, struct configuration *configuration,
-                                 struct dim grid)
+struct grid_group *grid_group_look_up(struct run *run, struct configuration *configuration,
+                                      struct dim grid)
 {
     enum {
         CLASS_BITS = 3,
@@ -76,24 +76,6 @@ struct grid_group *grid_group_of(struct run *run, struct configuration *configur
     run->last_group = group;
     run->group_count++;
     return group;
-}
-
-void grid_group_count(struct grid_group *group, uint64_t launches, enum how_run how, uint64_t time)
-{
-    if (!group || !launches)
-        return;
-    struct configuration *configuration = group->configuration;
-    struct kernel *kernel = configuration->key.kernel;
-    configuration->runs[how] += launches;
-    kernel->runs[how] += launches;
-    kernel->key.symbol->uses += launches;
-    group->launches += how == RAN_DIRECTLY ? launches : 0;
-
-    group->first_at = group->runs ? group->first_at : time;
-    group->uses_before = group->runs ? group->uses_before : kernel->key.symbol->uses - launches;
-    group->last_at = time;
-    group->runs += launches;
-    group->uses_then = kernel->key.symbol->uses;
 }
 
 void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,

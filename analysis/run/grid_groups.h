@@ -5,7 +5,7 @@
 #include "analysis/run/run.h"
 
 enum {
-    MAX_GRID_GROUPS = 32768
+    MAX_GRID_GROUPS = 16384
 };
 
 struct samples {
@@ -35,11 +35,42 @@ struct grid_group {
     double unclaimed; /* the pipeline's: the share of that which no finding's gain has taken */
 };
 
-/* Adds the group if it is new. NULL if memory is short. */
-struct grid_group *grid_group_of(struct run *run, struct configuration *configuration,
-                                 struct dim grid);
+struct grid_group *grid_group_look_up(struct run *run, struct configuration *configuration,
+                                      struct dim grid);
+
+/* Adds the group if it is new. NULL if memory is short, or `configuration` is NULL. */
+static inline struct grid_group *grid_group_of(struct run *run, struct configuration *configuration,
+                                               uint64_t packed_grid)
+{
+    if (!configuration)
+        return NULL;
+    if (packed_grid && packed_grid == configuration->latest_grid)
+        return configuration->groups;
+    struct grid_group *group = grid_group_look_up(run, configuration, grid_unpack(packed_grid));
+    configuration->latest_grid = group ? packed_grid : 0;
+    return group;
+}
+
 /* It takes NULL. */
-void grid_group_count(struct grid_group *group, uint64_t launches, enum how_run how, uint64_t time);
+static inline void grid_group_count(struct grid_group *group, uint64_t launches, enum how_run how,
+                                    uint64_t time)
+{
+    if (!group || !launches)
+        return;
+    struct configuration *configuration = group->configuration;
+    struct kernel *kernel = configuration->key.kernel;
+    configuration->runs[how] += launches;
+    kernel->runs[how] += launches;
+    kernel->key.symbol->uses += launches;
+    group->launches += how == RAN_DIRECTLY ? launches : 0;
+
+    group->first_at = group->runs ? group->first_at : time;
+    group->uses_before = group->runs ? group->uses_before : kernel->key.symbol->uses - launches;
+    group->last_at = time;
+    group->runs += launches;
+    group->uses_then = kernel->key.symbol->uses;
+}
+
 /* `launch` is the number of the one that was timed, from 1. */
 void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
                        enum sample_kind kind);

@@ -45,29 +45,11 @@ struct gpu_account *polls_account(struct run *run, unsigned context, uint64_t ti
     return *gpu;
 }
 
-static void add_work(struct gpu_account *gpu, uint64_t expected_ns)
-{
-    gpu->works++;
-    gpu->launches++;
-    gpu->timed_launches += expected_ns > 0;
-    gpu->has_untimed_work |= !expected_ns;
-    gpu->expected_ns += expected_ns;
-    gpu->all_expected_ns += expected_ns;
-    gpu->has_undrained_work = true;
-}
-
-void polls_add_launch(struct gpu_account *gpu, uint64_t expected_ns)
-{
-    gpu->drained_ns = gpu->gap.polls ? gpu->kernel_expected_ns : gpu->drained_ns;
-    gpu->kernel_expected_ns += expected_ns;
-    add_work(gpu, expected_ns);
-}
-
 void polls_add_copy(struct gpu_account *gpu, enum stream_op op, uint64_t bytes)
 {
     bytes /= op == OP_COPY_IN || op == OP_COPY_OUT ? 1 : DEVICE_SPEED_UP;
     gpu->longest_copies_ns += LAUNCH_LATENCY + bytes / SLOWEST_BYTES_A_NS;
-    add_work(gpu, MICROSECOND + bytes / FASTEST_BYTES_A_NS);
+    polls_add_work(gpu, MICROSECOND + bytes / FASTEST_BYTES_A_NS);
 }
 
 static uint64_t take(uint64_t *from, uint64_t wanted)

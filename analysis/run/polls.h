@@ -25,8 +25,26 @@ struct poll {
 
 /* Starts the account at the GPU's first work. NULL if there is none to keep. */
 struct gpu_account *polls_account(struct run *run, unsigned context, uint64_t time);
+
 /* `expected_ns` is how long the work is likely to take; 0 if that is not known. */
-void polls_add_launch(struct gpu_account *gpu, uint64_t expected_ns);
+static inline void polls_add_work(struct gpu_account *gpu, uint64_t expected_ns)
+{
+    gpu->works++;
+    gpu->launches++;
+    gpu->timed_launches += expected_ns > 0;
+    gpu->has_untimed_work |= !expected_ns;
+    gpu->expected_ns += expected_ns;
+    gpu->all_expected_ns += expected_ns;
+    gpu->has_undrained_work = true;
+}
+
+static inline void polls_add_launch(struct gpu_account *gpu, uint64_t expected_ns)
+{
+    gpu->drained_ns = gpu->gap.polls ? gpu->kernel_expected_ns : gpu->drained_ns;
+    gpu->kernel_expected_ns += expected_ns;
+    polls_add_work(gpu, expected_ns);
+}
+
 void polls_add_copy(struct gpu_account *gpu, enum stream_op op, uint64_t bytes);
 void polls_add(struct run *run, struct gpu_account *gpu, const struct poll *poll);
 /* Whether the host may be in a run of launches, which is worth finding out before a poll. */

@@ -4,10 +4,6 @@
 
 void trail_make_room(struct trail *trail, size_t *spent)
 {
-    if (trail->room == LONGEST_TRAIL) {
-        trail->done++;
-        return;
-    }
     uint64_t room = trail->room ? 2 * trail->room : 8;
     struct trail_step *steps =
         *spent + room <= MOST_TRAIL_STEPS ? calloc(room, sizeof(*steps)) : NULL;

@@ -44,7 +44,10 @@ static inline void trail_note_thread(struct trail *trail, unsigned thread)
 static inline void trail_add(struct trail *trail, struct trail_step step, uint64_t expected_ns,
                              size_t *spent)
 {
-    if (trail->count - trail->done >= trail->room)
+    bool is_full = trail->count - trail->done >= trail->room;
+    if (is_full && trail->room == LONGEST_TRAIL)
+        trail->done++;
+    else if (is_full)
         trail_make_room(trail, spent);
     if (trail->room)
         trail->steps[trail->count & (trail->room - 1)] = step;

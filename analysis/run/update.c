@@ -31,7 +31,7 @@ static void add_step(struct run *run, struct stream *stream, struct trail_step s
                   &run->streams.trail_steps);
 }
 
-static void note_configuration_on(struct stream *stream, const struct event *event)
+static inline void note_configuration_on(struct stream *stream, const struct event *event)
 {
     struct configuration *configuration = event->launch.configuration;
     if (!configuration)
@@ -84,8 +84,7 @@ static void account_for_launch(struct run *run, const struct event *event, unsig
 static void add_launch(struct run *run, const struct event *event, unsigned thread)
 {
     struct configuration *configuration = event->launch.configuration;
-    struct grid_group *group =
-        configuration ? grid_group_of(run, configuration, grid_unpack(event->launch.grid)) : NULL;
+    struct grid_group *group = grid_group_of(run, configuration, event->launch.grid);
     run->launches++;
     run->gaps[GAP_UNANALYSED] += !configuration;
     grid_group_count(group, 1, RAN_DIRECTLY, event->time);
@@ -106,13 +105,74 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
         run->on_launch(event, stream);
 }
 
+/* What the launches of a streak share. */
+struct streak {
+    struct stream *stream;
+    struct gpu_account *gpu; /* may be NULL */
+    uint64_t time;
+};
+
+static const struct grid_group *add_follower(struct run *run, const struct streak *streak,
+                                             const struct event *event)
+{
+    struct configuration *configuration = event->launch.configuration;
+    struct grid_group *group = grid_group_of(run, configuration, event->launch.grid);
+    if (!group)
+        return NULL;
+    uint64_t expected_ns = (uint64_t)(int64_t)group->timings.recent_ns;
+    struct pace *pace = configuration->key.kernel->pace;
+    run->launches++;
+    grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
+    if (streak->gpu)
+        polls_add_launch(streak->gpu, expected_ns);
+    if (streak->gpu && pace)
+        pace_add(pace, (struct pace_mark){streak->time, streak->gpu->busy_ns, run_progress(run)});
+    trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},
+              expected_ns, &run->streams.trail_steps);
+    note_configuration_on(streak->stream, event);
+    return group;
+}
+
+static bool is_like(const struct event *event, const struct event *first)
+{
+    return event->time == first->time && event->launch.stream == first->launch.stream &&
+           event->kind == EVENT_LAUNCH && event->context == first->context;
+}
+
+/*
+ * The first launch has settled the stream's connection, the GPU's gap and the thread's turn, and
+ * the same again would change none of them. So the others are only counted.
+ */
+size_t run_add_streak(struct run *run, const struct event *first, const struct event *next,
+                      size_t most, uint64_t time, unsigned thread)
+{
+    struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
+    struct streak streak = {run->streams.recent, account_of(run, first), time};
+    if (!is_like(next, first) || !streak.stream || run->window.recording || run->on_launch ||
+        launches->owed_ns)
+        return 0;
+    size_t count = 0;
+    for (const struct grid_group *group; count < most && is_like(&next[count], first) &&
+                                         (group = add_follower(run, &streak, &next[count]));
+         count++)
+        launches->last = group;
+    if (!count)
+        return 0;
+    launches->count += count;
+    streak.stream->works += count;
+    streak.stream->launches += count;
+    run->last_site = launches->last->configuration->site;
+    note_progress(run, first, count);
+    if (streak.gpu)
+        streak.gpu->before.site = NULL;
+    return count;
+}
+
 static void add_captured(struct run *run, const struct event *event)
 {
     run->captured++;
-    if (event->launch.configuration)
-        grid_group_count(
-            grid_group_of(run, event->launch.configuration, grid_unpack(event->launch.grid)), 1,
-            RAN_NOT, event->time);
+    grid_group_count(grid_group_of(run, event->launch.configuration, event->launch.grid), 1,
+                     RAN_NOT, event->time);
 }
 
 static void add_graph_launch(struct run *run, const struct event *event, unsigned thread,

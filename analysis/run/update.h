@@ -5,3 +5,9 @@
 
 /* `thread` is a small number that tells the host's threads apart. */
 void run_add_event(struct run *run, const struct event *event, unsigned thread);
+/*
+ * `first` is a warm launch that has just been added, at `time`. Adds those of the thread's `next`
+ * events that are warm launches on the same stream with the same stamp, and returns how many.
+ */
+size_t run_add_streak(struct run *run, const struct event *first, const struct event *next,
+                      size_t most, uint64_t time, unsigned thread);

@@ -48,6 +48,7 @@ struct call {
     uint64_t began; /* ticks */
     void *kept;
     struct site *site; /* of a wait, found before it so that a hang can name it */
+    uintptr_t graph;   /* the id of one that is launched; 0 if it is not known */
     size_t bytes;      /* that an allocation asks for */
     bool is_for_host;  /* and of whose memory */
     bool holds_lock;
@@ -75,6 +76,7 @@ extern struct hot {
         };
         _Atomic uint64_t wants_every_launch; /* either of those */
     };
+    atomic_uint memory_epoch;    /* changes whenever an address may change its kind of memory */
     atomic_uint only_context;    /* see contexts.h */
     _Atomic uint64_t last_stamp; /* see queue.h */
     CUresult (*get_context)(CUcontext *);

@@ -10,6 +10,7 @@
 #include "shim/process/gaps.h"
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/sampler.h"
+#include "shim/track/captures.h"
 #include "shim/track/configurations.h"
 #include "shim/track/parameters.h"
 #include "shim/track/queue.h"
@@ -39,6 +40,8 @@ struct executable {
     CUgraphExec key;
     uintptr_t id;
     struct node_list list;
+    struct recipe
+        recipe; /* of the graph that its nodes were last read from; all 0 if there is none */
     uint32_t last_found;
     uint16_t countdown; /* launches until the sampler is asked */
     atomic_uint sample_gap;
@@ -104,6 +107,7 @@ static void set_node(const struct call *call, struct executable *executable, uin
     struct launch launch = LAUNCH(p->func ? p->func : (CUfunction)p->kern, p->gridDimX, p->gridDimY,
                                   p->gridDimZ, p->blockDimX, p->blockDimY, p->blockDimZ,
                                   p->sharedMemBytes, NULL, node->cooperative, p->kernelParams);
+    executable->recipe = (struct recipe){0};
     launch.cluster = dim_volume(node->cluster) > 1 ? node->cluster : launch.cluster;
     unsigned context =
         !p->func && p->ctx ? context_of(local.thread, NULL, p->ctx) : current_context(local.thread);
@@ -142,7 +146,7 @@ static struct executable *find(CUgraphExec handle, bool take_out)
     if (executable && take_out)
         HASH_DEL(executables, executable);
     else if (executable)
-        executable->in_use = true;
+        atomic_store_explicit(&executable->in_use, true, memory_order_relaxed);
     lock_release(LOCK_GRAPHS);
     return executable;
 }
@@ -150,7 +154,7 @@ static struct executable *find(CUgraphExec handle, bool take_out)
 static void put_back(struct executable *executable)
 {
     if (executable)
-        executable->in_use = false;
+        atomic_store_explicit(&executable->in_use, false, memory_order_release);
 }
 
 static void discard(struct executable *executable)
@@ -244,14 +248,17 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
 void before_graph_launch(struct call *call, CUgraphExec handle, CUstream stream)
 {
     struct thread *thread = local.thread;
-    if (!thread || !resolve_cached_stream(thread, call->per_thread, stream, &call->ref))
-        return;
     struct executable *executable = find(handle, false);
-    if (!executable)
+    call->graph = executable ? executable->id : 0;
+    if (!executable || !thread ||
+        !resolve_cached_stream(thread, call->per_thread, stream, &call->ref)) {
+        put_back(executable);
         return;
+    }
     bool is_first = !executable->was_launched;
     executable->was_launched = true;
-    executable->sample_gap = (unsigned)shorter(executable->sample_gap, LONGEST_GRAPH_GAP);
+    if (executable->sample_gap > LONGEST_GRAPH_GAP)
+        executable->sample_gap = LONGEST_GRAPH_GAP;
     bool is_due =
         sampler_is_due(thread, &executable->countdown, &executable->sample_gap, call->ref.context);
     put_back(executable);
@@ -271,17 +278,14 @@ void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream strea
         sample_end(call->kept, call, stream);
     if (call->began)
         on_first_use(call, RESOURCE_EXECUTABLE, (uintptr_t)handle);
-    struct executable *executable = call->status == CUDA_SUCCESS ? find(handle, false) : NULL;
     record_work(call, stream,
-                (struct work_event){.op = OP_GRAPH,
-                                    .graph = executable ? executable->id : 0,
-                                    .ticket = sample_ticket(call->kept)});
+                (struct work_event){
+                    .op = OP_GRAPH, .graph = call->graph, .ticket = sample_ticket(call->kept)});
     if (hot.marks_faults && call->status == CUDA_SUCCESS && local.thread &&
         !is_captured(call, stream))
-        fault_mark_graph(call, stream, executable ? executable->id : 0);
-    put_back(executable);
+        fault_mark_graph(call, stream, call->graph);
     if (call->kept)
-        sample_file(call->kept, executable);
+        sample_file(call->kept, call->status == CUDA_SUCCESS);
 }
 
 /* Programs update nodes in order, so the search starts where the last one ended. */
@@ -300,12 +304,9 @@ static struct executable *find_node(const struct call *call, CUgraphExec handle,
     return NULL;
 }
 
-void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode child_node,
-                     CUgraph graph)
+static void read_update(const struct call *call, struct executable *executable,
+                        CUgraphNode child_node, CUgraph graph)
 {
-    struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
-    if (!executable)
-        return;
     uint32_t first = 0;
     while (child_node && first < executable->list.count &&
            executable->list.nodes[first].top != child_node)
@@ -314,6 +315,23 @@ void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode ch
     list_kernel_nodes(&source, graph, NULL, 0);
     set_nodes(call, executable, first, &source);
     free(source.nodes);
+}
+
+/*
+ * Reading a node back takes as long as capturing it. A program that captures each step anew mostly
+ * repeats the same launches, and then there is nothing to read.
+ */
+void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode child_node,
+                     CUgraph graph)
+{
+    struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
+    if (!executable)
+        return;
+    struct recipe recipe = child_node ? (struct recipe){0} : captures_recipe_of(graph);
+    bool is_whole = recipe.launches && recipe.launches == executable->list.count;
+    if (!is_whole || recipe.fingerprint != executable->recipe.fingerprint)
+        read_update(call, executable, child_node, graph);
+    executable->recipe = is_whole ? recipe : (struct recipe){0};
     put_back(executable);
 }
 

@@ -70,6 +70,8 @@ static struct configuration *record_launch(const struct call *call, const struct
     event->kind = captured ? EVENT_CAPTURED : EVENT_LAUNCH;
     event->marker = marker;
     event->launch.ticket = sample_ticket(call->kept);
+    if (captured)
+        recipe_add(&thread->capture.recipe, event);
     queue_commit(thread);
     if (!captured)
         trace_work_done();

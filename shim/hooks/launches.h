@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shim/timing/markers.h"
+#include "shim/track/captures.h"
 #include "shim/track/configurations.h"
 #include "shim/track/contexts.h"
 #include "shim/track/queue.h"
@@ -18,10 +19,30 @@ ALWAYS_INLINE void fill_launch(struct event *event, struct stream_ref ref,
     event->launch.stream = ref.stream;
     event->launch.configuration = configuration;
     event->launch.grid = grid_pack(launch->grid);
-    event->kind = EVENT_LAUNCH;
+    /* One store clears the ticket, the marker and all between them. */
+    size_t tail = offsetof(struct event, launch.ticket);
+    _Static_assert(EVENT_LAUNCH == 0, "the kind is cleared with them");
+    memset((char *)event + tail, 0, sizeof(*event) - tail);
     event->context = (uint8_t)ref.context;
-    event->marker = 0;
-    event->launch.ticket = 0;
+}
+
+/* On the stream whose capture the thread began, a launch is captured or else refused. */
+ALWAYS_INLINE bool is_in_own_capture(const struct thread *thread, struct stream_ref ref)
+{
+    return atomic_load_explicit(&thread->capture.stream, memory_order_relaxed) == ref.stream;
+}
+
+ALWAYS_INLINE bool fill_known_launch(struct thread *thread, struct stream_ref ref,
+                                     const struct launch *launch)
+{
+    struct configuration_entry *entry =
+        next_configuration(&thread->configurations, launch_key(launch, ref.context));
+    if (!LIKELY(entry->countdown))
+        return false;
+    entry->countdown--;
+    fill_launch(queue_next(thread), ref, entry->configuration, launch);
+    note_launching(thread, ref.context);
+    return true;
 }
 
 /* True, with the event filled, if there is nothing to do about this launch but record it. */
@@ -29,18 +50,16 @@ ALWAYS_INLINE bool prepare_warm_launch(bool per_thread, const struct launch laun
 {
     struct thread *thread = local.thread;
     struct stream_ref ref;
-    if (!LIKELY(thread && !local.inside && !hot.open_captures && !hot.wants_every_launch &&
-                configurations_are_current(thread) &&
-                resolve_cached_stream(thread, per_thread, launch.stream, &ref) &&
-                !marker_is_wanted(ref)))
+    if (!LIKELY(thread && !local.inside && configurations_are_current(thread) &&
+                resolve_cached_stream(thread, per_thread, launch.stream, &ref)))
         return false;
-    struct configuration_entry *entry =
-        next_configuration(&thread->configurations, launch_key(&launch, ref.context));
-    if (!LIKELY(entry->countdown))
+    if (LIKELY(!hot.open_captures))
+        return LIKELY(!hot.wants_every_launch && !marker_is_wanted(ref)) &&
+               fill_known_launch(thread, ref, &launch);
+    if (!is_in_own_capture(thread, ref) || !fill_known_launch(thread, ref, &launch))
         return false;
-    entry->countdown--;
-    fill_launch(queue_next(thread), ref, entry->configuration, &launch);
-    note_launching(thread, ref.context);
+    queue_next(thread)->kind = EVENT_CAPTURED;
+    recipe_add(&thread->capture.recipe, queue_next(thread));
     return true;
 }
 

@@ -15,6 +15,8 @@ enum {
 static void add(const struct call *call, enum event_kind kind, enum resource resource,
                 uintptr_t handle, size_t bytes, uint64_t ticks)
 {
+    if (resource_kind(resource)->has_size)
+        hot.memory_epoch++;
     struct thread *thread = recorder_of(call);
     if (!thread)
         return;
@@ -27,7 +29,7 @@ static void add(const struct call *call, enum event_kind kind, enum resource res
     /* These outlive the context that was current. */
     if (resource != RESOURCE_GRAPH && strncmp(call->name, "cuLibrary", strlen("cuLibrary")) != 0)
         event.context = (uint8_t)current_context(thread);
-    queue_add(thread, event);
+    queue_add_at(thread, event, call->began ? call->began + ticks : clock_ticks());
     if (may_wait)
         sampler_collect(thread, event.context);
 }
@@ -83,6 +85,7 @@ static _Atomic(CUgraph) *lent_graph(CUgraph graph)
 
 void on_capture_into(const struct call *call, CUgraph graph)
 {
+    captures_note_graph_edit();
     if (call->status == CUDA_SUCCESS)
         *lent_graph(graph) = graph;
 }
@@ -92,6 +95,7 @@ void on_captured_graph(const struct call *call, const CUgraph *graph)
     if (call->status != CUDA_SUCCESS || !graph)
         return;
     CUgraph lent = *graph;
+    captures_note_graph(*graph);
     if (!atomic_compare_exchange_strong(lent_graph(*graph), &lent, NULL))
         on_made(call, RESOURCE_GRAPH, graph, 0);
 }

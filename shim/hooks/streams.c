@@ -44,7 +44,8 @@ void before_stream_destroy(CUstream stream)
                   (struct event){.stream = {(uintptr_t)stream}, EVENT_STREAM_DESTROY, NO_CONTEXT});
 }
 
-struct thread *record_work(const struct call *call, CUstream stream, struct work_event work)
+struct thread *record_work_at(const struct call *call, CUstream stream, uint64_t ticks,
+                              struct work_event work)
 {
     struct thread *thread = recorder_of(call);
     if (!thread || is_captured(call, stream))
@@ -54,12 +55,23 @@ struct thread *record_work(const struct call *call, CUstream stream, struct work
     struct event event = {.work = work, EVENT_WORK, (uint8_t)ref.context};
     if (connections_pool(work.op) != POOL_NONE && work.op != OP_STAMP)
         event.marker = marker_follow(call, stream, ref);
+    /* Like a warm launch, work needs only its order, unless it ends a gap or is being timed. */
+    bool needs_time = work.op > OP_GRAPH || work.ticket || hot.traced || hot.window;
     if (work.op <= OP_GRAPH)
         trace_work(thread, call, !work.has_wait);
-    queue_add(thread, event);
+    *queue_next(thread) = event;
+    if (ticks || needs_time)
+        queue_commit_stamped(thread, ticks ? ticks : clock_ticks());
+    else
+        queue_commit_unstamped(thread);
     if (work.op <= OP_GRAPH)
         trace_work_done();
     return thread;
+}
+
+struct thread *record_work(const struct call *call, CUstream stream, struct work_event work)
+{
+    return record_work_at(call, stream, 0, work);
 }
 
 void on_event_create(const struct call *call, const CUevent *event, unsigned flags)

@@ -10,6 +10,9 @@ void before_stream_destroy(CUstream stream);
 /* Any work but a kernel; it fills in `work.stream`. Returns the thread, unless the call failed or
  * was captured. */
 struct thread *record_work(const struct call *call, CUstream stream, struct work_event work);
+/* The same, with the clock as it was read when the driver returned; 0 if it was not. */
+struct thread *record_work_at(const struct call *call, CUstream stream, uint64_t ticks,
+                              struct work_event work);
 void on_event_create(const struct call *call, const CUevent *event, unsigned flags);
 void on_event_record(const struct call *call, CUevent event, CUstream stream);
 

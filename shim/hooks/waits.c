@@ -26,7 +26,7 @@ void before_allocation(struct call *call, size_t bytes, bool is_for_host)
 
 uint64_t ticks_since(const struct call *call)
 {
-    uint64_t now = clock_ticks();
+    uint64_t now = call->began ? clock_ticks() : 0;
     return now > call->began ? now - call->began : 0;
 }
 
@@ -35,7 +35,7 @@ static void add_wait(struct thread *thread, const struct call *call, struct even
 {
     event.wait.site = call->site ? call->site : site_of(call, &thread->stacks);
     atomic_store_explicit(&thread->last_site, event.wait.site, memory_order_relaxed);
-    queue_add(thread, event);
+    queue_add_at(thread, event, call->began ? call->began + event.wait.duration : clock_ticks());
     sampler_collect(thread, event.context);
 }
 
@@ -83,25 +83,62 @@ enum memory {
 };
 
 /* The plural query answers for memory that CUDA does not know, where the singular one fails. */
-static enum memory memory_at(struct copy_end end, bool pinning_matters)
+static bool ask_memory(CUdeviceptr address, enum memory *memory)
 {
-    if (end.type != CU_MEMORYTYPE_UNIFIED && !(end.type == CU_MEMORYTYPE_HOST && pinning_matters))
-        return end.type == CU_MEMORYTYPE_HOST ? PINNED : DEVICE;
     unsigned type = 0;
     if (!ASK(cuPointerGetAttributes, 1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
-             &(void *){&type}, end.address))
-        return end.type == CU_MEMORYTYPE_HOST ? PINNED : DEVICE;
-    return !type ? PAGEABLE : type == CU_MEMORYTYPE_HOST ? PINNED : DEVICE;
+             &(void *){&type}, address))
+        return false;
+    *memory = !type ? PAGEABLE : type == CU_MEMORYTYPE_HOST ? PINNED : DEVICE;
+    return true;
+}
+
+/* Loops copy between the same places again and again, and the question takes 100 ns. */
+static struct address_entry *entry_of_address(CUdeviceptr address, bool *is_known)
+{
+    struct address_entry *entry =
+        local.thread ? &local.thread->addresses[hash_mix(address) % ADDRESS_CACHE] : NULL;
+    *is_known = entry && address && entry->address == address &&
+                entry->epoch == hot.memory_epoch + hot.context_epoch;
+    return entry;
+}
+
+static enum memory memory_at(struct copy_end end, bool pinning_matters)
+{
+    enum memory memory = end.type == CU_MEMORYTYPE_HOST ? PINNED : DEVICE;
+    if (end.type != CU_MEMORYTYPE_UNIFIED && !(end.type == CU_MEMORYTYPE_HOST && pinning_matters))
+        return memory;
+    bool is_known;
+    struct address_entry *entry = entry_of_address(end.address, &is_known);
+    unsigned epoch = hot.memory_epoch + hot.context_epoch;
+    if (is_known)
+        return (enum memory)entry->memory;
+    if (ask_memory(end.address, &memory) && entry)
+        *entry = (struct address_entry){end.address, epoch, memory};
+    return memory;
+}
+
+static bool may_be_pageable(struct copy_end end)
+{
+    bool is_known;
+    const struct address_entry *entry = entry_of_address(end.address, &is_known);
+    return end.type != CU_MEMORYTYPE_DEVICE && (!is_known || entry->memory == PAGEABLE);
+}
+
+void before_async_copy(struct call *call, struct copy_end to, struct copy_end from)
+{
+    if (may_be_pageable(to) || may_be_pageable(from))
+        before_wait(call);
 }
 
 static void add_transfer(const struct call *call, struct transfer transfer, enum stream_op op,
                          enum event_kind wait, uint64_t ticks)
 {
-    struct thread *thread = record_work(call, transfer.stream,
-                                        (struct work_event){.op = op,
-                                                            .bytes = transfer.bytes,
-                                                            .has_wait = wait != EVENT_WORK,
-                                                            .is_pinned = transfer.is_pinned});
+    struct thread *thread = record_work_at(call, transfer.stream, call->began + ticks,
+                                           (struct work_event){.op = op,
+                                                               .bytes = transfer.bytes,
+                                                               .has_wait = wait != EVENT_WORK,
+                                                               .is_pinned = transfer.is_pinned});
     if (!thread || wait == EVENT_WORK)
         return;
     struct stream_ref ref = resolve_stream(thread, call, transfer.stream);

@@ -29,6 +29,9 @@ void before_wait(struct call *call);
 /* For a call that always waits for the GPU, which is at work while the place is being found. */
 void before_sync(struct call *call);
 void before_allocation(struct call *call, size_t bytes, bool is_for_host);
+/* It is timed only if it may block. */
+void before_async_copy(struct call *call, struct copy_end to, struct copy_end from);
+/* 0 if the call was not timed. */
 uint64_t ticks_since(const struct call *call);
 void on_stream_sync(const struct call *call, CUstream stream);
 void on_event_sync(const struct call *call, CUevent event);

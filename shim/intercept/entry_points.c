@@ -9,6 +9,7 @@
 #include "shim/hooks/streams.h"
 #include "shim/hooks/waits.h"
 #include "shim/process/gaps.h"
+#include "shim/track/captures.h"
 #include "shim/track/images.h"
 
 static void on_proc_address(const struct call *call, const char *name, void **found);

@@ -75,10 +75,11 @@ struct kernel *shared_catalog_kernel(const char *symbol, const struct gpu *gpu,
 
 struct configuration *shared_catalog_find(const char *symbol, const struct gpu *gpu,
                                           const struct kernel_facts *facts,
-                                          const struct launch_config *config)
+                                          const struct launch_config *config, bool *has_room)
 {
     lock_take(LOCK_CATALOG);
-    struct configuration *configuration = catalog_find(&catalog, symbol, gpu, facts, config);
+    struct configuration *configuration =
+        catalog_find(&catalog, symbol, gpu, facts, config, has_room);
     lock_release(LOCK_CATALOG);
     return configuration;
 }

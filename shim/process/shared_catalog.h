@@ -13,5 +13,5 @@ struct configuration *shared_catalog_configuration(struct kernel *kernel,
                                                    const struct site *site);
 struct configuration *shared_catalog_find(const char *symbol, const struct gpu *gpu,
                                           const struct kernel_facts *facts,
-                                          const struct launch_config *config);
+                                          const struct launch_config *config, bool *has_room);
 void shared_catalog_after_fork(void);

@@ -11,6 +11,8 @@ static struct capture {
     struct capture_story story;
 } captures[256];
 
+static atomic_uint graph_edits;
+
 static struct capture *capture_on(uintptr_t stream)
 {
     for (size_t i = 0; i < COUNT_OF(captures); i++)
@@ -28,8 +30,11 @@ static void count_one_less(void)
 
 static void end(struct capture *capture)
 {
-    if (capture->beginner)
+    if (capture->beginner) {
+        uintptr_t stream = capture->ref.stream;
+        atomic_compare_exchange_strong(&capture->beginner->capture.stream, &stream, 0);
         capture->beginner->open_captures--;
+    }
     *capture = (struct capture){0};
     count_one_less();
 }
@@ -65,6 +70,12 @@ static void begin(const struct call *call, CUstream stream, bool makes_graph)
         *capture = (struct capture){ref, makes_graph ? thread : NULL, {site, thread->id}};
         thread->open_captures += makes_graph;
     }
+    /* A thread's own streams in several contexts all have one key. */
+    bool is_distinct = !is_per_thread_stream(ref.stream) || hot.only_context != NO_CONTEXT;
+    thread->capture.stream = capture && makes_graph && is_distinct ? ref.stream : 0;
+    thread->capture.recipe = (struct recipe){0};
+    thread->capture.graph = NULL;
+    thread->capture.graph_edits = graph_edits;
     lock_release(LOCK_CAPTURES);
 }
 
@@ -88,6 +99,27 @@ void on_capture_end(const struct call *call, CUstream stream)
     bool is_own = explicit_stream(call, stream) == CU_STREAM_PER_THREAD;
     if (!end_on(!is_own ? (uintptr_t)stream : local.thread ? local.thread->own_stream : 0))
         count_one_less();
+}
+
+void captures_note_graph(CUgraph graph)
+{
+    /* A second graph since the last beginning is that of another capture. */
+    if (local.thread && local.thread->capture.graph)
+        local.thread->capture.recipe = (struct recipe){0};
+    if (local.thread)
+        local.thread->capture.graph = graph;
+}
+
+void captures_note_graph_edit(void)
+{
+    graph_edits++;
+}
+
+struct recipe captures_recipe_of(CUgraph graph)
+{
+    const struct own_capture *own = &local.thread->capture;
+    bool is_sure = own->graph == graph && !own->stream && own->graph_edits == graph_edits;
+    return is_sure ? own->recipe : (struct recipe){0};
 }
 
 /* The calling thread's own, or else any, since one in global mode is every thread's business. */
@@ -145,6 +177,7 @@ void captures_end_thread(struct thread *thread)
         if (captures[i].beginner == thread)
             captures[i].beginner = NULL;
     thread->open_captures = 0;
+    thread->capture.stream = 0;
     lock_release(LOCK_CAPTURES);
 }
 

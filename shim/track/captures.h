@@ -25,11 +25,26 @@ void on_capture_end(const struct call *call, CUstream stream);
 /* The same for a capture that makes no graph, so that no launch can be said to escape it. */
 void on_other_capture_begin(const struct call *call, CUstream stream);
 
+/* The graph is the one that the calling thread's capture has just made. */
+void captures_note_graph(CUgraph graph);
+/* A graph that is not an executable one may have changed, or a handle may stand for a new one. */
+void captures_note_graph_edit(void);
+/* The launches from which the calling thread has captured this graph; all 0 if that is not sure. */
+struct recipe captures_recipe_of(CUgraph graph);
+
 void captures_end_stream(uintptr_t stream);
 void captures_end_context(CUcontext handle, unsigned context);
 /* Its captures stay open, since in relaxed mode another thread may end them. */
 void captures_end_thread(struct thread *thread);
 void captures_after_fork(void);
+
+static inline void recipe_add(struct recipe *recipe, const struct event *launch)
+{
+    recipe->fingerprint =
+        hash_mix(hash_mix(recipe->fingerprint + (uintptr_t)launch->launch.configuration) +
+                 launch->launch.grid);
+    recipe->launches++;
+}
 
 /* Asking costs most of a launch's budget, so it is done only while some capture is open. */
 static inline bool is_captured(const struct call *call, CUstream stream)

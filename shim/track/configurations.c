@@ -5,11 +5,15 @@
 enum {
     FIRST_CACHE_SIZE = 64,
     LARGEST_CACHE_SIZE = 32768,
-    REMEMBERED_SETTINGS = 1024,
+    SETTING_BUCKETS = 4096,
+    SETTINGS_A_BUCKET = 8,
 };
 
-/* Fingerprints of recent settings. They include the epoch of unloads, so old ones never match. */
-static _Atomic uint64_t settings[REMEMBERED_SETTINGS];
+/*
+ * Settings by fingerprint: the high half tells what was set, and the low half its value and the
+ * epoch of unloads, so that old ones never match.
+ */
+static _Atomic uint64_t settings[SETTING_BUCKETS][SETTINGS_A_BUCKET];
 static atomic_uint unloads;
 
 /* By twos, so that it stays odd, and never wraps round to that of a thread with no table. */
@@ -29,11 +33,23 @@ unsigned configurations_unloads(void)
     return unloads;
 }
 
+/* A bucket fills from the front and is never emptied, so no setting has two places in it. */
+static _Atomic uint64_t *slot_of_setting(uint64_t subject)
+{
+    _Atomic uint64_t *bucket = settings[subject % SETTING_BUCKETS];
+    for (int i = 0; i < SETTINGS_A_BUCKET; i++)
+        if (!bucket[i] || bucket[i] >> 32 == subject >> 32)
+            return &bucket[i];
+    return &bucket[subject / SETTING_BUCKETS % SETTINGS_A_BUCKET];
+}
+
 void configurations_note_setting(const void *handle, uint64_t setting, int value)
 {
     uint64_t subject = hash_mix(hash_mix((uintptr_t)handle) + setting);
-    uint64_t fingerprint = hash_mix(subject + ((uint64_t)unloads << 32 | (uint32_t)value));
-    if (atomic_exchange(&settings[subject % REMEMBERED_SETTINGS], fingerprint) != fingerprint)
+    uint64_t fingerprint = (subject & ~(uint64_t)UINT32_MAX) |
+                           (uint32_t)hash_mix((uint64_t)unloads << 32 | (uint32_t)value);
+    _Atomic uint64_t *slot = slot_of_setting(subject);
+    if (*slot != fingerprint && atomic_exchange(slot, fingerprint) != fingerprint)
         end_epoch();
 }
 

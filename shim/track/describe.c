@@ -251,9 +251,10 @@ struct configuration *describe_launch(const struct call *call, const struct laun
     if (!ask(call, launch, context, &answers))
         return NULL;
     const struct gpu *gpu = context_gpu(context);
+    bool has_room;
     struct configuration *configuration =
-        shared_catalog_find(answers.symbol, gpu, &answers.facts, &answers.config);
-    if (!configuration)
+        shared_catalog_find(answers.symbol, gpu, &answers.facts, &answers.config, &has_room);
+    if (!configuration && has_room)
         configuration = add_configuration(call, gpu, &answers);
     if (configuration && !configuration->key.kernel->image)
         configuration->key.kernel->image = image_of_launch(launch->function);

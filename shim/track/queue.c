@@ -1,5 +1,6 @@
 #include "shim/track/queue.h"
 
+#include "analysis/run/update.h"
 #include "shim/os/locks.h"
 #include "shim/os/sanitizers.h"
 #include "shim/process/gaps.h"
@@ -52,6 +53,23 @@ static void deliver(struct event event, unsigned thread)
     queue.position++;
 }
 
+/* Programs mostly launch many kernels in a row, and those need little work each. */
+static void deliver_next(struct cursor *cursor)
+{
+    const struct event *first = event_at(cursor);
+    struct thread *thread = cursor->thread;
+    deliver(*first, thread->number);
+    cursor->read++;
+    if (first->kind != EVENT_LAUNCH || !(first->time & 1) || cursor->read == cursor->written)
+        return;
+    uint64_t before_wrap = thread->ring_mask + 1 - (cursor->read & thread->ring_mask);
+    size_t count = run_add_streak(&queue.linter.run, first, event_at(cursor),
+                                  shorter(cursor->written - cursor->read, before_wrap),
+                                  queue.last_time, thread->number);
+    cursor->read += count;
+    queue.position += count;
+}
+
 static size_t gather_cursors(void)
 {
     size_t count = 0;
@@ -102,10 +120,8 @@ static void merge_rings(void)
         sift_down(i, count);
     for (struct cursor *cursor = cursors; count; sift_down(0, count)) {
         bool stop = is_for_next_time(event_at(cursor), gathered);
-        if (!stop) {
-            deliver(*event_at(cursor), cursor->thread->number);
-            cursor->read++;
-        }
+        if (!stop)
+            deliver_next(cursor);
         if (stop || cursor->read == cursor->written) {
             cursor->thread->read = cursor->read;
             *cursor = cursors[--count];

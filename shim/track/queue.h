@@ -49,11 +49,16 @@ ALWAYS_INLINE void queue_commit_at(struct thread *thread, uint64_t ticks)
 }
 
 /* Stamps are even, so an odd one can stand for "some time after that". */
-static inline void queue_commit(struct thread *thread)
+static inline void queue_commit_stamped(struct thread *thread, uint64_t ticks)
 {
-    uint64_t ticks = clock_ticks() & ~UINT64_C(1);
+    ticks &= ~UINT64_C(1);
     atomic_store_explicit(&hot.last_stamp, ticks, memory_order_relaxed);
     queue_commit_at(thread, ticks);
+}
+
+static inline void queue_commit(struct thread *thread)
+{
+    queue_commit_stamped(thread, clock_ticks());
 }
 
 /* Reading the counter just after a launch costs 60 ns, and a warm launch needs only its order. */
@@ -62,8 +67,14 @@ ALWAYS_INLINE void queue_commit_unstamped(struct thread *thread)
     queue_commit_at(thread, atomic_load_explicit(&hot.last_stamp, memory_order_relaxed) + 1);
 }
 
-static inline void queue_add(struct thread *thread, struct event event)
+/* For a caller that has just read the clock. */
+static inline void queue_add_at(struct thread *thread, struct event event, uint64_t ticks)
 {
     *queue_next(thread) = event;
-    queue_commit(thread);
+    queue_commit_stamped(thread, ticks);
+}
+
+static inline void queue_add(struct thread *thread, struct event event)
+{
+    queue_add_at(thread, event, clock_ticks());
 }

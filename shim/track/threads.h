@@ -12,6 +12,7 @@ enum {
     RING_EVENTS = 4096,
     LARGE_RINGS = 16,
     CONTEXT_CACHE = 128,
+    ADDRESS_CACHE = 64,
 };
 
 struct thread {
@@ -29,12 +30,28 @@ struct thread {
     bool owes_event;           /* the one that it picked to follow had no place in the table */
     uint64_t random;
 
+    /* Of the latest capture that it began; see captures.h. */
+    struct own_capture {
+        _Atomic uintptr_t stream; /* 0 once it has ended, which another thread may do */
+        struct recipe {
+            uint64_t fingerprint; /* of each launch's configuration and grid, in order */
+            uint32_t launches;
+        } recipe;
+        CUgraph graph;
+        unsigned graph_edits;
+    } capture;
+
     struct call_stacks *stacks;
     struct context_entry {
         const void *handle; /* a stream's or a context's */
         uint32_t epoch;
         uint32_t context;
     } contexts[CONTEXT_CACHE];
+    struct address_entry {
+        CUdeviceptr address;
+        uint32_t epoch;
+        uint32_t memory;
+    } addresses[ADDRESS_CACHE];
 
     /* For the watchdog: the watched call that it is in, with its place if that is known. */
     _Atomic(const char *) call;

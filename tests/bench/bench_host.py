@@ -46,7 +46,7 @@ def count_instructions(load: tuple[int, ...], variables: dict[str, str]) -> list
 
 
 def instructions() -> None:
-    print("Instructions added to a warm launch, under callgrind (aim: at most 200 on the host's)")
+    print("Instructions added to a warm launch, under callgrind (aim: at most 170, and 400 in all)")
     if not shutil.which("valgrind"):
         print("  skipped: valgrind is not installed")
         return
@@ -71,6 +71,11 @@ def waits() -> None:
         with tempfile.TemporaryDirectory() as folder:
             busy, longest = run(words, SHIM | {"WARPLINT_DIR": folder})
         print(f"  {name:34}{(busy - plain) / launches:7.0f} ns{longest / 1e6:21.1f} ms")
+
+
+def shapes() -> None:
+    plain, ours = (run([build / "tests/bench-shapes"], variables)[0] for variables in ({}, SHIM))
+    print(f"A million distinct configurations: {ours / 1e9:.2f} s, and {plain / 1e9:.2f} s plain")
 
 
 def microseconds_to_run(program: str, variables: dict[str, str]) -> float:
@@ -115,7 +120,7 @@ def memory() -> None:
     print(f"  not checked: {gaps or 'nothing'}")
 
 
-PARTS = {part.__name__: part for part in (instructions, waits, start, memory)}
+PARTS = {part.__name__: part for part in (instructions, waits, shapes, start, memory)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(PARTS):

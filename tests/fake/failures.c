@@ -85,13 +85,6 @@ CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags)
-{
-    ENTER();
-    return memory && bytes && flags == CU_MEMHOSTREGISTER_DEVICEMAP ? CUDA_SUCCESS
-                                                                    : CUDA_ERROR_INVALID_VALUE;
-}
-
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsigned flags)
 {
     ENTER();

@@ -12,16 +12,17 @@ enum {
     MAPPING_NS = 300000,
 };
 
-static CUdeviceptr allocations;
+static CUdeviceptr allocations, registered;
 static struct CUmemPoolHandle_st {
     cuuint64_t reserved, used, threshold;
 } pool;
 
 static unsigned type_of(CUdeviceptr address)
 {
-    return KIND_OF(address) == DEVICE_MEMORY   ? CU_MEMORYTYPE_DEVICE
-           : KIND_OF(address) == PINNED_MEMORY ? CU_MEMORYTYPE_HOST
-                                               : 0;
+    return KIND_OF(address) == DEVICE_MEMORY ? CU_MEMORYTYPE_DEVICE
+           : KIND_OF(address) == PINNED_MEMORY || (address && address == registered)
+               ? CU_MEMORYTYPE_HOST
+               : 0;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes)
@@ -96,6 +97,16 @@ CUresult cuMemFree_v2(CUdeviceptr memory)
     ENTER();
     fake_sleep_until(fake_current()->done_at);
     return type_of(memory) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* It keeps only the latest. */
+CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags)
+{
+    ENTER();
+    if (!memory || !bytes || (flags && flags != CU_MEMHOSTREGISTER_DEVICEMAP))
+        return CUDA_ERROR_INVALID_VALUE;
+    registered = flags ? registered : (CUdeviceptr)memory;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemFreeHost(void *memory)

@@ -154,8 +154,13 @@ def jax_program():
         return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / 2048)))
 
     x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
-    for _ in range(200):
+    for turn in range(200):
+        if turn == 100:
+            x.block_until_ready()
+            began = time.perf_counter()
         x = step(x)
+    x.block_until_ready()
+    print("step_us", round((time.perf_counter() - began) * 1e6 / 100))
     return f"{float(x.sum()):.3g}"
 
 
@@ -171,10 +176,15 @@ def cupy_program():
     take_turn()
     matrix = cupy.random.RandomState(0).rand(1024, 1024) + 1024 * cupy.eye(1024)
     total = cupy.zeros(())
-    for _ in range(30):
+    for turn in range(30):
+        if turn == 15:
+            float(total)
+            began = time.perf_counter()
         solved = cupy.linalg.solve(matrix, matrix[0])
         total += cupy.abs(cupy.fft.fft2(cupy.sort(matrix) * solved)).sum()
-    return f"{float(total):.9g}"
+    result = f"{float(total):.9g}"
+    print("step_us", round((time.perf_counter() - began) * 1e6 / 15))
+    return result
 
 
 SCALE = 'extern "C" __global__ void scale(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f; }'

@@ -74,6 +74,8 @@
     CALL(cuGraphGetNodes, )                   \
     CALL(cuGraphExecUpdate, _v2)              \
     CALL(cuGraphExecKernelNodeSetParams, _v2) \
+    CALL(cuMemHostRegister, _v2)              \
+    CALL(cuGraphKernelNodeSetParams, _v2)     \
     CALL(cuGraphNodeSetEnabled, )             \
     CALL(cuGraphDestroy, )                    \
     CALL(cuGraphExecDestroy, )                \

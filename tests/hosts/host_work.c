@@ -46,6 +46,12 @@ static CUresult read_array(const struct step *step)
                                  (size_t)field(step, "bytes", 8), stream_of(step));
 }
 
+static CUresult pin(const struct step *step)
+{
+    (void)step;
+    return api.cuMemHostRegister(events, sizeof(events), 0);
+}
+
 static CUresult fill(const struct step *step)
 {
     return api.cuMemsetD8(memory_of(step, "to"), 0, 8);
@@ -160,6 +166,8 @@ static CUresult set_node(const struct step *step)
 {
     CUDA_KERNEL_NODE_PARAMS_v2 to = {
         kernel_of(step), 8448, 1, 1, (unsigned)field(step, "block", 256), 1, 1};
+    if (has_field(step, "source"))
+        return api.cuGraphKernelNodeSetParams(node_of(step), &to);
     return api.cuGraphExecKernelNodeSetParams(executables[field(step, "g", 0)], node_of(step), &to);
 }
 
@@ -177,6 +185,7 @@ static CUresult destroy_graph(const struct step *step)
 const struct command work_commands[] = {
     {"storm", storm},
     {"copy", copy},
+    {"pin", pin},
     {"async", copy_async},
     {"attributed", copy_with_attributes},
     {"read-array", read_array},

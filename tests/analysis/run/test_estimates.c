@@ -24,8 +24,9 @@ static const struct kernel *launch(const char *name, uint32_t block, const uint6
     struct kernel *kernel =
         catalog_kernel(&catalog, name, current, &(struct kernel_facts){32}, NULL);
     struct launch_config config = {{block, 1, 1}, .carveout = -1, .driver_blocks_per_sm = -1};
-    struct grid_group *group = grid_group_of(
-        &run, catalog_configuration(&catalog, kernel, &config, NULL), (struct dim){4096, 1, 1});
+    struct grid_group *group =
+        grid_group_of(&run, catalog_configuration(&catalog, kernel, &config, NULL),
+                      grid_pack((struct dim){4096, 1, 1}));
     grid_group_count(group, 100, RAN_DIRECTLY, 1);
     run.launches += 100;
     uint64_t count = 0;

@@ -43,6 +43,33 @@ Test(graphs, an_update_counts_from_then_on_and_is_linted)
     cr_assert_str_eq(string_at(finding_of(&o, "sub-warp-block"), "kernel"), "c");
 }
 
+#define STEP(first, second) \
+    "begin s=1; launch s=1 k=" first "; launch s=1 k=" second "; end s=1 g=1"
+#define UPDATE "; update from=1; replay"
+
+/* Twenty steps are enough for their launches to take the warm path. */
+Test(graphs, a_step_that_is_captured_anew_counts_as_what_it_launches)
+{
+    struct outcome o =
+        HOST(TWO_NODES, "instantiate", "sleep us=1 n=20; " STEP("1", "2") UPDATE,
+             STEP("2", "2") UPDATE, STEP("1", "2") UPDATE, STEP("1", "2 grid=7") UPDATE);
+    cr_assert_eq(graph_runs(&o, "a"), 22);
+    cr_assert_eq(graph_runs(&o, "b"), 24);
+    assert_number(o.report, "launches", 0);
+    assert_number(o.report, "captured_launches", 48);
+    assert_number(finding_of(&o, "small-grid"), "count", 2);
+}
+
+Test(graphs, a_node_that_changes_between_equal_captures_is_seen)
+{
+    struct outcome edited = HOST(TWO_NODES, "instantiate", STEP("1", "2") UPDATE, STEP("1", "2"),
+                                 "set-node source=1 g=1 node=1 k=1" UPDATE);
+    cr_assert_eq(graph_runs(&edited, "a"), 3);
+    struct outcome restored = HOST(TWO_NODES, "instantiate", STEP("1", "2") UPDATE,
+                                   "set-node node=1 k=1", STEP("1", "2") UPDATE);
+    cr_assert_eq(graph_runs(&restored, "a"), 2);
+}
+
 Test(graphs, a_disabled_node_does_not_run)
 {
     struct outcome o = HOST(TWO_NODES, "instantiate", "replay", "enable on=0 n=2", "replay n=5",

@@ -9,6 +9,13 @@ Test(pageable_copy, a_pageable_copy_of_any_size)
     assert_number(finding_of(&in, "pageable-copy"), "count", 10);
 }
 
+Test(pageable_copy, memory_that_is_pinned_later_counts_only_until_then)
+{
+    struct outcome o = HOST(START, "launch s=1 n=10; async s=1 to=pageable", "pin",
+                            "launch s=1 n=10; async s=1 to=pageable");
+    assert_number(finding_of(&o, "pageable-copy"), "count", 10);
+}
+
 Test(pageable_copy, a_large_copy_is_busy_time_and_gains_what_pinned_memory_would_save)
 {
     live_start(NULL);

@@ -1,0 +1,76 @@
+"""How much slower whole loops and the stock workloads run under the shim, by their own clocks."""
+
+import argparse
+import fnmatch
+import importlib.util
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import workloads
+from runs import Runner
+from time_tests import run_loop
+
+NATIVE = {"loops": "sync_each_op harmless_sync", "waste": "handle graph pool queue managed"}
+PYTHON_LOOPS = ("step_upload.py", "starved_loader.py", "fp32_matmul.py")
+FORMS = ("faulty", "fixed")
+# Student's t at 95%, by degrees of freedom.
+T = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
+
+
+def native_programs(runner):
+    def timer(*command):
+        return lambda shim: runner.run(command, shim=shim).printed("time_us")[0]
+
+    return {
+        f"native/{name} {form}": timer(runner.program(program), name, form)
+        for program, names in NATIVE.items()
+        for name in names.split()
+        for form in FORMS
+    }
+
+
+def python_programs(runner):
+    def loop(name, form):
+        return lambda shim: run_loop(runner, name, form, shim=shim).printed("time_us")[0]
+
+    def stock(name):
+        command, lock = workloads.command_for(name), str(runner.build / "gpu.lock")
+        return lambda shim: runner.run(command, shim=shim, GPU_LOCK=lock).printed("step_us")[0]
+
+    loops = {f"python/{name} {form}": loop(name, form) for name in PYTHON_LOOPS for form in FORMS}
+    return loops | {f"stock/{name}": stock(name) for name in workloads.STOCK}
+
+
+def compare(name, time_of, pairs, workers):
+    """The sides take turns to go first. Python programs import side by side, and then run alone."""
+    sides = [shim for pair in range(pairs) for shim in (pair % 2 == 0, pair % 2 == 1)]
+    with ThreadPoolExecutor(workers) as pool:
+        times = list(zip(sides, map(int, pool.map(time_of, sides)), strict=True))
+    ours, plain = ([us for shim, us in times if shim == side] for side in (True, False))
+    ratios = [a / b - 1 for a, b in zip(ours, plain, strict=True)]
+    error = T.get(pairs - 1, 2.1) * statistics.stdev(ratios) / pairs**0.5
+    base = statistics.mean(plain) / 1000
+    print(f"{name:36}{base:8.1f} ms {statistics.mean(ratios):+8.1%} +- {error:.1%}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--pairs", type=int, default=4)
+    parser.add_argument("patterns", nargs="*", default=["*"], help="globs of the rows' names")
+    arguments = parser.parse_args()
+    runner = Runner(arguments.build.resolve())
+    groups = [(native_programs(runner), 1)]
+    if importlib.util.find_spec("torch"):
+        groups.append((python_programs(runner), 2 * arguments.pairs))
+    else:
+        print("skipped: the programs that need PyTorch")
+    for programs, workers in groups:
+        for name, time_of in programs.items():
+            if any(fnmatch.fnmatch(name, glob) for glob in arguments.patterns):
+                compare(name, time_of, arguments.pairs, workers)
+
+
+if __name__ == "__main__":
+    main()
