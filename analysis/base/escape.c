@@ -1,11 +1,6 @@
 #include "analysis/base/escape.h"
 
-enum {
-    NOT_UTF8 = 0x110000
-};
-
-/* Returns the length of the character at `at`; a bad byte has length 1 and the code NOT_UTF8. */
-static size_t decode(const char *at, uint32_t *code)
+size_t utf8_decode(const char *at, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)at;
@@ -47,7 +42,7 @@ void escape_json(struct text *out, const char *string)
         if (!*(string += plain))
             break;
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = utf8_decode(string, &code);
         if (code == '"' || code == '\\')
             text_addf(out, "\\%c", *string);
         else if (code == NOT_UTF8 || is_control(code))
@@ -63,7 +58,7 @@ void escape_terminal(struct text *out, const char *string)
 {
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = utf8_decode(string, &code);
         if (code != NOT_UTF8 && !is_control(code))
             text_add_bytes(out, string, length);
         else

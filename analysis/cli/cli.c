@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "analysis/base/escape.h"
 #include "analysis/base/memory.h"
@@ -81,6 +82,18 @@ bool option_number(const struct arguments *arguments, int option, int least, int
                      arguments->command->options[option].name, value, least, most);
     *result = (int)number;
     return true;
+}
+
+bool option_folder(const struct arguments *arguments, int option, const char **result)
+{
+    const char *value = arguments->values[option];
+    if (!value)
+        return true;
+    struct stat status;
+    int error = stat(value, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    *result = value;
+    return !error ||
+           !fail("--%s: %s: %s", arguments->command->options[option].name, value, strerror(error));
 }
 
 bool option_json(const struct arguments *arguments, int option, bool *result)

@@ -45,6 +45,11 @@ struct command {
         "format", "FORMAT", "text (the default) or json", "text json" \
     }
 
+#define SOURCE_ROOT_OPTION                                                             \
+    {                                                                                  \
+        "source-root", "DIR", "where the source is (the repository round this folder)" \
+    }
+
 /* Each file of commands/ defines one command with this. The linker gathers them into a table. */
 #define COMMAND(id)                                                                            \
     static const struct command id##_command;                                                  \
@@ -66,6 +71,7 @@ char *as_typed(const char *typed, bool is_path);
 const char *path_setting(const char *variable);
 /* These leave *result alone if the option was not given, and complain if it is wrong. */
 bool option_number(const struct arguments *arguments, int option, int least, int most, int *result);
+bool option_folder(const struct arguments *arguments, int option, const char **result);
 bool option_json(const struct arguments *arguments, int option, bool *result);
 /* Prints and frees `out`; returns `status`, or EXIT_USAGE if the output was lost. */
 int print(struct text *out, int status);

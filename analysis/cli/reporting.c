@@ -20,10 +20,8 @@ static const struct format {
     const char *name;
     void (*write)(struct screen *screen, json_t *report, size_t top);
 } formats[] = {
-    {"text", format_text},
-    {"json", format_saved_report},
-    {"html", format_html},
-    {"prometheus", format_prometheus},
+    {"text", format_text},   {"json", format_saved_report},     {"html", format_html},
+    {"sarif", format_sarif}, {"prometheus", format_prometheus},
 };
 
 static bool refuse_choice(const struct arguments *arguments, int option)
@@ -45,7 +43,7 @@ bool showing_read(const struct arguments *arguments, struct showing *showing)
 {
     const char *format = arguments->values[SHOW_FORMAT];
     *showing = (struct showing){formats, arguments->values[SHOW_OUTPUT],
-                                arguments->values[SHOW_BINARIES], SEVERITY_NONE, USUAL_TOP};
+                                arguments->values[SHOW_BINARIES], .top = USUAL_TOP};
     while (format && strcasecmp(format, showing->format->name) != 0)
         if (++showing->format == formats + COUNT_OF(formats))
             return refuse_choice(arguments, SHOW_FORMAT);
@@ -54,6 +52,7 @@ bool showing_read(const struct arguments *arguments, struct showing *showing)
     if (notes && !showing->notes_in_full && strcasecmp(notes, "brief") != 0)
         return refuse_choice(arguments, SHOW_NOTES);
     return option_severity(arguments, SHOW_FAIL_ON, &showing->gate) &&
+           option_folder(arguments, SHOW_SOURCE_ROOT, &showing->source_root) &&
            option_number(arguments, SHOW_TOP, 0, INT_MAX, &showing->top);
 }
 
@@ -150,6 +149,7 @@ int show(const struct showing *showing, json_t *report, FILE *text_stream)
     FILE *stream = showing->format->write == format_text ? text_stream : stdout;
     struct screen screen = screen_for(showing->output ? -1 : fileno(stream));
     screen.notes_in_full = showing->notes_in_full;
+    screen.source_root = showing->source_root;
     showing->format->write(&screen, report, showing->top ? (size_t)showing->top : SIZE_MAX);
     if (showing->output || stream == stdout)
         return print_to(showing->output, &screen.out);

@@ -14,6 +14,7 @@ enum {
     SHOW_TOP,
     SHOW_NOTES,
     SHOW_BINARIES,
+    SHOW_SOURCE_ROOT,
 
     SHOW_OPTION_COUNT,
 };
@@ -24,19 +25,19 @@ enum {
         "binaries", "DIR", "also look here for the programs and libraries that ran" \
     }
 #define SHOW_OPTIONS                                                                               \
-    [SHOW_FORMAT] = {"format", "FORMAT", "text (the default), json, html or prometheus",           \
-                     "text json html prometheus"},                                                 \
+    [SHOW_FORMAT] = {"format", "FORMAT", "text (the default), json, html, sarif or prometheus",    \
+                     "text json html sarif prometheus"},                                           \
     [SHOW_OUTPUT] = {"output", "FILE", "write to this file, replacing it in one step"},            \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
                       "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \
     [SHOW_TOP] = {"top", "N", "rows in each list (10); 0 for all"},                                \
     [SHOW_NOTES] = {"notes", "DETAIL", "brief (the default), or full to show them like warnings",  \
                     "brief full"},                                                                 \
-    [SHOW_BINARIES] = BINARIES_OPTION
+    [SHOW_BINARIES] = BINARIES_OPTION, [SHOW_SOURCE_ROOT] = SOURCE_ROOT_OPTION
 
 struct showing {
     const struct format *format;
-    const char *output, *binaries;
+    const char *output, *binaries, *source_root;
     enum severity gate; /* SEVERITY_NONE for no gate */
     int top;
     bool notes_in_full;

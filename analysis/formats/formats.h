@@ -10,6 +10,7 @@ void format_json(struct screen *screen, json_t *report, size_t top);
 /* As format_json, but never more than warplint reads. */
 void format_saved_report(struct screen *screen, json_t *report, size_t top);
 void format_prometheus(struct screen *screen, json_t *report, size_t top);
+void format_sarif(struct screen *screen, json_t *report, size_t top);
 /* Adds each configuration's `curves` to the report. */
 void format_html(struct screen *screen, json_t *report, size_t top);
 

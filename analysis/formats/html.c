@@ -5,6 +5,7 @@
 #include "analysis/formats/formats.h"
 #include "analysis/formats/page_time.h"
 #include "analysis/formats/shorten.h"
+#include "analysis/formats/source/excerpts.h"
 #include "analysis/merge/load.h"
 
 EMBED(page_html, "analysis/formats/page/page.html");
@@ -111,6 +112,7 @@ void format_html(struct screen *screen, json_t *report, size_t top)
     json_t *page = report_shortened(report, (struct room){PAGE_BYTES, PAGE_BYTES, PAGE_ROWS});
     json_object_set_new(page, "totals", totals_of(report));
     page_add_time(page);
+    page_add_excerpts(page, screen->source_root);
     text_addf(&screen->out, "%s<style>\n%s</style>\n", page_html, page_css);
     text_add(&screen->out, "<script id=\"report\" type=\"application/json\">");
     add_data(&screen->out, page);

@@ -8,6 +8,7 @@ struct screen {
     int width;
     bool colour;
     bool notes_in_full;
+    const char *source_root; /* NULL unless the user named one */
     int column;
     /* Of the line's last word, which may come in pieces and moves down as a whole. */
     size_t word_start;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/formats/column_names.h"
+#include "analysis/formats/finding_words.h"
 #include "analysis/formats/formats.h"
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
@@ -37,20 +38,14 @@ void text_finding_title(struct screen *screen, const json_t *finding)
 {
     static const enum ink inks[] = {
         [SEVERITY_NOTE] = INK_FAINT, [SEVERITY_WARNING] = INK_YELLOW, [SEVERITY_ERROR] = INK_RED};
-    const json_t *site = json_object_get(finding, "site");
     screen_say(screen, inks[member_severity(finding)], INDENT,
                "%s:", member_string(finding, "severity"));
     screen_say(screen, INK_BOLD, INDENT, " %s", member_string(finding, "rule"));
-    if (member_known(finding, "kernel"))
-        screen_say(screen, INK_PLAIN, INDENT, ": %s",
-                   short_name_of(member_string(finding, "kernel")).s);
-    else if (member_known(site, "call") && !has_two_places(finding))
-        screen_say(screen, INK_PLAIN, INDENT, ": %s",
-                   member_string(site, member_known(site, "written_as") ? "written_as" : "call"));
-    if (member_known(finding, "grid") && member_known(finding, "block"))
-        screen_say(screen, INK_PLAIN, INDENT, " <<<%s, %s>>>",
-                   dim_word(member_dim(finding, "grid")).s,
-                   dim_word(member_dim(finding, "block")).s);
+    struct text subject = {0};
+    add_subject(&subject, finding);
+    if (subject.length)
+        screen_say(screen, INK_PLAIN, INDENT, ": %s", subject.data);
+    text_free(&subject);
     say_place(screen, finding);
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/cli/cli.h"
 #include "analysis/formats/inspection.h"
+#include "analysis/formats/sarif/of_inspection.h"
 
 enum {
     KERNEL,
@@ -15,7 +16,14 @@ enum {
     ARG,
     ARCH,
     FAIL_ON,
-    FORMAT
+    FORMAT,
+    SOURCE_ROOT
+};
+
+struct output {
+    enum severity gate;
+    bool is_sarif;
+    const char *source_root;
 };
 
 static bool read_block(const char *value, struct dim *block)
@@ -77,6 +85,17 @@ static bool read_gate(const char *value, enum severity *gate)
     return !fail("--fail-on: \"%s\" is not note, warning or error", value);
 }
 
+static bool read_format(const char *value, struct inspection_options *options,
+                        struct output *output)
+{
+    options->json = strcasecmp(value, "json") == 0;
+    output->is_sarif = strcasecmp(value, "sarif") == 0;
+    if (output->is_sarif)
+        options->write_row = inspection_add_origin;
+    return options->json || output->is_sarif || strcasecmp(value, "text") == 0 ||
+           !fail("--format: \"%s\" is not text, json or sarif", value);
+}
+
 static void show_progress(const struct inspection *inspection)
 {
     static time_t shown_at;
@@ -88,8 +107,9 @@ static void show_progress(const struct inspection *inspection)
                   inspection->units);
 }
 
-static int conclude(const struct inspection *inspection, enum severity gate)
+static int conclude(const struct inspection *inspection, const struct output *output)
 {
+    enum severity gate = output->gate;
     const struct inspection_options *options = &inspection->options;
     if (!inspection->named && options->kernel)
         return fail("%s has no kernel named \"%s\"; without --kernel, inspect lists them all",
@@ -98,7 +118,10 @@ static int conclude(const struct inspection *inspection, enum severity gate)
         return fail("%s has neither machine code nor PTX that runs on %s", options->path,
                     options->gpu->name);
     struct text out = {0};
-    inspection_write(&out, inspection);
+    if (output->is_sarif)
+        inspection_write_sarif(&out, inspection, output->source_root);
+    else
+        inspection_write(&out, inspection);
     int status = print(&out, gate && inspection->gravest >= gate ? EXIT_GATE : EXIT_FINE);
     if (inspection->listed)
         return status;
@@ -108,7 +131,7 @@ static int conclude(const struct inspection *inspection, enum severity gate)
     return gate && !status ? EXIT_GATE : status;
 }
 
-static int inspect(const struct inspection_options *options, enum severity gate)
+static int inspect(const struct inspection_options *options, const struct output *output)
 {
     char reason[512];
     struct text why = TEXT_IN(reason);
@@ -125,7 +148,7 @@ static int inspect(const struct inspection_options *options, enum severity gate)
         status = fail("%s holds no GPU code; its kernels may be in a library that it loads",
                       options->path);
     else
-        status = conclude(&inspection, gate);
+        status = conclude(&inspection, output);
     inspection_free(&inspection);
     binary_close(&binary);
     return status;
@@ -144,19 +167,20 @@ static int run(const struct arguments *arguments)
                                          .show_progress =
                                              isatty(STDERR_FILENO) ? show_progress : NULL,
                                          .gpu = values[ARCH] ? &gpu : NULL};
-    enum severity gate = SEVERITY_NONE;
+    struct output output = {SEVERITY_NONE};
     int shared = 0;
     if ((values[SMEM] || values[ARG]) && !values[BLOCK])
         return fail("--%s needs --block", values[SMEM] ? "smem" : "arg");
     if ((values[BLOCK] && !read_block(values[BLOCK], &options.block)) ||
         (values[ARG] && !read_arguments(values[ARG], &options.arguments)) ||
         (values[ARCH] && !read_arch(values[ARCH], &gpu)) ||
-        (values[FAIL_ON] && !read_gate(values[FAIL_ON], &gate)) ||
+        (values[FAIL_ON] && !read_gate(values[FAIL_ON], &output.gate)) ||
         !option_number(arguments, SMEM, 0, INT32_MAX, &shared) ||
-        !option_json(arguments, FORMAT, &options.json))
+        (values[FORMAT] && !read_format(values[FORMAT], &options, &output)) ||
+        !option_folder(arguments, SOURCE_ROOT, &output.source_root))
         return EXIT_USAGE;
     options.dynamic_shared = (uint32_t)shared;
-    return inspect(&options, gate);
+    return inspect(&options, &output);
 }
 
 COMMAND(inspect) = {
@@ -174,6 +198,7 @@ COMMAND(inspect) = {
             [ARCH] = {"arch", "ARCH", "the GPU to judge for (each kernel's newest)"},
             [FAIL_ON] = {"fail-on", "SEVERITY",
                          "exit 1 on a finding this grave, or if there is no kernel"},
-            [FORMAT] = FORMAT_OPTION,
+            [FORMAT] = {"format", "FORMAT", "text (the default), json or sarif", "text json sarif"},
+            [SOURCE_ROOT] = SOURCE_ROOT_OPTION,
         },
 };

@@ -213,6 +213,18 @@ function suspectWords(one) {
   ].filter(Boolean).join(", ");
 }
 
+function excerpt({ excerpt: index, role }) {
+  const { file, line, first, lines, remark } = report.excerpts[index];
+  // Deep code would otherwise start far to the right.
+  const indent = Math.min(...(lines ?? []).map((text) => text.search(/\S/)).filter((at) => at >= 0));
+  const row = (text, i) =>
+    html(first + i === line ? "mark" : "span", { "data-line": first + i }, text.slice(indent), "\n");
+  return html("figure", {},
+    html("figcaption", {}, html("code", {}, `${file}:${line}`), ` ${role}`,
+      remark && html("em", {}, ` (${lines ? "" : "not shown: "}${remark})`)),
+    lines && html("pre", {}, lines.map(row)));
+}
+
 function findingCard(finding) {
   const site = finding.site ?? {};
   const part = (label, words) =>
@@ -241,7 +253,8 @@ function findingCard(finding) {
     (finding.places ?? []).map((one) =>
       part("", [one.words, one.site?.place].filter(Boolean).join(", at "))),
     part("range: ", site.range),
-    part("no source line: ", !site.python_file && site.unresolved));
+    part("no source line: ", !site.python_file && site.unresolved),
+    finding.sources.length > 0 && html("div", { class: "sources" }, finding.sources.map(excerpt)));
 }
 
 function showFindings() {

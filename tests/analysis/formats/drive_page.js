@@ -29,6 +29,8 @@
   seen.heights = all("#time rect.busy").slice(0, 2).map((bar) => bar.getAttribute("height"));
   seen.time = document.getElementById("time").textContent;
   seen.cards = texts("#findings > article");
+  seen.captions = texts("figcaption");
+  seen.marked = all("mark").map((line) => `${line.dataset.line} ${line.textContent}`);
   seen.ranges = texts("#ranges code");
   seen.graphs = texts("#graphs p");
   seen.streams = all("rect.stream").length;

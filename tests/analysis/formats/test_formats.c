@@ -1,6 +1,6 @@
 /* Each format, judged by the tool that reads it. */
 #include "analysis/base/text.h"
-#include "tests/analysis/merge/made_reports.h"
+#include "tests/analysis/formats/source_cases.h"
 
 #define HOSTILE_MARKUP "</script><!--<img/src=x/onerror=document.title='hit'>"
 /* Leaves the report of a faulty kernel with such a name in r/. */
@@ -76,7 +76,7 @@ Test(formats, hostile_names_stay_text)
 {
     struct outcome o = script(
         RECORD_HOSTILE "record clean host " CLEAN "\n"
-                       "for f in text json html prometheus; do warplint report r --format $f;"
+                       "for f in text json html sarif prometheus; do warplint report r --format $f;"
                        " done >all; warplint diff clean r >>all || :\n"
                        "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
     assert_status(o, 0);
@@ -224,6 +224,21 @@ Test(formats, the_page_keeps_hostile_names_as_text)
     assert_string(seen, "title", "warplint report");
 }
 
+Test(formats, the_page_shows_the_source_round_a_finding_as_text)
+{
+    json_t *seen = browse(IN_REPOSITORY
+                          "name='" MARKUP ".py'; mkdir r\n"
+                          "printf '  if a:\\n    %s\\n' \"" HOSTILE_MARKUP "\" >\"$name\"\n"
+                          "waits_at \"$name\" 2 >r/a.json\n"
+                          "made rank=1" FINDINGS(STARVED("warning", GAIN(600, 0.63))) ">r/b.json");
+    assert_string(seen, "marked.0", "36 step(36)\n");
+    assert_string(seen, "captions.1", "train.py:41 the last call before the host's work");
+    assert_string(seen, "captions.2", MARKUP ".py:2 the call");
+    assert_string(seen, "marked.2", "2   " HOSTILE_MARKUP "\n");
+    assert_number(seen, "foreign", 0);
+    assert_string(seen, "title", "warplint report");
+}
+
 Test(formats, the_man_page_has_every_command_and_option)
 {
     skip_without("groff", "command -v groff");
@@ -259,5 +274,5 @@ Test(formats, zsh_completes_them_too)
         script("warplint completion zsh >c\n"
                "zsh -fc 'compadd() { echo $@; }; words=(warplint report --format \"\");"
                "CURRENT=4; f() { . ./c; }; f'");
-    cr_assert_str_eq(o.out, "-- text json html prometheus\n");
+    cr_assert_str_eq(o.out, "-- text json html sarif prometheus\n");
 }

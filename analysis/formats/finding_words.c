@@ -1,0 +1,64 @@
+#include "analysis/formats/finding_words.h"
+
+#include <inttypes.h>
+
+#include "analysis/formats/screen.h"
+#include "analysis/formats/time_phrases.h"
+#include "analysis/merge/load.h"
+
+enum {
+    MOST_RANK_CHARACTERS = 60
+};
+
+void add_subject(struct text *out, const json_t *finding)
+{
+    const json_t *site = json_object_get(finding, "site");
+    size_t start = out->length;
+    if (member_known(finding, "kernel"))
+        text_add(out, short_name_of(member_string(finding, "kernel")).s);
+    else if (!has_two_places(finding))
+        text_add(out,
+                 member_string(site, member_known(site, "written_as") ? "written_as" : "call"));
+    if (member_known(finding, "grid") && member_known(finding, "block"))
+        text_addf(out, "%s<<<%s, %s>>>", out->length > start ? " " : "",
+                  dim_word(member_dim(finding, "grid")).s,
+                  dim_word(member_dim(finding, "block")).s);
+}
+
+void add_occurrences(struct text *out, const json_t *finding)
+{
+    const char *ranks = member_string(finding, "ranks");
+    text_addf(out, "seen %s", word_count(member_count(finding, "count"), "time", "times").s);
+    if (*ranks && strlen(ranks) <= MOST_RANK_CHARACTERS)
+        text_addf(out, ", %sin %s %s",
+                  json_is_true(json_object_get(finding, "stands_out")) ? "only " : "",
+                  strpbrk(ranks, ",-") ? "ranks" : "rank", ranks);
+    else if (member_count(finding, "process_count") > 1)
+        text_addf(out, ", in %" PRIu64 " processes", member_count(finding, "process_count"));
+}
+
+json_t *not_checked_in(const json_t *report)
+{
+    json_t *lines = json_array();
+    if (merged_blindness(report) && !merged_has_gap(report, GAP_UNSEEN))
+        json_array_append_new(lines, json_string(merged_blindness(report)));
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(report, "gaps"), i, row)
+        json_array_append_new(lines, json_sprintf("%s (%" PRIu64 ")", member_string(row, "message"),
+                                                  member_count(row, "count")));
+    json_array_foreach (json_object_get(report, "unreadable"), i, row)
+        json_array_append_new(
+            lines, json_sprintf("%s: %s", member_string(row, "file"), member_string(row, "cause")));
+    uint64_t unfinished = 0;
+    json_array_foreach (json_object_get(report, "processes"), i, row)
+        unfinished += !json_is_true(json_object_get(row, "complete"));
+    if (unfinished)
+        json_array_append_new(lines,
+                              json_sprintf("the end of %s: killed, or still running",
+                                           word_count(unfinished, "process", "processes").s));
+    if (member_known(report, "missing_ranks"))
+        json_array_append_new(
+            lines, json_sprintf("no report from rank %s", member_string(report, "missing_ranks")));
+    return lines;
+}

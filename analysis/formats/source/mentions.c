@@ -1,0 +1,42 @@
+#include "analysis/formats/source/mentions.h"
+
+#include "analysis/formats/time_phrases.h"
+
+static void add(struct mentions *all, const json_t *row, const char *file_key, const char *line_key,
+                const char *role)
+{
+    struct mention one = {member_string(row, file_key), member_count(row, line_key), role};
+    if (!*one.file || !one.line || all->count == MOST_MENTIONS)
+        return;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].line == one.line && strcmp(all->items[i].file, one.file) == 0)
+            return;
+    all->items[all->count++] = one;
+}
+
+static void add_site(struct mentions *all, const json_t *row, const char *key, const char *role)
+{
+    const json_t *site = json_object_get(row, key);
+    add(all, site, "python_file", "python_line", role);
+    add(all, site, "source_file", "source_line",
+        member_known(site, "python_file") ? "the native code behind it" : role);
+}
+
+struct mentions mentions_of(const json_t *finding)
+{
+    static const char after[] = "the first call after the host's work";
+    struct mentions all = {0};
+    add(&all, finding, "file", "line", "the kernel");
+    if (has_two_places(finding)) {
+        add_site(&all, finding, "to", after);
+        add_site(&all, finding, "from", "the last call before the host's work");
+    }
+    add_site(&all, finding, "site", member_known(finding, "kernel") ? "the launch" : "the call");
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(finding, "places"), i, row)
+        add_site(&all, row, "site", member_string(row, "words"));
+    json_array_foreach (json_object_get(finding, "suspects"), i, row)
+        add_site(&all, row, "site", "the launch of a suspect");
+    return all;
+}
