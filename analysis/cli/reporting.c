@@ -20,8 +20,8 @@ static const struct format {
     const char *name;
     void (*write)(struct screen *screen, json_t *report, size_t top);
 } formats[] = {
-    {"text", format_text},   {"json", format_saved_report},     {"html", format_html},
-    {"sarif", format_sarif}, {"prometheus", format_prometheus},
+    {"text", format_text},   {"json", format_saved_report}, {"html", format_html},
+    {"sarif", format_sarif}, {"trace", format_trace},       {"prometheus", format_prometheus},
 };
 
 static bool refuse_choice(const struct arguments *arguments, int option)

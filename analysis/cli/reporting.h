@@ -25,8 +25,9 @@ enum {
         "binaries", "DIR", "also look here for the programs and libraries that ran" \
     }
 #define SHOW_OPTIONS                                                                               \
-    [SHOW_FORMAT] = {"format", "FORMAT", "text (the default), json, html, sarif or prometheus",    \
-                     "text json html sarif prometheus"},                                           \
+    [SHOW_FORMAT] = {"format", "FORMAT",                                                           \
+                     "text (the default), json, html, sarif, trace or prometheus",                 \
+                     "text json html sarif trace prometheus"},                                     \
     [SHOW_OUTPUT] = {"output", "FILE", "write to this file, replacing it in one step"},            \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
                       "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \

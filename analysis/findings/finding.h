@@ -36,9 +36,10 @@ struct subject {
 
 /* The wall time that a fix would give back. No two findings count the same moment. */
 struct gain {
-    uint64_t ns;   /* 0 if it is not known */
-    double share;  /* of the stretch in which it happens; 0 if that is not known */
-    bool is_bound; /* it is modelled, and the fix may gain less */
+    uint64_t ns;                /* 0 if it is not known */
+    double share;               /* of the stretch in which it happens; 0 if that is not known */
+    bool is_bound;              /* it is modelled, and the fix may gain less */
+    uint64_t first_at, last_at; /* of the fault's occurrences; 0 if that is not known */
 };
 
 struct finding {

@@ -36,6 +36,7 @@ struct table_row {
     uint64_t windows;
     struct details *details; /* its own */
     uint64_t failed_after;   /* how much the program had got done when the call last failed */
+    uint64_t dated_count;    /* of its failures that have been given a time */
     bool has_ended;          /* and the log has yet to say so */
 };
 

@@ -37,6 +37,46 @@ void add_occurrences(struct text *out, const json_t *finding)
         text_addf(out, ", in %" PRIu64 " processes", member_count(finding, "process_count"));
 }
 
+static void add_suppressed(json_t *left_out, const json_t *report)
+{
+    size_t i;
+    json_t *line;
+    json_array_foreach (json_object_get(report, "suppressions"), i, line)
+        if (member_count(line, "hits"))
+            json_array_append_new(
+                left_out, json_sprintf("%s of the suppression %s",
+                                       word_count(member_count(line, "hits"), "hit", "hits").s,
+                                       member_string(line, "text")));
+}
+
+/* A framework's kernels bring dozens of notes, and the user can act on none of them. */
+json_t *findings_to_show(const json_t *report, bool notes_in_full, size_t most, json_t *left_out)
+{
+    json_t *shown = json_array();
+    uint64_t folded = 0;
+    uint64_t cut = 0;
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+        if (!notes_in_full && member_severity(finding) == SEVERITY_NOTE &&
+            member_known(finding, "owner"))
+            folded++;
+        else if (json_array_size(shown) == most)
+            cut++;
+        else
+            json_array_append(shown, finding);
+    }
+    if (cut)
+        json_array_append_new(left_out, json_sprintf("%s at the end of the list",
+                                                     word_count(cut, "finding", "findings").s));
+    if (folded)
+        json_array_append_new(left_out,
+                              json_sprintf("%s about libraries' kernels, shown with --notes full",
+                                           word_count(folded, "note", "notes").s));
+    add_suppressed(left_out, report);
+    return shown;
+}
+
 json_t *not_checked_in(const json_t *report)
 {
     json_t *lines = json_array();

@@ -7,5 +7,10 @@
 void add_subject(struct text *out, const json_t *finding);
 /* "seen 50 times, in ranks 0-3" */
 void add_occurrences(struct text *out, const json_t *finding);
+/*
+ * A new list of at most `most` findings, without the notes about libraries' kernels unless those
+ * are wanted. `left_out` gets a sentence for each kind that is missing, suppressed ones included.
+ */
+json_t *findings_to_show(const json_t *report, bool notes_in_full, size_t most, json_t *left_out);
 /* A new list of sentences: the gaps, and the processes and files that are missing or unfinished. */
 json_t *not_checked_in(const json_t *report);

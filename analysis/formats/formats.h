@@ -11,6 +11,7 @@ void format_json(struct screen *screen, json_t *report, size_t top);
 void format_saved_report(struct screen *screen, json_t *report, size_t top);
 void format_prometheus(struct screen *screen, json_t *report, size_t top);
 void format_sarif(struct screen *screen, json_t *report, size_t top);
+void format_trace(struct screen *screen, json_t *report, size_t top);
 /* Adds each configuration's `curves` to the report. */
 void format_html(struct screen *screen, json_t *report, size_t top);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/merge/load.h"
+#include "analysis/merge/times.h"
 
 enum {
     BYTES_BETWEEN_ROWS = 4,
@@ -135,6 +136,7 @@ json_t *rows_without(const json_t *rows, const char *key)
 /* Returns how many GPUs the process had. */
 static size_t drop_gpus(json_t *process)
 {
+    times_drop_details(process);
     json_t *time = json_copy(json_object_get(process, "time"));
     size_t count = json_array_size(json_object_get(time, "gpus"));
     json_object_del(time, "gpus");

@@ -250,6 +250,10 @@ static json_t *read_lines(Dwfl_Module *module, Dwarf_Addr address)
     Dwarf_Die innermost;
     if (find_innermost(unit, address - bias, DEEPEST_SCOPE, &innermost))
         add_callers(lines, line, unit, &innermost);
+    size_t i;
+    json_array_foreach (lines, i, line)
+        if (*member_string(line, "file") != '/' && string_of(unit, DW_AT_comp_dir))
+            set_string(line, "folder", string_of(unit, DW_AT_comp_dir));
     return lines;
 }
 

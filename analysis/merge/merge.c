@@ -12,7 +12,9 @@
 
 enum {
     /* The bins of an account take most of a large job's memory. */
-    FINELY_BINNED_PROCESSES = 1024
+    FINELY_BINNED_PROCESSES = 1024,
+    /* Visits to ranges and the work of windows can take half a MiB a process. */
+    DETAILED_PROCESSES = 128,
 };
 
 /* Finds a row of any of the merged report's lists by its key. */
@@ -163,13 +165,14 @@ static uint64_t processes_with(const json_t *finding)
     return json_is_array(listed) ? ranges_count(listed) : 1;
 }
 
-/* Gives `kept` all that is not a sum, so that its words and its gain are those of one case. */
+/* Gives `kept` all but the sums and extremes, so that its words and its gain are those of one case.
+ */
 static void let_speak(json_t *kept, const json_t *finding)
 {
     json_t *speaker = json_deep_copy(finding);
     json_object_set(speaker, "processes", member_array(kept, "processes"));
     for (const struct field *field = finding_fields; field->name; field++)
-        if (field->combination == SUM)
+        if (field->combination > KEY)
             json_object_set(speaker, field->name, json_object_get(kept, field->name));
     json_object_clear(kept);
     json_object_update(kept, speaker);
@@ -312,6 +315,8 @@ static void take_processes(struct merger *merger, const json_t *processes)
     size_t i;
     json_t *process;
     json_array_foreach (processes, i, process) {
+        if (json_array_size(all) >= DETAILED_PROCESSES)
+            times_drop_details(process);
         if (json_array_size(all) >= FINELY_BINNED_PROCESSES)
             times_coarsen(process);
         if (!json_is_null(process))

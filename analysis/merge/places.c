@@ -131,6 +131,8 @@ static bool take_line(const struct search *search, const json_t *line)
 {
     if (line) {
         set_string(search->site, "source_file", member_string(line, "file"));
+        if (member_known(line, "folder"))
+            set_string(search->site, "source_folder", member_string(line, "folder"));
         set_int(search->site, "source_line", member_int(line, "line"));
     }
     return line;

@@ -48,6 +48,8 @@ static bool has_type(const json_t *value, enum type type)
         return json_is_boolean(value);
     case DIM:
         return is_counts(value, 3, 3, UINT32_MAX);
+    case COUNTS:
+        return is_counts(value, 0, SIZE_MAX, INT64_MAX);
     case CONNECTIONS:
         return is_counts(value, 0, 256, 255);
     case RANGES:

@@ -222,6 +222,23 @@ void times_coarsen(json_t *process)
     json_object_set_new(process, "time", time);
 }
 
+void times_drop_details(json_t *process)
+{
+    if (!member_known(time_of(process), "windows"))
+        return;
+    json_t *time = json_copy(time_of(process));
+    json_t *ranges = json_array();
+    size_t i;
+    json_t *range;
+    json_array_foreach (json_object_get(time, "ranges"), i, range) {
+        json_array_append_new(ranges, json_copy(range));
+        json_object_del(json_array_get(ranges, i), "visits");
+    }
+    json_object_set_new(time, "ranges", ranges);
+    json_object_del(time, "windows");
+    json_object_set_new(process, "time", time);
+}
+
 static uint64_t part_ns(const json_t *time, const char *list, const struct time_name *name)
 {
     size_t i;

@@ -68,3 +68,15 @@ void judge_failed_calls(struct linter *linter)
         findings_promote(&linter->findings, row);
     }
 }
+
+void date_failures(struct linter *linter)
+{
+    for (struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
+        struct gain *gain = &row->finding.gain;
+        if (!row->details && row->finding.severity != SEVERITY_ERROR)
+            continue;
+        gain->first_at = gain->first_at ? gain->first_at : linter->now;
+        gain->last_at = row->dated_count != row->finding.count ? linter->now : gain->last_at;
+        row->dated_count = row->finding.count;
+    }
+}

@@ -12,3 +12,5 @@ bool linter_add_failure(struct linter *linter, struct failure *failure, const vo
 void linter_end_hang(struct linter *linter, const void *about, uint64_t ns);
 /* A failed call after which a finished program did nothing was not handled. */
 void judge_failed_calls(struct linter *linter);
+/* A failure carries no time, so it gets that of the first judgement after it. */
+void date_failures(struct linter *linter);

@@ -75,7 +75,8 @@ struct verdict weigh(const struct linter *linter, struct stake stake)
     }
     best.gain = (struct gain){
         scaled(all->lost_ns, stake.of_lost) + scaled(all->blocked_ns, stake.of_blocked),
-        share_in(best.stretch, stake, best.stretch->lost_ns), stake.of_blocked > 0};
+        share_in(best.stretch, stake, best.stretch->lost_ns), stake.of_blocked > 0,
+        all->current[SCALES - 1].first.at, all->current[SCALES - 1].last.at};
     return best;
 }
 

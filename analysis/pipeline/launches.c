@@ -219,6 +219,8 @@ static void judge(struct linter *linter, struct table_row *row)
     bool has_fix = can_be_fixed(linter, row, &totals);
     finding->launch_ns = launch_ns_of(&linter->run, row->described);
     finding->gain = has_fix ? gain_of(&linter->run, row, &totals) : (struct gain){0};
+    finding->gain.first_at = totals.first_at;
+    finding->gain.last_at = totals.last_at;
     if (finding->severity == SEVERITY_NOTE && has_fix &&
         deserves_warning(linter, finding, &totals)) {
         word_as_warning(finding);

@@ -164,6 +164,7 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     judge_idle_time(linter);
     judge_growth(linter);
     judge_failed_calls(linter);
+    date_failures(linter);
     judge_process(linter);
     judge_windows(linter);
 }

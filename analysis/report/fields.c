@@ -23,6 +23,7 @@ const struct type_info types[] = {
     [SEVERITY] = {"error, warning or note", "\"enum\": [\"error\", \"warning\", \"note\"]"},
     [BOOLEAN] = {"true or false", "\"type\": \"boolean\""},
     [DIM] = {"three counts", ARRAY_OF(WHOLE) ", \"minItems\": 3, \"maxItems\": 3"},
+    [COUNTS] = {"an array of counts", ARRAY_OF(WHOLE)},
     [CONNECTIONS] = {"an array of counts below 256", ARRAY_OF(WHOLE)},
     [RANGES] = {"an array of [first, last]",
                 ARRAY_OF(ARRAY_OF(WHOLE) ", \"minItems\": 2, \"maxItems\": 2")},

@@ -28,6 +28,7 @@ enum type {
     SEVERITY,
     BOOLEAN,
     DIM,
+    COUNTS,
     CONNECTIONS,
     RANGES,
     STRINGS,

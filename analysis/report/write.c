@@ -6,11 +6,13 @@
 #include "analysis/run/call_names.h"
 #include "analysis/run/estimates.h"
 #include "analysis/run/graphs.h"
+#include "analysis/run/history/causes.h"
 #include "analysis/run/totals.h"
 
 struct writer {
     struct text *out;
     void (*between_rows)(struct text *out);
+    const struct process *process; /* NULL outside a report */
     bool for_log;
 };
 
@@ -108,7 +110,28 @@ static void put_bins(const struct writer *w, const struct gpu_account *gpu)
     bins_add(&bins, wall_ns, wall_ns, 0);
     uint64_t width = bin_width(&bins);
     for (uint64_t i = 0; i * width < wall_ns; i++)
-        ROW(bin, bins.busy_ns[i], shorter(width, wall_ns - i * width));
+        ROW(bin, gpu, i * width, bins.ns[i], shorter(width, wall_ns - i * width));
+}
+
+static void put_causes(const struct writer *w, const struct gpu_account *gpu, uint64_t from,
+                       uint64_t width_ns, uint64_t idle_ns)
+{
+    if (!idle_ns)
+        return;
+    struct causes causes = causes_between(gpu, from, from + width_ns, idle_ns);
+    json_open_array(w->out, "idle_by_cause");
+    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        json_put_count(w->out, NULL, causes.ns[cause]);
+    json_close_array(w->out);
+}
+
+static void put_visits(const struct writer *w, const struct account *account,
+                       const struct range_account *range)
+{
+    const struct visits *visits = &account->visits;
+    for (const struct visit *visit = visits->rows; visit < visits->rows + visits->count; visit++)
+        if (account->ranges + visit->range == range)
+            ROW(visit, visit, totals_first_at(account));
 }
 
 static void put_examples(const struct writer *w, struct argument_record *record)
@@ -218,7 +241,7 @@ void json_add_summary(struct text *out, const struct linter *linter)
 void json_write_report(struct text *out, const struct linter *linter, const struct process *process,
                        void (*between_rows)(struct text *out))
 {
-    const struct writer *w = &(struct writer){out, between_rows};
+    const struct writer *w = &(struct writer){out, between_rows, process};
     ROW(report, linter, &linter->run, process);
     text_add(out, "\n");
 }

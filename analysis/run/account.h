@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/run/claims.h"
+#include "analysis/run/history/visits.h"
 #include "analysis/run/streams.h"
 #include "analysis/time/bins.h"
 
@@ -141,7 +142,9 @@ struct gpu_account {
     uint64_t idle_ns[IDLE_CAUSE_COUNT];
     uint64_t trailing_ns[IDLE_CAUSE_COUNT]; /* since its last work; there may be no more */
     bool has_trailing;
-    struct bins bins;
+    struct bins bins; /* of its busy time */
+    struct bins idle_bins[IDLE_CAUSE_COUNT];
+    uint64_t binned_idle_ns;
     struct counters counters;
 
     /* Since the last poll. */
@@ -178,6 +181,8 @@ struct range_account {
     uint64_t wall_ns, busy_ns;
 };
 
+_Static_assert((int)MAX_RANGES <= (int)JOINED_VISITS, "each range needs a row for its visits");
+
 struct account {
     struct gpu_account *gpus[MAX_GPUS]; /* by ordinal; NULL before its first work */
     int gpu_limit;                      /* none from this ordinal on has had any */
@@ -189,6 +194,7 @@ struct account {
     struct single_copies single_copies;
     struct range_account ranges[MAX_RANGES];
     size_t range_count;
+    struct visits visits;
 
     /* The place of each thread's next work, where `is_set`. */
     struct next_place {

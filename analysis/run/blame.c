@@ -1,5 +1,7 @@
 #include "analysis/run/blame.h"
 
+#include "analysis/run/history/causes.h"
+
 enum {
     LEAD_PERIODS = 8
 };
@@ -30,6 +32,7 @@ void count_idle(struct gpu_account *gpu, enum idle_cause cause, uint64_t ns)
 {
     gpu->trailing_ns[cause] += ns;
     gpu->has_trailing = true;
+    causes_add(gpu, cause, ns);
 }
 
 static double idle_share(const struct gpu_account *gpu)

@@ -118,13 +118,13 @@ static uint64_t add_busy(struct run *run, struct gpu_account *gpu, const struct 
     note_unexplained(run, gpu, rest);
     /* A stream is also busy while it runs a function on the host, as JAX's copies make it. */
     uint64_t on_host = gpu->has_host_function && !gpu->has_untimed_work ? rest : 0;
-    gpu->idle_ns[IDLE_HOST] += on_host;
+    count_idle(gpu, IDLE_HOST, on_host);
     gpu->latency_ns += after_launches + on_host;
     /* An unasked poll may have used up the estimate of this very work. */
     gpu->debt_ns += gpu->unasked_polls && !gpu->has_untimed_work ? rest - on_host : 0;
     /* Kernels from a full queue have small gaps between them too, but no fix would close those. */
     if (gpu->busy_streak >= CARRIED_PERIODS && !gpu->has_tiny_launches) {
-        gpu->idle_ns[IDLE_LAUNCHES] += blame_copies(run, gpu, after_launches, 1);
+        count_idle(gpu, IDLE_LAUNCHES, blame_copies(run, gpu, after_launches, 1));
         blame_latency(run, gpu, poll->at, after_waits);
     } else {
         blame_latency(run, gpu, poll->at, after_waits + after_launches);
@@ -179,7 +179,8 @@ static void add_idle(struct run *run, struct gpu_account *gpu, const struct poll
     gap->is_dozing = poll->will_doze;
 }
 
-static void add_to_range(struct account *account, const char *name, uint64_t ns, uint64_t busy_ns)
+static void add_to_range(struct account *account, const char *name, uint64_t from, uint64_t ns,
+                         uint64_t busy_ns)
 {
     struct range_account *range = account->ranges;
     while (range < account->ranges + account->range_count && strcmp(range->name, name) != 0)
@@ -193,6 +194,7 @@ static void add_to_range(struct account *account, const char *name, uint64_t ns,
     }
     range->wall_ns += ns;
     range->busy_ns += busy_ns;
+    visits_add(&account->visits, (uint32_t)(range - account->ranges), from, from + ns, busy_ns);
 }
 
 void polls_add(struct run *run, struct gpu_account *gpu, const struct poll *poll)
@@ -220,7 +222,7 @@ void polls_add(struct run *run, struct gpu_account *gpu, const struct poll *poll
     if (busy_ns)
         bins_add(&gpu->bins, from - gpu->first_at, gpu->until - gpu->first_at, busy_ns);
     if (poll->range && gpu == run->account.latest)
-        add_to_range(&run->account, poll->range, ns, busy_ns);
+        add_to_range(&run->account, poll->range, from, ns, busy_ns);
 }
 
 /*

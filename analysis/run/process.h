@@ -16,6 +16,7 @@ struct process {
     char program[256];
     uint64_t started; /* seconds since 1970 */
     uint64_t elapsed_ns;
+    uint64_t clock_epoch_ns; /* nanoseconds since 1970 at which the run's clock read 0 */
     int driver_version;
     bool complete;
     uint64_t collectives;         /* launches of NCCL's kernels */

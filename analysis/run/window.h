@@ -8,6 +8,7 @@
 
 #include "analysis/gpu/script.h"
 #include "analysis/gpu/timeline.h"
+#include "analysis/run/history/windows.h"
 #include "analysis/run/streams.h"
 
 enum {
@@ -78,6 +79,7 @@ struct window {
     uint64_t watched_ns;
     struct hold holds[MAX_HOLDS];
     size_t hold_count;
+    struct kept_windows kept;
     struct unmodelled unmodelled[MAX_CONTEXTS + 1];
 };
 

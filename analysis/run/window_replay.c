@@ -17,6 +17,7 @@ struct playback {
     double doubts_us[WINDOW_CALLS + 1];
     struct script_line lines[WINDOW_STREAMS + 2 * WINDOW_CALLS];
     size_t line_count;
+    struct kept_work work[WINDOW_MARKERS];
     double modelled_us; /* until the work that can be judged had ended */
 };
 
@@ -172,6 +173,46 @@ static bool gather_delays(struct run *run, struct playback *playback, struct del
            doubtful[DELAY_BARRIER].count;
 }
 
+static uint64_t nanos(double micros)
+{
+    return scaled(MICROSECOND, micros);
+}
+
+/* Its delays are those that the rules believe. */
+static struct kept_work work_at(const struct playback *playback, size_t index)
+{
+    const struct recording *recording = playback->recording;
+    const struct recorded_call *call = &recording->calls[index];
+    const struct timeline_result *result = &playback->results[index];
+    struct delays delays[DELAY_KINDS] = {0};
+    delays_add(delays, index + 1, false, result, playback->doubts_us[result->waits_for.tag]);
+    return (struct kept_work){
+        .kernel = kernel_of(call),
+        .op = call->op,
+        .connection = result->channel,
+        .stream = (uint64_t)recording->streams[call->stream].id,
+        .behind_stream = (uint64_t)result->head.stream,
+        .started_at = recording->calls[0].made_at + nanos(result->start_us),
+        .running_at = recording->calls[0].made_at + nanos(result->end_us),
+        .done_at = playback->work_ends[call->marker - 1].done_at,
+        .held_ns = nanos(delays[DELAY_HELD].total_us + delays[DELAY_HELD_FULL].total_us),
+        .barrier_ns = nanos(delays[DELAY_BARRIER].total_us),
+    };
+}
+
+static void keep_work(struct run *run, struct playback *playback)
+{
+    const struct recording *recording = playback->recording;
+    const struct context *context = run->streams.contexts[recording->context];
+    size_t count = 0;
+    for (size_t i = 0; i < shorter(recording->judged_count, recording->modelled_count); i++)
+        if (recording->calls[i].marker && playback->results[i].channel >= 0 &&
+            count < WINDOW_MARKERS)
+            playback->work[count++] = work_at(playback, i);
+    kept_windows_offer(&run->window.kept, context ? context->gpu->ordinal : 0,
+                       recording->calls[0].made_at, playback->work, count);
+}
+
 /* A stream ends in order, so unmodelled work is over once what followed it has been seen to end. */
 static void forget_ended_work(struct unmodelled *work, const struct playback *playback)
 {
@@ -213,6 +254,7 @@ void window_finish(struct run *run, const struct work_end work_ends[WINDOW_MARKE
                                   site_of,
                                   playback};
         run->gaps[GAP_UNJUDGED_WINDOWS] += gather_delays(run, playback, one.delays);
+        keep_work(run, playback);
         forget_ended_work(&window->unmodelled[window->recording->context], playback);
         window->watched_ns += (uint64_t)(playback->modelled_us * 1000);
         judge(data, &one);

@@ -36,6 +36,14 @@ static inline uint64_t clock_ns(void)
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* The time since 1970 at which clock_ns read 0, which lines up the processes of a job. */
+static inline uint64_t clock_epoch_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return between(clock_ns(), (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec);
+}
+
 /* One moment on both clocks. */
 struct moment {
     uint64_t ticks, ns;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/base/text.h"
+#include "shim/os/clock.h"
 
 static char program[PATH_MAX];
 
@@ -77,6 +78,7 @@ struct process identity_read(int driver_version)
         .pid = getpid(),
         .rank = -1,
         .started = (uint64_t)time(NULL),
+        .clock_epoch_ns = clock_epoch_ns(),
         .driver_version = driver_version,
     };
     read_rank(&process);

@@ -90,14 +90,15 @@ void inspection_write_sarif(struct text *out, const struct inspection *inspectio
                             const char *source_root)
 {
     json_t *origins = origins_by_symbol(inspection);
-    json_t *findings = json_array();
+    json_t *report = json_object();
+    json_t *findings = member_array(report, "findings");
     for (int i = 0; i < inspection->findings.count; i++)
         json_array_append_new(findings, row_of(&inspection->findings.items[i], origins));
     array_sort(findings, gravest_first);
     json_t *not_checked = not_checked_by(inspection);
-    sarif_write(out, &(struct sarif){findings, not_checked, NULL, inspection->listed > 0,
+    sarif_write(out, &(struct sarif){report, not_checked, inspection->listed > 0,
                                      inspection->options.path, source_root});
     json_decref(not_checked);
-    json_decref(findings);
+    json_decref(report);
     json_decref(origins);
 }

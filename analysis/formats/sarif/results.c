@@ -27,7 +27,7 @@ static json_t *location_of(const struct source *source, uint64_t line)
 static const struct mention *main_mention(struct sources *sources, const struct mentions *all)
 {
     for (size_t i = 0; i < all->count; i++)
-        if (source_find(sources, all->items[i].file)->relative)
+        if (source_of_mention(sources, &all->items[i])->relative)
             return &all->items[i];
     return all->count ? all->items : NULL;
 }
@@ -77,7 +77,7 @@ static void add_related(json_t *result, struct message *message, struct sources 
                         const struct mention *mention)
 {
     json_t *related = member_array(result, "relatedLocations");
-    json_t *location = location_of(source_find(sources, mention->file), mention->line);
+    json_t *location = location_of(source_of_mention(sources, mention), mention->line);
     json_array_append_new(related, location);
     set_int(location, "id", (int64_t)json_array_size(related));
     json_object_set_new(location, "message", message_of(mention->role));
@@ -116,8 +116,8 @@ json_t *result_of(struct sources *sources, const json_t *finding, const char *pr
         set_int(result, "ruleIndex", (int64_t)rule_number(member_rule(finding)));
     struct mentions mentions = mentions_of(finding);
     const struct mention *chosen = main_mention(sources, &mentions);
-    struct source *source =
-        source_find(sources, chosen ? chosen->file : binary_of(finding, program));
+    struct source *source = chosen ? source_of_mention(sources, chosen)
+                                   : source_find(sources, binary_of(finding, program));
     uint64_t line = chosen ? chosen->line : 0;
     json_t *location = location_of(source, line);
     add_kernel(location, finding);

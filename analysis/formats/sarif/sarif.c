@@ -1,9 +1,12 @@
 #include "analysis/formats/sarif/sarif.h"
 
 #include "analysis/base/version.h"
+#include "analysis/formats/finding_words.h"
+#include "analysis/formats/formats.h"
 #include "analysis/formats/rule_page.h"
 #include "analysis/formats/sarif/messages.h"
 #include "analysis/formats/sarif/results.h"
+#include "analysis/merge/load.h"
 
 #define SCHEMA \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -48,20 +51,15 @@ static void notify(json_t *notifications, const char *level, const char *label, 
     json_decref(line);
 }
 
-static json_t *invocation_of(const struct sarif *sarif)
+static json_t *invocation_of(const struct sarif *sarif, const json_t *left_out)
 {
     json_t *notifications = json_array();
     size_t i;
     json_t *line;
     json_array_foreach (sarif->not_checked, i, line)
         notify(notifications, "warning", "not checked", json_string_value(line));
-    json_array_foreach (sarif->left_out, i, line)
+    json_array_foreach (left_out, i, line)
         notify(notifications, "note", "left out", json_string_value(line));
-    if (json_array_size(sarif->findings) > MOST_RESULTS)
-        notify(notifications, "warning", "left out",
-               word_count(json_array_size(sarif->findings) - MOST_RESULTS, "milder finding",
-                          "milder findings")
-                   .s);
     return json_pack("{sb so}", "executionSuccessful", sarif->is_whole,
                      "toolExecutionNotifications", notifications);
 }
@@ -70,12 +68,18 @@ static json_t *run_of(const struct sarif *sarif, struct sources *sources)
 {
     json_t *results = json_array();
     json_t *seen = json_object();
-    for (size_t i = 0; i < json_array_size(sarif->findings) && i < MOST_RESULTS; i++)
-        json_array_append_new(
-            results, result_of(sources, json_array_get(sarif->findings, i), sarif->program, seen));
+    json_t *left_out = json_array();
+    json_t *findings =
+        findings_to_show(sarif->report, sarif->notes_in_full, MOST_RESULTS, left_out);
+    size_t i;
+    json_t *finding;
+    json_array_foreach (findings, i, finding)
+        json_array_append_new(results, result_of(sources, finding, sarif->program, seen));
+    json_decref(findings);
     json_decref(seen);
-    json_t *run = json_pack("{so s[o] so}", "tool", tool(), "invocations", invocation_of(sarif),
-                            "results", results);
+    json_t *run = json_pack("{so s[o] so}", "tool", tool(), "invocations",
+                            invocation_of(sarif, left_out), "results", results);
+    json_decref(left_out);
     if (sources->root) {
         struct text folder = {0};
         text_addf(&folder, "%s/", sources->root);
@@ -95,4 +99,18 @@ void sarif_write(struct text *out, const struct sarif *sarif)
     text_add(out, "\n");
     json_decref(log);
     sources_close(&sources);
+}
+
+void format_sarif(struct screen *screen, json_t *report, size_t top)
+{
+    (void)top;
+    json_t *not_checked = not_checked_in(report);
+    const char *program =
+        member_string(json_array_get(json_object_get(report, "processes"), 0), "program");
+    bool is_whole =
+        !merged_blindness(report) && !json_array_size(json_object_get(report, "unreadable"));
+    sarif_write(&screen->out,
+                &(struct sarif){report, not_checked, is_whole, *program ? program : "unknown",
+                                screen->source_root, screen->notes_in_full});
+    json_decref(not_checked);
 }

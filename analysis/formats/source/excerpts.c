@@ -67,7 +67,7 @@ static json_t *excerpt_of(const struct quoter *quoter, struct source *source, ui
 /* NULL if the file is not here. */
 static json_t *number_of(struct quoter *quoter, const struct mention *mention)
 {
-    struct source *source = source_find(&quoter->sources, mention->file);
+    struct source *source = source_of_mention(&quoter->sources, mention);
     struct word key;
     struct text text = TEXT_IN(key.s);
     text_addf(&text, "%p %" PRIu64, (void *)source, mention->line);

@@ -2,10 +2,8 @@
 
 #include "analysis/formats/time_phrases.h"
 
-static void add(struct mentions *all, const json_t *row, const char *file_key, const char *line_key,
-                const char *role)
+static void add(struct mentions *all, struct mention one)
 {
-    struct mention one = {member_string(row, file_key), member_count(row, line_key), role};
     if (!*one.file || !one.line || all->count == MOST_MENTIONS)
         return;
     for (size_t i = 0; i < all->count; i++)
@@ -17,18 +15,21 @@ static void add(struct mentions *all, const json_t *row, const char *file_key, c
 static void add_site(struct mentions *all, const json_t *row, const char *key, const char *role)
 {
     const json_t *site = json_object_get(row, key);
-    add(all, site, "python_file", "python_line", role);
-    add(all, site, "source_file", "source_line",
-        member_known(site, "python_file") ? "the native code behind it" : role);
+    add(all, (struct mention){member_string(site, "python_file"), member_count(site, "python_line"),
+                              "", role});
+    add(all,
+        (struct mention){member_string(site, "source_file"), member_count(site, "source_line"),
+                         member_string(site, "source_folder"),
+                         member_known(site, "python_file") ? "the native code behind it" : role});
 }
 
 struct mentions mentions_of(const json_t *finding)
 {
-    static const char after[] = "the first call after the host's work";
     struct mentions all = {0};
-    add(&all, finding, "file", "line", "the kernel");
+    add(&all, (struct mention){member_string(finding, "file"), member_count(finding, "line"), "",
+                               "the kernel"});
     if (has_two_places(finding)) {
-        add_site(&all, finding, "to", after);
+        add_site(&all, finding, "to", "the first call after the host's work");
         add_site(&all, finding, "from", "the last call before the host's work");
     }
     add_site(&all, finding, "site", member_known(finding, "kernel") ? "the launch" : "the call");
@@ -39,4 +40,13 @@ struct mentions mentions_of(const json_t *finding)
     json_array_foreach (json_object_get(finding, "suspects"), i, row)
         add_site(&all, row, "site", "the launch of a suspect");
     return all;
+}
+
+struct source *source_of_mention(struct sources *sources, const struct mention *mention)
+{
+    struct text path = {0};
+    text_addf(&path, "%s%s%s", mention->folder, *mention->folder ? "/" : "", mention->file);
+    struct source *source = source_find(sources, or_exit(path.data));
+    text_free(&path);
+    return source;
 }

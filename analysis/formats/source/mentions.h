@@ -1,6 +1,7 @@
 /* The lines of source that a finding points to. */
 #pragma once
 
+#include "analysis/formats/source/files.h"
 #include "analysis/merge/value.h"
 
 enum {
@@ -11,7 +12,8 @@ enum {
 struct mention {
     const char *file;
     uint64_t line;
-    const char *role; /* "the launch" */
+    const char *folder; /* that `file` is relative to; may be empty */
+    const char *role;   /* "the launch" */
 };
 
 struct mentions {
@@ -21,3 +23,4 @@ struct mentions {
 
 /* Each line once, starting with the one at which the fix is most likely to be made. */
 struct mentions mentions_of(const json_t *finding);
+struct source *source_of_mention(struct sources *sources, const struct mention *mention);

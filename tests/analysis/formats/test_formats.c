@@ -74,11 +74,12 @@ Test(formats, colour_is_only_for_a_terminal_that_wants_it)
 
 Test(formats, hostile_names_stay_text)
 {
-    struct outcome o = script(
-        RECORD_HOSTILE "record clean host " CLEAN "\n"
-                       "for f in text json html sarif prometheus; do warplint report r --format $f;"
-                       " done >all; warplint diff clean r >>all || :\n"
-                       "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
+    struct outcome o =
+        script(RECORD_HOSTILE
+               "record clean host " CLEAN "\n"
+               "for f in text json html sarif trace prometheus; do warplint report r --format $f;"
+               " done >all; warplint diff clean r >>all || :\n"
+               "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
     assert_status(o, 0);
     assert_lacks(o.out, "\033");
     assert_lacks(o.out, "\xc2\x9b");
@@ -274,5 +275,5 @@ Test(formats, zsh_completes_them_too)
         script("warplint completion zsh >c\n"
                "zsh -fc 'compadd() { echo $@; }; words=(warplint report --format \"\");"
                "CURRENT=4; f() { . ./c; }; f'");
-    cr_assert_str_eq(o.out, "-- text json html sarif prometheus\n");
+    cr_assert_str_eq(o.out, "-- text json html sarif trace prometheus\n");
 }

@@ -109,6 +109,12 @@ Test(sarif, native_code_is_placed_at_its_line_or_else_in_its_binary)
 {
     json_t *log = script_json("record r sites-O2; cd $TREE; warplint report ~/r --format sarif");
     assert_string(log, URI(0), "tests/analysis/merge/sites.cu");
+    log = script_json(
+        "record r sites-O2; warplint report r --format sarif --source-root $TREE/tests");
+    assert_string(log, URI(0), "analysis/merge/sites.cu");
+    log = script_json("record r sites-O2; warplint report r --format sarif --source-root $TREE/..");
+    assert_has(string_at(log, URI(0)), "/tests/analysis/merge/sites.cu");
+    assert_string(log, PLACE(0) ".artifactLocation.uriBaseId", "%SRCROOT%");
     log = script_json(IN_REPOSITORY "mkdir out; strip -g -o out/app $(command -v sites-O2)\n"
                                     "record r out/app; warplint report r --format sarif");
     assert_string(log, URI(0), "out/app");
@@ -227,7 +233,7 @@ Test(sarif, only_as_many_results_are_written_as_github_shows)
         "echo '\"findings\":['; seq -s, -f '{\"rule\":\"wave-tail\",\"severity\":\"note\","
         "\"count\":1,\"message\":\"m\",\"kernel\":\"k%g\"}' 5002; echo ']}'; }" SARIF);
     assert_size(log, RESULTS, 5000);
-    assert_has(json_dumps(at(log, NOTICES), 0), "left out: 2 milder findings");
+    assert_has(json_dumps(at(log, NOTICES), 0), "left out: 2 findings at the end");
 }
 
 Test(sarif, the_workflow_for_github_is_valid_and_its_command_works)

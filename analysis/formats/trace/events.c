@@ -1,0 +1,67 @@
+#include "analysis/formats/trace/events.h"
+
+#include "analysis/time/units.h"
+
+/* Perfetto counts nanoseconds in 63 bits. No real run gets near this, but a damaged report can. */
+#define LATEST_NS (UINT64_C(1) << 61)
+
+static uint64_t micros_at(const struct group *group, uint64_t ns)
+{
+    return (shorter(group->origin_ns, LATEST_NS) + shorter(ns, LATEST_NS)) / MICROSECOND;
+}
+
+static void put(struct text *out, json_t *event)
+{
+    text_add(out, out->length && out->data[out->length - 1] == '[' ? "\n" : ",\n");
+    value_write(out, event);
+    json_decref(event);
+}
+
+static void put_name(const struct group *group, int track, const char *kind, const char *name)
+{
+    put(group->out, json_pack("{ss ss si si s{so}}", "ph", "M", "name", kind, "pid", group->id,
+                              "tid", track, "args", "name", value_string(name)));
+}
+
+void trace_open(struct text *out)
+{
+    text_add(out, "{\"traceEvents\":[");
+}
+
+void trace_close(struct text *out)
+{
+    text_add(out, "\n]}\n");
+}
+
+struct group group_open(struct text *out, int id, const char *name, uint64_t origin_ns)
+{
+    struct group group = {out, id, 0, origin_ns};
+    put_name(&group, 0, "process_name", name);
+    return group;
+}
+
+struct track track_open(struct group *group, const char *name)
+{
+    struct track track = {group, ++group->track_count};
+    put_name(group, track.id, "thread_name", name);
+    return track;
+}
+
+void track_add(struct track *track, struct slice slice)
+{
+    uint64_t start = longer(micros_at(track->group, slice.start_ns), track->filled_us);
+    track->filled_us = longer(micros_at(track->group, slice.end_ns), start + 1);
+    put(track->group->out,
+        json_pack("{ss ss so si si sI sI so*}", "ph", "X", "cat", slice.category, "name",
+                  value_string(slice.name), "pid", track->group->id, "tid", track->id, "ts",
+                  (json_int_t)start, "dur", (json_int_t)(track->filled_us - start), "args",
+                  slice.details));
+}
+
+void group_count(const struct group *group, const char *counter, const char *unit, uint64_t at_ns,
+                 double value)
+{
+    put(group->out,
+        json_pack("{ss so si sI s{sf}}", "ph", "C", "name", value_string(counter), "pid", group->id,
+                  "ts", (json_int_t)micros_at(group, at_ns), "args", unit, value));
+}
