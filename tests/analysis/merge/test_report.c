@@ -239,7 +239,7 @@ Test(report, wrong_usage_is_named)
         const char *words;
     } cases[] = {
         {CLI("report"), "needs a report file"},
-        {CLI("report", "--format=xml", "."), "not one of: text json html prometheus"},
+        {CLI("report", "--format=xml", "."), "not one of: text json html sarif trace prometheus"},
         {CLI("report", "--fail-on=fatal", "."), "not one of: error warning note"},
         {CLI("run"), "needs a program"},
         {CLI("diff", "."), "needs two runs"},
