@@ -65,6 +65,9 @@ static void check_window(void *data, const struct stream_case *one)
         findings_propose(&linter->findings, row, &finding);
         row->finding.count = (row->windows++ ? row->finding.count : 0) + finding.count;
         row->finding.time_ns += finding.time_ns;
+        uint64_t began_at = linter->run.window.recording->calls[0].made_at;
+        row->finding.gain.first_at = row->windows > 1 ? row->finding.gain.first_at : began_at;
+        row->finding.gain.last_at = longer(began_at, linter->now);
     }
 }
 
@@ -80,8 +83,9 @@ static struct gain gain_in_windows(const struct run *run, const struct table_row
     double share = share_of(finding->time_ns, run->window.watched_ns);
     uint64_t whole_ns = row->windows >= CONVINCING_WINDOWS ? totals_of_run(run).busy_ns : 0;
     if (finding->concern == CONCERN_LATENCY)
-        return (struct gain){finding->time_ns, 0, true};
-    return (struct gain){longer(finding->time_ns, scaled(whole_ns, share)), share, true};
+        share = 0;
+    return (struct gain){longer(finding->time_ns, scaled(whole_ns, share)), share, true,
+                         finding->gain.first_at, finding->gain.last_at};
 }
 
 static void judge_windows(struct linter *linter)

@@ -17,10 +17,14 @@ static void put(struct text *out, json_t *event)
     json_decref(event);
 }
 
-static void put_name(const struct group *group, int track, const char *kind, const char *name)
+/* `kind` is "process" or "thread". Viewers that take a hint on the order get one. */
+static void introduce(const struct group *group, int track, const char *kind, const char *name)
 {
-    put(group->out, json_pack("{ss ss si si s{so}}", "ph", "M", "name", kind, "pid", group->id,
-                              "tid", track, "args", "name", value_string(name)));
+    put(group->out, json_pack("{ss ss+ si si s{so}}", "ph", "M", "name", kind, "_name", "pid",
+                              group->id, "tid", track, "args", "name", value_string(name)));
+    put(group->out,
+        json_pack("{ss ss+ si si s{si}}", "ph", "M", "name", kind, "_sort_index", "pid", group->id,
+                  "tid", track, "args", "sort_index", track ? track : group->id));
 }
 
 void trace_open(struct text *out)
@@ -36,14 +40,16 @@ void trace_close(struct text *out)
 struct group group_open(struct text *out, int id, const char *name, uint64_t origin_ns)
 {
     struct group group = {out, id, 0, origin_ns};
-    put_name(&group, 0, "process_name", name);
+    introduce(&group, 0, "process", name);
     return group;
 }
 
 struct track track_open(struct group *group, const char *name)
 {
-    struct track track = {group, ++group->track_count};
-    put_name(group, track.id, "thread_name", name);
+    /* A track with its group's number would be taken for a main thread, and put first. */
+    group->last_track += group->last_track + 1 == group->id ? 2 : 1;
+    struct track track = {group, group->last_track};
+    introduce(group, track.id, "thread", name);
     return track;
 }
 

@@ -6,7 +6,7 @@
 /* A group of tracks: a process, to the viewer. */
 struct group {
     struct text *out;
-    int id, track_count;
+    int id, last_track;
     uint64_t origin_ns; /* where its own times begin, on the trace's axis */
 };
 

@@ -78,12 +78,13 @@ static double percent_of(const struct piece *piece, int part)
     return round(1000 * share_of(piece->ns[part], piece->end_ns - piece->start_ns)) / 10;
 }
 
+/* Perfetto scales each counter to its own peak, which would make much of a slight cause. */
 static void add_counter(const struct group *group, const char *gpu, const piece_list *pieces,
                         int part)
 {
     bool occurs = part == PART_BUSY;
     for (int i = 0; i < pieces->count; i++)
-        occurs |= percent_of(&pieces->items[i], part) > 0;
+        occurs |= percent_of(&pieces->items[i], part) >= 1;
     if (!occurs || !pieces->count)
         return;
     struct phrase name = part_name(gpu, part);
@@ -107,8 +108,8 @@ static void add_phase(struct track *track, const struct piece *phase)
     for (int part = 0; part < PART_COUNT; part++)
         if (phase->ns[part])
             set_string(details, part_name("", part).s, word_duration(phase->ns[part]).s);
-    track_add(track, (struct slice){"phase", part_name("mostly", largest_part(phase)).s,
-                                    phase->start_ns, phase->end_ns, details});
+    track_add(track, (struct slice){"phase", part_name("", largest_part(phase)).s, phase->start_ns,
+                                    phase->end_ns, details});
 }
 
 /* A phase is a run of bins that have the same largest part. */
@@ -156,7 +157,7 @@ static void add_gpu(struct group *group, const json_t *gpu)
     struct track whole = track_open(group, name.s);
     add_whole(&whole, gpu);
     out.length = length;
-    text_add(&out, " phases");
+    text_add(&out, " largest share");
     struct track phases = track_open(group, name.s);
     add_phases(&phases, &pieces);
     free(pieces.items);

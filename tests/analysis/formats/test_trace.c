@@ -83,7 +83,7 @@ Test(trace, has_causes_ranges_findings_and_windows_at_their_times)
     json_t *starved = named(seen, "counters", "name", "GPU 0 idle: in the program's own code (%)");
     assert_near(starved, "most", 80, 15);
     assert_near(starved, "rises", 1000, 150);
-    assert_near(named(seen, "slices", "name", "mostly busy"), "length", 1000, 150);
+    assert_near(named(seen, "slices", "name", "busy"), "length", 1000, 150);
     json_t *range = named(seen, "slices", "name", MARKUP);
     assert_string(range, "track", "range " MARKUP);
     assert_near(range, "ms", 1000, 10);
@@ -92,6 +92,7 @@ Test(trace, has_causes_ranges_findings_and_windows_at_their_times)
     assert_has(string_at(finding, "name"), " at " MARKUP ".py:7");
     assert_near(finding, "ms", 1000, 50);
     assert_near(finding, "length", 3000, 50);
+    assert_near(named(seen, "slices", "track", "warning: queue-oversubscription"), "ms", 4000, 1);
     json_t *hold = named(seen, "slices", "name", "held behind stream 1");
     assert_string(hold, "track", "connection 0 (stream 2)");
     assert_near(hold, "ms", 4000, 1);
