@@ -29,10 +29,10 @@ static void assert_causes_add_up(void)
             sum += json_integer_value(json_array_get(at(bin, "idle_by_cause"), cause));
         assert_number(bin, "idle_ns", sum);
     }
-    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         cr_assert_float_eq(cause_ms(cause, 0, BINS),
-                           live_part_ms("time.idle", idle_cause_name(cause)->name),
-                           live_ms("time.wall_ns") / 50, "%s", idle_cause_name(cause)->name);
+                           live_part_ms("time.idle", idle_cause_name((int)cause)->name),
+                           live_ms("time.wall_ns") / 50, "%s", idle_cause_name((int)cause)->name);
 }
 
 static void starve(int steps)
@@ -100,10 +100,10 @@ Test(history, a_finding_has_the_times_of_its_first_and_last_occurrence)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_t *finding = live_finding(cases[i].rule);
         double epoch_ms = live_ms("time.epoch_ns");
-        cr_assert_float_eq(number_at(finding, "first_epoch_ns") / 1e6 - epoch_ms, cases[i].first_ms,
-                           100, "%s", json_dumps(finding, 0));
-        cr_assert_float_eq(number_at(finding, "last_epoch_ns") / 1e6 - epoch_ms, cases[i].last_ms,
-                           100, "%s", json_dumps(finding, 0));
+        cr_assert_float_eq((double)number_at(finding, "first_epoch_ns") / 1e6 - epoch_ms,
+                           cases[i].first_ms, 100, "%s", json_dumps(finding, 0));
+        cr_assert_float_eq((double)number_at(finding, "last_epoch_ns") / 1e6 - epoch_ms,
+                           cases[i].last_ms, 100, "%s", json_dumps(finding, 0));
     }
 }
 
@@ -197,14 +197,14 @@ static void start_streams(void)
 Test(history, the_windows_with_the_longest_delays_are_kept)
 {
     start_streams();
-    for (const double *ms = (const double[]){50, 10, 20, 40, 60, 5, 30, 0}; *ms; ms++)
+    for (const double *ms = (const double[]){50, 10, 20, 40, 60, 5, 30, 0}; *ms > 0; ms++)
         watch_hold(0, *ms);
     live_exit();
     json_t *windows = at(live_report(), "time.windows");
     cr_assert_eq(json_array_size(windows), KEPT_WINDOWS);
     double held_ms = 0;
     for (size_t i = 0; i < KEPT_WINDOWS; i++)
-        held_ms += number_at(json_array_get(windows, i), "work.2.held_ns") / 1e6;
+        held_ms += (double)number_at(json_array_get(windows, i), "work.2.held_ns") / 1e6;
     cr_assert_float_eq(held_ms, 50 + 40 + 60 + 30, 2);
     cr_assert_str_eq(string_at(windows, "0.work.2.name"), "held");
     assert_number(windows, "0.work.2.behind_stream", number_at(windows, "0.work.0.stream"));
