@@ -1,8 +1,10 @@
 /* uthash, set up for code that must outlive a failed allocation. Include this, never uthash.h. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Only the high half of the result is well mixed. */
@@ -39,3 +41,11 @@ static inline unsigned hash_bytes(const void *key, size_t length)
 #define HASH_ADD_KEY(table, item) HASH_ADD(hh, table, key, sizeof((item)->key), item)
 /* False after an add that ran out of memory. */
 #define HASH_HOLDS(item) ((item)->hh.tbl != NULL)
+
+static inline void *unless_unlisted(void *item, bool listed)
+{
+    if (listed)
+        return item;
+    free(item);
+    return NULL;
+}

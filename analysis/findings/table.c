@@ -140,6 +140,31 @@ bool findings_count(struct findings *findings, const struct finding *finding, co
     return row && row->finding.count++ == 0;
 }
 
+struct table_row *findings_add_copy(struct findings *findings, const struct table_row *row)
+{
+    struct table_row *copy = add(findings, &row->key);
+    if (!copy)
+        return NULL;
+    UT_hash_handle handle = copy->hh;
+    *copy = *row;
+    copy->hh = handle;
+    copy->details = NULL;
+    findings->error_count += row->finding.severity == SEVERITY_ERROR;
+    for (struct launch_evidence **link = &copy->launches; *link; link = &(*link)->next) {
+        const struct launch_evidence *shared = *link;
+        if (!(*link = malloc(sizeof(**link))))
+            return NULL;
+        **link = *shared;
+    }
+    return copy;
+}
+
+void findings_free(struct findings *findings)
+{
+    while (findings->rows)
+        remove_row(findings, findings->rows);
+}
+
 static int gravest_first(const struct table_row *first, const struct table_row *second)
 {
     const struct finding *a = &first->finding;

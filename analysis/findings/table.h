@@ -68,5 +68,8 @@ void findings_restate(struct findings *findings, struct table_row *row,
                       const struct finding *finding);
 /* Counts one more case. Returns whether it is the first. */
 bool findings_count(struct findings *findings, const struct finding *finding, const void *about);
+/* For a second table. The copy shares the row's details. NULL if memory is short. */
+struct table_row *findings_add_copy(struct findings *findings, const struct table_row *row);
+void findings_free(struct findings *findings);
 /* Gravest first, then by gain and by time at stake, then the most frequent. */
 void findings_sort(struct findings *findings);

@@ -9,16 +9,22 @@
 #include "analysis/run/loops/setups.h"
 #include "analysis/run/owners.h"
 
-void watch_wait(struct linter *linter, const struct event *event, unsigned thread)
+void watch_wait_into(struct site_stats **newest, const struct run *run, const struct event *event,
+                     unsigned thread, const struct last_copy *copy)
 {
-    const struct last_copy *copy = &linter->run.last_copies[thread % TRACKED_THREADS];
     bool awaits = awaits_copy(copy, event);
-    if (is_setup_call(event) || is_tiny_copy_wait(&linter->run, event, thread))
+    if (is_setup_call(event) || is_tiny_copy_wait(run, event, thread))
         return;
     FOR_EACH_RULE (rule)
         if (rule->watch_wait)
-            rule->watch_wait(&(struct wait_case){&linter->run, event, thread, awaits ? copy : NULL,
-                                                 rule, &linter->newest_stats});
+            rule->watch_wait(
+                &(struct wait_case){run, event, thread, awaits ? copy : NULL, rule, newest});
+}
+
+void watch_wait(struct linter *linter, const struct event *event, unsigned thread)
+{
+    watch_wait_into(&linter->newest_stats, &linter->run, event, thread,
+                    &linter->run.last_copies[thread % TRACKED_THREADS]);
 }
 
 /* The catalog keeps each string once, so pointers can be compared. */

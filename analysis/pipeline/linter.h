@@ -12,6 +12,7 @@ struct linter {
     struct suppressions suppressions;
     const struct grid_group *last_checked; /* by the launch rules */
     struct site_stats *newest_stats;
+    struct span *span; /* NULL unless the program has begun one; see span.h */
 
     /* Of the latest judgement. */
     uint64_t now;

@@ -5,6 +5,7 @@
 #include "analysis/pipeline/gains.h"
 #include "analysis/pipeline/idle_time.h"
 #include "analysis/pipeline/launches.h"
+#include "analysis/pipeline/span.h"
 #include "analysis/run/estimates.h"
 #include "analysis/run/graphs.h"
 #include "analysis/run/owners.h"
@@ -32,7 +33,10 @@ void linter_add_event(struct linter *linter, const struct event *event, unsigned
 {
     if (event_is_wait(event) && event->wait.site)
         watch_wait(linter, event, thread);
-    run_add_event(&linter->run, event, thread);
+    if (linter->span)
+        span_add_event(linter, event, thread);
+    else
+        run_add_event(&linter->run, event, thread);
 }
 
 bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,

@@ -132,6 +132,9 @@ struct gpu_account {
     uint64_t first_at, last_at; /* of its work */
     uint64_t until;             /* all time up to here is counted below */
     uint64_t period;            /* between polls, lately */
+    struct polled_time {
+        uint64_t hurried_ns, worked_ns, asleep_ns;
+    } before_restart; /* see polls_restart_period */
     uint64_t works, all_expected_ns;
     /* Of its kernels alone: all, those known to have ended, and those that have hidden a copy. */
     uint64_t kernel_expected_ns, drained_ns, overlapped_ns;

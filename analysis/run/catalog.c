@@ -5,14 +5,6 @@
 #include "analysis/base/demangle.h"
 #include "analysis/run/owners.h"
 
-static void *unless_unlisted(void *item, bool listed)
-{
-    if (listed)
-        return item;
-    free(item);
-    return NULL;
-}
-
 struct string *catalog_string(struct catalog *catalog, const char *bytes)
 {
     size_t length = strlen(bytes);

@@ -207,6 +207,21 @@ void polls_add(struct run *run, struct gpu_account *gpu, const struct poll *poll
         add_to_range(&run->account, poll->range, from, ns, busy_ns);
 }
 
+static struct polled_time polled_time(const struct gpu_account *gpu)
+{
+    const uint64_t *idle = gpu->idle_ns;
+    return (struct polled_time){idle[IDLE_LAUNCHES],
+                                gpu->busy_ns + idle[IDLE_LAUNCHES] + idle[IDLE_WAITS] +
+                                    idle[IDLE_CALLS] + idle[IDLE_HOST],
+                                idle[IDLE_ASLEEP]};
+}
+
+void polls_restart_period(struct account *account)
+{
+    FOR_EACH_ACCOUNT (gpu, account)
+        gpu->before_restart = polled_time(gpu);
+}
+
 /*
  * A poll can hold up a launch for some tens of microseconds. So they come often only while there
  * have been few, and most seldom in a program whose pace is set by its launches.
@@ -215,13 +230,13 @@ uint64_t polls_period(const struct account *account)
 {
     uint64_t period = SHORTEST_PERIOD;
     FOR_EACH_ACCOUNT (gpu, account) {
-        const uint64_t *idle = gpu->idle_ns;
-        uint64_t hurried_ns = idle[IDLE_LAUNCHES];
-        uint64_t worked_ns =
-            gpu->busy_ns + hurried_ns + idle[IDLE_WAITS] + idle[IDLE_CALLS] + idle[IDLE_HOST];
+        struct polled_time all = polled_time(gpu);
+        uint64_t hurried_ns = between(gpu->before_restart.hurried_ns, all.hurried_ns);
+        uint64_t worked_ns = between(gpu->before_restart.worked_ns, all.worked_ns);
+        uint64_t asleep_ns = between(gpu->before_restart.asleep_ns, all.asleep_ns);
         uint64_t longest = LONGEST_PERIOD + scaled(LAUNCH_BOUND_PERIOD - LONGEST_PERIOD,
                                                    share_of(hurried_ns, worked_ns));
-        uint64_t wanted = longer((worked_ns + idle[IDLE_ASLEEP]) / 1000,
+        uint64_t wanted = longer((worked_ns + asleep_ns) / 1000,
                                  scaled(hurried_ns / 15, share_of(hurried_ns, worked_ns)));
         period = longer(period, shorter(wanted, longest));
     }

@@ -55,5 +55,7 @@ bool polls_can_do_without_asking(const struct gpu_account *gpu);
 bool polls_see_sleep(const struct account *account, const struct gpu_account *gpu);
 /* How long to leave between polls. */
 uint64_t polls_period(const struct account *account);
+/* Makes that as short as in a new process. */
+void polls_restart_period(struct account *account);
 /* For how long every GPU has been seen idle. */
 uint64_t polls_idle_for(const struct account *account, uint64_t now);

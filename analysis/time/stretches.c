@@ -25,7 +25,7 @@ static void extend(struct stretch *stretch, struct point now, bool is_return, ui
     stretch->blocked_ns += stretch->returns ? blocked_ns : 0;
 }
 
-void stretches_occur(struct stretches *stretches, struct point now, uint64_t blocked_ns)
+static void occur(struct stretches *stretches, struct point now, uint64_t blocked_ns)
 {
     struct point before = stretches->current[SCALES - 1].last;
     bool has_gone_on = before.at && now.kernels != before.kernels;
@@ -40,7 +40,7 @@ void stretches_occur(struct stretches *stretches, struct point now, uint64_t blo
     }
 }
 
-void stretches_lose(struct stretches *stretches, uint64_t ns, uint64_t polls)
+static void lose(struct stretches *stretches, uint64_t ns, uint64_t polls)
 {
     if (!stretches->is_routine)
         return;
@@ -53,4 +53,16 @@ void stretches_lose(struct stretches *stretches, uint64_t ns, uint64_t polls)
         one->latest_ns += ns;
         one->largest_ns = longer(one->largest_ns, one->latest_ns);
     }
+}
+
+void stretches_occur(struct stretches *stretches, struct point now, uint64_t blocked_ns)
+{
+    for (; stretches; stretches = stretches->recent)
+        occur(stretches, now, blocked_ns);
+}
+
+void stretches_lose(struct stretches *stretches, uint64_t ns, uint64_t polls)
+{
+    for (; stretches; stretches = stretches->recent)
+        lose(stretches, ns, polls);
 }

@@ -34,6 +34,7 @@ struct stretches {
     struct stretch costliest[SCALES]; /* of those that have ended */
     bool is_routine;                  /* the latest occurrence was no part of start-up */
     uint64_t lost_ns, blocked_ns;     /* in all routine occurrences */
+    struct stretches *recent;         /* if set, it follows the same from a later start */
 };
 
 void stretches_occur(struct stretches *stretches, struct point now, uint64_t blocked_ns);

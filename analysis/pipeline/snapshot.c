@@ -1,0 +1,319 @@
+#include "analysis/pipeline/snapshot.h"
+
+#include <stdlib.h>
+
+#include "analysis/pipeline/call_sites.h"
+#include "analysis/pipeline/idle_time.h"
+#include "analysis/pipeline/launches.h"
+#include "analysis/pipeline/pipeline.h"
+#include "analysis/pipeline/span.h"
+#include "analysis/run/grid_groups.h"
+
+/* Something that the snapshot has its own copy of. */
+struct piece {
+    struct piece *next;
+    max_align_t bytes[];
+};
+
+static void *copy_bytes(struct snapshot *snapshot, const void *original, size_t size)
+{
+    struct piece *piece = malloc(sizeof(*piece) + size);
+    snapshot->is_flawed |= !piece;
+    if (!piece)
+        return NULL;
+    piece->next = snapshot->pieces;
+    snapshot->pieces = piece;
+    return memcpy(piece->bytes, original, size);
+}
+
+#define COPY(snapshot, original) copy_bytes(snapshot, original, sizeof(*(original)))
+
+static struct snapshot *begin(const struct linter *linter)
+{
+    struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
+    if (!snapshot)
+        return NULL;
+    snapshot->linter = *linter;
+    snapshot->linter.findings = (struct findings){.dropped = linter->findings.dropped};
+    snapshot->linter.is_over = true;
+    return snapshot;
+}
+
+static struct snapshot *unless_flawed(struct snapshot *snapshot)
+{
+    if (!snapshot->is_flawed)
+        return snapshot;
+    snapshot_free(snapshot);
+    return NULL;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    findings_free(&snapshot->linter.findings);
+    for (struct piece *next; snapshot->pieces; snapshot->pieces = next) {
+        next = snapshot->pieces->next;
+        free(snapshot->pieces);
+    }
+    free(snapshot);
+}
+
+static struct table_row *copy_row(struct snapshot *snapshot, const struct table_row *row)
+{
+    struct table_row *copy = findings_add_copy(&snapshot->linter.findings, row);
+    snapshot->is_flawed |= !copy;
+    return copy;
+}
+
+struct snapshot *snapshot_of_run(const struct linter *linter)
+{
+    struct snapshot *snapshot = begin(linter);
+    if (!snapshot)
+        return NULL;
+    for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
+        struct table_row *copy = copy_row(snapshot, row);
+        /* A failed call is a warning if the program ends with it, and this one goes on. */
+        if (copy)
+            copy->failed_after = 0;
+    }
+    linter_judge(&snapshot->linter, linter->now, true);
+    return unless_flawed(snapshot);
+}
+
+/* The kernels are sampled over the whole run, so the span gets its share of their time. */
+static void narrow_group(struct grid_group *group, struct span_start start, uint64_t first_at)
+{
+    double direct = share_of(group->launches - start.launches, group->launches);
+    group->ns *= group->ns > 0 ? direct : 1;
+    group->graph_ns *=
+        share_of(between(start.count - start.launches, group->runs - group->launches),
+                 group->runs - group->launches);
+    group->runs -= start.count;
+    group->launches -= start.launches;
+    group->first_at = shorter(longer(group->first_at, first_at), group->last_at);
+}
+
+static void count_group(struct run *run, struct grid_group *group)
+{
+    struct configuration *configuration = group->configuration;
+    struct kernel *kernel = configuration->key.kernel;
+    struct gpu_account *gpu = run->account.gpus[kernel->key.gpu->ordinal];
+    double ns = group->ns > 0 ? group->ns : 0;
+    group->newer = run->groups;
+    run->groups = group;
+    configuration->runs[RAN_DIRECTLY] += group->launches;
+    configuration->runs[RAN_IN_GRAPH] += group->runs - group->launches;
+    kernel->runs[RAN_DIRECTLY] += group->launches;
+    kernel->runs[RAN_IN_GRAPH] += group->runs - group->launches;
+    kernel->estimate.ns += ns;
+    kernel->estimate.graph_ns += group->graph_ns;
+    run->gpu_ns += ns + group->graph_ns;
+    if (!gpu)
+        return;
+    gpu->kernel_ns += (uint64_t)ns;
+    gpu->graph_ns += (uint64_t)group->graph_ns;
+}
+
+static bool ran_in(const struct span *span, const struct configuration *configuration)
+{
+    for (const struct grid_group *group = configuration->groups; group; group = group->next)
+        if (group->runs > span_start_of(span, group).count)
+            return true;
+    return false;
+}
+
+/* Its native frames tell whose kernel it is, so only the Python line is replaced. */
+static const struct site *site_in_span(struct snapshot *snapshot,
+                                       const struct configuration *configuration)
+{
+    const struct span_launch *launch;
+    HASH_FIND_PTR(snapshot->linter.span->first_launches, &configuration, launch);
+    if (!launch || !launch->site->place.python_file || !configuration->site)
+        return configuration->site;
+    struct site *site = COPY(snapshot, configuration->site);
+    if (site) {
+        site->place.python_file = launch->site->place.python_file;
+        site->place.python_line = launch->site->place.python_line;
+    }
+    return site;
+}
+
+static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
+                              const struct configuration *whole)
+{
+    struct run *run = &snapshot->linter.run;
+    const struct gpu_account *gpu = run->account.gpus[kernel->key.gpu->ordinal];
+    struct configuration *configuration = COPY(snapshot, whole);
+    if (!configuration)
+        return;
+    configuration->key.kernel = kernel;
+    configuration->site = kernel->site = site_in_span(snapshot, whole);
+    configuration->next = kernel->configurations;
+    kernel->configurations = configuration;
+    memset(configuration->runs, 0, sizeof(configuration->runs));
+    for (const struct grid_group *one = whole->groups; one; one = one->next) {
+        struct span_start start = span_start_of(snapshot->linter.span, one);
+        struct grid_group *group = one->runs > start.count ? COPY(snapshot, one) : NULL;
+        if (!group)
+            continue;
+        group->configuration = configuration;
+        narrow_group(group, start, gpu ? gpu->first_at : 0);
+        count_group(run, group);
+    }
+}
+
+static struct kernel *add_kernel(struct snapshot *snapshot, const struct kernel *whole)
+{
+    struct run *run = &snapshot->linter.run;
+    struct kernel *kernel = COPY(snapshot, whole);
+    if (!kernel)
+        return NULL;
+    kernel->configurations = NULL;
+    kernel->estimate = (struct estimate){whole->estimate.samples};
+    memset(kernel->runs, 0, sizeof(kernel->runs));
+    kernel->next = run->kernels;
+    run->kernel_count++;
+    return run->kernels = kernel;
+}
+
+static void narrow_kernels(struct snapshot *snapshot, const struct run *whole)
+{
+    struct run *run = &snapshot->linter.run;
+    run->kernels = NULL;
+    run->groups = NULL;
+    run->kernel_count = 0;
+    run->gpu_ns = 0;
+    for (const struct kernel *one = whole->kernels; one; one = one->next) {
+        struct kernel *kernel = NULL;
+        for (const struct configuration *used = one->configurations; used; used = used->next)
+            if (ran_in(snapshot->linter.span, used) &&
+                (kernel || (kernel = add_kernel(snapshot, one))))
+                add_configuration(snapshot, kernel, used);
+    }
+}
+
+static void narrow_account(struct gpu_account *gpu, const struct gpu_account *start)
+{
+    gpu->first_at = shorter(start->first_at, gpu->last_at);
+    gpu->busy_ns = between(start->busy_ns, gpu->busy_ns);
+    gpu->blocked_ns = between(start->blocked_ns, gpu->blocked_ns);
+    gpu->seen_copy_ns = between(start->seen_copy_ns, gpu->seen_copy_ns);
+    gpu->longest_copies_ns = between(start->longest_copies_ns, gpu->longest_copies_ns);
+    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        gpu->idle_ns[cause] = between(start->idle_ns[cause], gpu->idle_ns[cause]);
+    gpu->kernel_ns = gpu->graph_ns = 0;
+}
+
+static void narrow_totals(struct snapshot *snapshot)
+{
+    const struct span *span = snapshot->linter.span;
+    struct run *run = &snapshot->linter.run;
+    run->launches -= span->launches;
+    run->graph_launches -= span->graph_launches;
+    run->graph_kernels -= span->graph_kernels;
+    /* These two describe the process, and count nothing. */
+    for (enum gap gap = 0; gap < GAP_COUNT; gap++)
+        if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)
+            run->gaps[gap] = between(span->gaps[gap], run->gaps[gap]);
+    for (int i = 0; i < run->account.gpu_limit; i++) {
+        struct gpu_account **gpu = &run->account.gpus[i];
+        if ((*gpu = span->accounts[i] ? COPY(snapshot, *gpu) : NULL))
+            narrow_account(*gpu, span->accounts[i]);
+    }
+}
+
+/* A claim that is newer than the span has only the one set of stretches. */
+static struct stretches stretches_in_span(const struct stretches *stretches)
+{
+    return stretches->recent ? *stretches->recent : *stretches;
+}
+
+/* The rules only walk this list, so it needs no hash table. */
+static void narrow_claims(struct snapshot *snapshot, const struct claims *whole)
+{
+    struct span *span = snapshot->linter.span;
+    struct claims *claims = &snapshot->linter.run.account.claims;
+    *claims = (struct claims){.launches = stretches_in_span(&whole->launches)};
+    for (const struct claim *one = whole->table; one; one = one->hh.next) {
+        struct stretches stretches = stretches_in_span(&one->stretches);
+        uint64_t short_gaps = one->short_gaps - span_start_of(span, one).count;
+        bool occurred = stretches.current[SCALES - 1].last.at;
+        struct claim *claim = occurred || short_gaps ? COPY(snapshot, one) : NULL;
+        if (!claim)
+            continue;
+        claim->stretches = stretches;
+        claim->short_gaps = short_gaps;
+        claim->hh.next = claims->table;
+        claims->table = claim;
+    }
+}
+
+static struct claim *claim_like(struct claim *claims, const struct claim *whole)
+{
+    while (whole && claims && memcmp(&claims->key, &whole->key, sizeof(whole->key)) != 0)
+        claims = claims->hh.next;
+    return whole ? claims : NULL;
+}
+
+/* Findings on one line share its idle time by how long they blocked, here within the span. */
+static void narrow_sites(struct snapshot *snapshot)
+{
+    struct linter *linter = &snapshot->linter;
+    struct claim *claims = linter->run.account.claims.table;
+    linter->newest_stats = linter->span->newest_stats;
+    for (struct claim *claim = claims; claim; claim = claim->hh.next)
+        claim->blocked_ns = claim->key.kind == CLAIM_WAIT ? 0 : claim->blocked_ns;
+    for (struct span_site *site = linter->span->sites; site; site = site->hh.next) {
+        struct claim *claim = site->key ? claim_like(claims, site->key->claims[CLAIM_WAIT]) : NULL;
+        site->copy.claims[CLAIM_WAIT] = claim;
+        if (claim)
+            claim->blocked_ns += site->blocked_ns;
+    }
+}
+
+static bool is_judged_afresh(const struct rule *rule)
+{
+    return rule->check_launch || rule->check_site || rule->check_idle || rule->check_roles;
+}
+
+static bool ran_from(const struct run *run, const void *image)
+{
+    const struct kernel *kernel = run->kernels;
+    while (kernel && kernel->image != image)
+        kernel = kernel->next;
+    return kernel;
+}
+
+/* Errors, and what is judged over the whole process, belong to each span that added to them. */
+static void add_other_findings(struct snapshot *snapshot, const struct findings *whole)
+{
+    for (const struct table_row *row = whole->rows; row; row = row->hh.next) {
+        const struct finding *finding = &row->finding;
+        struct span_start start = span_start_of(snapshot->linter.span, row);
+        bool has_grown = finding->count > start.count;
+        bool belongs = finding->rule->check_build ? ran_from(&snapshot->linter.run, row->key.about)
+                                                  : has_grown || finding->severity > start.severity;
+        struct table_row *copy =
+            belongs && !is_judged_afresh(finding->rule) ? copy_row(snapshot, row) : NULL;
+        if (!copy || !start.count)
+            continue;
+        copy->finding.count -= has_grown ? start.count : 0;
+        copy->finding.gain = (struct gain){0};
+    }
+}
+
+struct snapshot *snapshot_of_span(const struct linter *linter)
+{
+    struct snapshot *snapshot = linter->span && !linter->span->is_flawed ? begin(linter) : NULL;
+    if (!snapshot)
+        return NULL;
+    narrow_totals(snapshot);
+    narrow_kernels(snapshot, &linter->run);
+    narrow_claims(snapshot, &linter->run.account.claims);
+    narrow_sites(snapshot);
+    add_other_findings(snapshot, &linter->findings);
+    snapshot->linter.last_checked = NULL;
+    judge_launches(&snapshot->linter);
+    judge_call_sites(&snapshot->linter);
+    judge_idle_time(&snapshot->linter);
+    return unless_flawed(snapshot);
+}

@@ -1,0 +1,56 @@
+/*
+ * A span is a part of a run that the program has marked off, as pytest does for each test. It keeps
+ * exact counts by line, and what snapshot.h needs to judge the span as if it were the whole run.
+ */
+#pragma once
+
+#include "analysis/pipeline/linter.h"
+
+/* A site's calls within the span. */
+struct span_site {
+    UT_hash_handle hh;
+    const struct site *key; /* NULL gathers the calls that have no place */
+    uint64_t launches, waits, blocked_ns;
+    struct site copy; /* for the rules to count at, so that they start from nothing */
+};
+
+/* How a grid group, a finding or a claim stood when the span began. */
+struct span_start {
+    UT_hash_handle hh;
+    const void *key;
+    uint64_t count; /* its runs, its count, or its short gaps */
+    uint64_t launches;
+    enum severity severity;
+};
+
+/* Where a configuration was first launched within the span. */
+struct span_launch {
+    UT_hash_handle hh;
+    const struct configuration *key;
+    const struct site *site;
+};
+
+struct span {
+    bool is_flawed; /* memory ran out, so its counts may be wrong */
+    bool has_events;
+    uint64_t waits;
+    struct span_site *sites;
+    struct span_launch *first_launches;
+    struct site_stats *newest_stats;
+    const struct site *next_places[TRACKED_THREADS];
+
+    /* At its start. */
+    uint64_t launches, graph_launches, graph_kernels, gaps[GAP_COUNT];
+    struct span_start *starts;
+    /* As its first work left each, so that the pause before that is no part of it. */
+    struct gpu_account *accounts[MAX_GPUS];
+};
+
+/* Ends the span before, if any. The linter has no span afterwards only if memory is short. */
+void span_begin(struct linter *linter);
+/* In place of run_add_event, while there is a span. */
+void span_add_event(struct linter *linter, const struct event *event, unsigned thread);
+/* All zero for something that is newer than the span. */
+struct span_start span_start_of(const struct span *span, const void *thing);
+/* As a JSON object. */
+void span_write_counts(struct text *out, const struct linter *linter);
