@@ -8,6 +8,7 @@
 
 enum {
     SUMMARY_FINDINGS = 8,
+    SUMMARY_RANGES = 8,
     SUSPECTS_SHOWN = 8,
     UNUSED_LINES_SHOWN = 8
 };
@@ -255,6 +256,28 @@ static void add_asides(struct text *out, const struct run *run)
             filling);
 }
 
+/* The longest, in the order in which they were first seen. */
+static void add_ranges(struct text *out, const struct account *account)
+{
+    const struct range_account *end = account->ranges + account->range_count;
+    unsigned shown = 0;
+    for (const struct range_account *range = account->ranges; range < end; range++) {
+        unsigned longer_ones = 0;
+        for (const struct range_account *other = account->ranges; other < end; other++)
+            longer_ones += other->wall_ns > range->wall_ns;
+        if (longer_ones >= SUMMARY_RANGES || shown == SUMMARY_RANGES)
+            continue;
+        shown++;
+        text_add(out, "  region ");
+        escape_terminal(out, range->name);
+        text_addf(out, ": %s, with the GPU busy for %d%%\n", word_duration(range->wall_ns).s,
+                  percent(range->busy_ns, longer(range->wall_ns, 1)));
+    }
+    if (shown < account->range_count)
+        text_addf(out, "  and %s\n",
+                  word_count(account->range_count - shown, "shorter region", "shorter regions").s);
+}
+
 static void add_account(struct text *out, const struct run *run, const struct totals *totals)
 {
     size_t count = 0;
@@ -286,6 +309,7 @@ void text_write_summary(struct text *out, const struct linter *linter, const cha
     else
         text_add(out, "no launch was seen\n");
     add_finding_rows(out, &linter->findings, totals.wall_ns);
+    add_ranges(out, &run->account);
     add_asides(out, run);
     if (linter->suppressions.count)
         add_suppressions(out, &linter->suppressions);

@@ -3,7 +3,9 @@
 
 /* GAP(ID, name in the report, what the count counts) */
 #define GAPS(GAP)                                                                                 \
-    GAP(UNSEEN, "unseen", "CUDA was started out of warplint's sight, so calls were missed")       \
+    GAP(UNSEEN, "unseen",                                                                         \
+        "CUDA was started out of warplint's sight, so calls were missed; preload warplint from "  \
+        "the start, as `warplint run` does, and load CUDA without dlmopen or RTLD_DEEPBIND")      \
     GAP(UNANALYSED, "unanalysed-launches",                                                        \
         "launches were counted but not analysed: a table was full or a driver query failed")      \
     GAP(UNTIMED, "untimed-launches", "launches could not be timed, and GPU times leave them out") \

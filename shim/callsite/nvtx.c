@@ -135,6 +135,26 @@ static void make_key(void)
     has_key = pthread_key_create(&key, free) == 0;
 }
 
+void nvtx_push(const char *name)
+{
+    pthread_once(&once, make_key);
+    if (has_key)
+        push(name);
+}
+
+void nvtx_pop(void)
+{
+    if (has_key)
+        pop();
+}
+
+/* The thread that was writing the name may not be in the child. */
+void nvtx_after_fork(void)
+{
+    latest.changes = 0;
+    publish_range();
+}
+
 EXPORTED int InitializeInjectionNvtx2(const struct callbacks *(*get_exports)(unsigned))
 {
     static const struct {

@@ -1,6 +1,7 @@
 /*
- * The NVTX range that a thread is in. NVTX serves one tool, the one in NVTX_INJECTION64_PATH, so
- * the shim gets ranges only if that names it, and can never displace a profiler.
+ * The region or NVTX range that a thread is in; the two share one stack. NVTX serves one tool, the
+ * one in NVTX_INJECTION64_PATH, so the shim gets its ranges only if that names it, and can never
+ * displace a profiler.
  */
 #pragma once
 
@@ -10,7 +11,11 @@ enum {
     RANGE_NAME_BYTES = 64
 };
 
+/* For the program's own regions. The name may be NULL. */
+void nvtx_push(const char *name);
+void nvtx_pop(void);
 /* The innermost pushed range, or NULL. */
 const char *nvtx_current_range(void);
 /* For the helper: that of the last thread to push or pop. False if there is none. */
 bool nvtx_latest_range(char name[RANGE_NAME_BYTES]);
+void nvtx_after_fork(void);

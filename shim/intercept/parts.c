@@ -1,4 +1,6 @@
 /* What each part of the shim does at each turn in a process's life. They are told in this order. */
+#include "shim/api/calls.h"
+#include "shim/callsite/nvtx.h"
 #include "shim/driver/pause.h"
 #include "shim/hooks/environment.h"
 #include "shim/hooks/failures.h"
@@ -7,6 +9,7 @@
 #include "shim/intercept/unseen.h"
 #include "shim/output/helper.h"
 #include "shim/output/output.h"
+#include "shim/output/requests.h"
 #include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
 #include "shim/process/wakeup.h"
@@ -27,7 +30,7 @@
 #include "shim/track/stream_use.h"
 
 const struct part parts[] = {
-    {.last_look = look_for_unseen},
+    {.look_for_unseen = look_for_unseen},
     {.start = environment_start, .exit = environment_exit},
     {.fork = gaps_after_fork},
     {.start = queue_start, .fork = queue_after_fork},
@@ -61,7 +64,10 @@ const struct part parts[] = {
     {.start = watchdog_start, .fork = watchdog_after_fork},
     {.start = failures_start, .started = failures_listen},
     {.fork = pause_after_fork},
+    {.fork = nvtx_after_fork},
     {.start = output_start},
+    {.fork = requests_after_fork},
+    {.start = calls_start, .fork = calls_after_fork},
     {.fork = wakeup_after_fork},
     {.started = helper_start, .fork = helper_after_fork, .exit = helper_exit},
 };

@@ -7,7 +7,6 @@
 #include "shim/intercept/forwarding.h"
 #include "shim/os/files.h"
 #include "shim/os/forks.h"
-#include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
 #include "shim/process/settings.h"
 
@@ -88,10 +87,7 @@ static bool cuda_ran_unseen(bool some_seen, bool forked)
     return has_other_namespaces() && mapped_driver_has_started(true);
 }
 
-void look_for_unseen(bool forked)
+void look_for_unseen(bool forked, bool *found)
 {
-    if (!cuda_ran_unseen(session_started(), forked))
-        return;
-    note_gap(GAP_UNSEEN);
-    session_start();
+    *found = cuda_ran_unseen(session_started(), forked);
 }

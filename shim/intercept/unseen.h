@@ -3,5 +3,4 @@
 
 #include <stdbool.h>
 
-/* If there was any, starts a session to say so. */
-void look_for_unseen(bool forked);
+void look_for_unseen(bool forked, bool *found);

@@ -12,6 +12,7 @@
 #include "shim/os/objects.h"
 #include "shim/os/sanitizers.h"
 #include "shim/output/output.h"
+#include "shim/output/requests.h"
 #include "shim/process/wakeup.h"
 #include "shim/timing/markers.h"
 #include "shim/timing/poller.h"
@@ -104,6 +105,7 @@ static void *run(void *unused)
         bool last = helper.last;
         uint64_t markers_in = markers_poll(last);
         watchdog_turn(last);
+        requests_answer();
         uint64_t chores_in = do_chores(last);
         uint64_t poll_in = last ? 0 : poller_turn();
         end_allocating();
@@ -177,6 +179,7 @@ static void flush_here(bool last)
     sigset_t before = block_signals();
     sigset_t pending;
     sigpending(&pending);
+    requests_answer();
     output_update(last ? UPDATE_LAST : UPDATE_NOW);
     for (size_t i = 0; i < COUNT_OF(ours); i++) {
         sigset_t one;
@@ -214,6 +217,14 @@ void helper_flush(bool last)
         }
         wait_while(&helper.served, served, deadline - now);
     }
+}
+
+bool helper_nudge(void)
+{
+    if (helper.state == ABSENT)
+        flush_here(false);
+    wake_helper();
+    return helper.state == STARTING || helper.state == RUNNING;
 }
 
 void helper_exit(void)

@@ -4,9 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/base/json.h"
 #include "analysis/pipeline/launches.h"
 #include "analysis/pipeline/logging.h"
 #include "analysis/pipeline/pipeline.h"
+#include "analysis/pipeline/snapshot.h"
 #include "shim/os/files.h"
 #include "shim/output/log.h"
 #include "shim/process/gaps.h"
@@ -328,4 +330,52 @@ uint64_t output_update(enum update update)
         log_last_words();
     log_write();
     return events;
+}
+
+/* The copies of code that the report names lie beside the process's own report. */
+static void answer_in_json(struct text *out, const struct linter *linter)
+{
+    struct process process = output.process;
+    process.elapsed_ns = linter->now - output.started_ns;
+    process.complete = true;
+    json_open_object(out, NULL);
+    json_put_string(out, "file", output.report_path.data);
+    text_add(out, ",\"report\":");
+    struct text report = {0};
+    json_write_report(&report, linter, &process, NULL);
+    text_add_bytes(out, report.data, report.length);
+    out->cut |= report.cut;
+    text_free(&report);
+    text_add(out, "}");
+}
+
+static void answer_in_text(struct text *out, const struct linter *linter)
+{
+    for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
+        if (!row->suppression && row->finding.severity >= SEVERITY_WARNING)
+            text_write_finding(out, &row->finding);
+    text_write_summary(out, linter, NULL);
+}
+
+char *output_answer(struct question question)
+{
+    struct text answer = {0};
+    load_suppressions();
+    struct linter *linter = open_linter();
+    linter_judge(linter, clock_ns(), false);
+    struct snapshot *snapshot =
+        (question.is_about_span ? snapshot_of_span : snapshot_of_run)(linter);
+    if (snapshot) {
+        snapshot->linter.run.gaps[GAP_UNSEEN] += question.misses_cuda;
+        /* A snapshot cannot outlast a change to the linter, so this match keeps the lock. */
+        sort_and_suppress(&snapshot->linter, &(struct logger){.match = suppression_matching});
+        (question.as_json ? answer_in_json : answer_in_text)(&answer, &snapshot->linter);
+        snapshot_free(snapshot);
+    }
+    close_linter();
+    if (question.as_json && output.report_path.length)
+        (void)images_save(output.report_path.data);
+    if (answer.cut)
+        text_free(&answer);
+    return answer.data;
 }

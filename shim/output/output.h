@@ -9,6 +9,13 @@ enum update {
     UPDATE_LAST, /* it is exiting */
 };
 
+struct question {
+    bool as_json, is_about_span;
+    bool misses_cuda; /* some has been started out of sight */
+};
+
 void output_start(const struct start *start);
 /* One thread at a time. Returns how many events there have been since the last time. */
 uint64_t output_update(enum update update);
+/* By that same thread: the findings so far, for the caller to free. NULL if memory is short. */
+char *output_answer(struct question question);

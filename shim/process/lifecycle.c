@@ -9,6 +9,7 @@
 #include "shim/os/files.h"
 #include "shim/os/locks.h"
 #include "shim/os/sanitizers.h"
+#include "shim/process/gaps.h"
 #include "shim/process/identity.h"
 #include "shim/process/shared_catalog.h"
 
@@ -114,6 +115,15 @@ void session_start(void)
         TELL_PARTS(started, );
 }
 
+bool session_misses_cuda(void)
+{
+    bool found = false;
+    bool has_parents_driver = forked_from_session && !started_in;
+    if (!has_parents_driver)
+        TELL_PARTS(look_for_unseen, getpid() != loaded_in, &found);
+    return found;
+}
+
 static void finish(int status, void *unused)
 {
     (void)status;
@@ -125,9 +135,10 @@ static void finish(int status, void *unused)
 /* A handler registered now runs after every destructor, any of which may still launch. */
 __attribute__((destructor)) static void at_exit(void)
 {
-    bool has_parents_driver = forked_from_session && !started_in;
-    if (!has_parents_driver && !is_interrupted())
-        TELL_PARTS(last_look, getpid() != loaded_in);
+    if (!is_interrupted() && session_misses_cuda()) {
+        note_gap(GAP_UNSEEN);
+        session_start();
+    }
     if (started_in && on_exit(finish, NULL) != 0)
         finish(0, NULL);
 }

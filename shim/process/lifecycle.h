@@ -27,7 +27,8 @@ struct part {
     void (*unload)(void); /* of the driver */
     /* In the child, which abandons the parent's tables and starts afresh if it ever uses CUDA. */
     void (*fork)(void);
-    void (*last_look)(bool forked); /* at exit, even if there has been no start */
+    /* Whether CUDA has run out of sight. It is asked even if there has been no start. */
+    void (*look_for_unseen)(bool forked, bool *found);
     void (*exit)(void);
 };
 
@@ -44,6 +45,8 @@ extern const size_t part_count;
 
 void session_start(void);
 bool session_started(void);
+/* Whether CUDA has been started out of sight. */
+bool session_misses_cuda(void);
 
 /* At exit: a signal handler has called exit from within a watched call, which may hold any lock. */
 static inline bool is_interrupted(void)

@@ -346,5 +346,9 @@ const struct command awkward_commands[] = {
     {"slow-stderr", slow_stderr},
     {"trap-floats", trap_floats},
     {"surroundings", print_surroundings},
+    {"region", in_region},
+    {"report", print_report},
+    {"span", begin_span},
+    {"ask", ask},
     {NULL, NULL},
 };

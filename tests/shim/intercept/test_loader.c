@@ -171,6 +171,18 @@ static char *tool_output(const char *command)
         .out;
 }
 
+static bool is_public(const char *name)
+{
+    static const char *const names[] = {
+        "warplint_version@@WARPLINT_1",    "warplint_push@@WARPLINT_1",
+        "warplint_pop@@WARPLINT_1",        "warplint_ask@@WARPLINT_1",
+        "warplint_begin_span@@WARPLINT_1", NULL};
+    const char *const *known = names;
+    while (*known && strcmp(*known, name) != 0)
+        known++;
+    return *known;
+}
+
 Test(loader, exports_are_the_hooks_and_nothing_else)
 {
     char *names = tool_output("nm -D --defined-only \"$0\" | grep -v ' A ' | cut -d' ' -f3");
@@ -183,8 +195,7 @@ Test(loader, exports_are_the_hooks_and_nothing_else)
         bool is_label = strstr(name, "@libcudart.so.1") && !strstr(name, "@@");
         cr_assert(is_hook || is_label || strcmp(name, "dlsym") == 0 ||
                       strcmp(name, "dlclose") == 0 ||
-                      strcmp(name, "InitializeInjectionNvtx2") == 0 ||
-                      strcmp(name, "warplint_version@@WARPLINT_1") == 0,
+                      strcmp(name, "InitializeInjectionNvtx2") == 0 || is_public(name),
                   "%s is exported", name);
     }
     cr_assert_eq(hooked, HOOK_COUNT);

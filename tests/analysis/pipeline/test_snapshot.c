@@ -1,0 +1,95 @@
+/* The findings so far, and those of one span, on the tests' own clock. */
+#include "analysis/pipeline/span.h"
+#include "shim/output/output.h"
+#include "shim/track/queue.h"
+#include "tests/support/live.h"
+
+static void begin_span(void)
+{
+    span_begin(open_linter());
+    close_linter();
+}
+
+static json_t *snapshot(bool of_span)
+{
+    return at(json_loads(output_answer((struct question){true, of_span}), 0, NULL), "report");
+}
+
+static json_t *warning_in(json_t *report, const char *rule)
+{
+    json_t *finding = element_with(report, "findings", "rule", rule);
+    return finding && strcmp(string_at(finding, "severity"), "warning") == 0 ? finding : NULL;
+}
+
+static void read_back_in_a_loop(int turns)
+{
+    TIMES (turns) {
+        LAUNCH_OF(.us = 2000);
+        WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_OUT, .us = 5);
+        live_work(1);
+    }
+}
+
+static void keep_busy(int ms)
+{
+    EVERY (10, ms)
+        LAUNCH_OF("other", .us = 10000);
+}
+
+Test(snapshot, warns_as_the_exit_would_and_leaves_the_process_as_it_was)
+{
+    live_start(NULL);
+    read_back_in_a_loop(100);
+    json_t *early = warning_in(snapshot(false), "hidden-sync");
+    cr_assert(early);
+    live_pass(3000);
+    assert_live("hidden-sync", "note");
+    assert_logged("hidden-sync", 0);
+    live_exit();
+    assert_live("hidden-sync", "warning");
+    assert_about(number_at(early, "gain_ns") / 1e6, live_gain_ms("hidden-sync"));
+}
+
+Test(snapshot, a_span_has_only_its_own_calls_and_gain)
+{
+    live_start(NULL);
+    read_back_in_a_loop(2000);
+    keep_busy(20000);
+    begin_span();
+    read_back_in_a_loop(50);
+    json_t *finding = warning_in(snapshot(true), "hidden-sync");
+    assert_number(finding, "count", 50);
+    assert_about(number_at(finding, "gain_ns") / 1e6, 50);
+    begin_span();
+    read_back_in_a_loop(2);
+    cr_assert_eq(json_array_size(at(snapshot(true), "findings")), 0);
+    cr_assert_geq(number_at(warning_in(snapshot(false), "hidden-sync"), "count"), 2052);
+}
+
+Test(snapshot, a_kernel_is_weighed_against_its_span_alone)
+{
+    live_start(NULL);
+    keep_busy(20000);
+    for (int launches = 40; launches >= 20; launches -= 20) {
+        begin_span();
+        TIMES (launches)
+            LAUNCH_OF("narrow", .grid = 4, .us = 2000);
+        WAIT_OF(EVENT_DEVICE_SYNC);
+        json_t *report = snapshot(true);
+        cr_assert_eq(json_array_size(at(report, "kernels")), 1);
+        assert_number(warning_in(report, "small-grid"), "count", launches);
+        assert_about(number_at(warning_in(report, "small-grid"), "gain_ns") / 1e6, 1.94 * launches);
+    }
+    cr_assert_null(warning_in(snapshot(false), "small-grid"));
+}
+
+Test(snapshot, an_error_belongs_to_each_span_that_has_it)
+{
+    live_start(NULL);
+    TIMES (3)
+        live_refuse((struct live_launch){.block = 2048});
+    begin_span();
+    cr_assert_eq(json_array_size(at(snapshot(true), "findings")), 0);
+    live_refuse((struct live_launch){.block = 2048});
+    assert_number(snapshot(true), "findings.0.count", 1);
+}
