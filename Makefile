@@ -1,6 +1,6 @@
 # `make` builds the shim and the command line, and installs nothing.
 # The targets in PREPARED first get what they lack, through env/deps.sh.
-# `make install` and `dist` are in env/install.mk.
+# `make install`, `dist` and `wheel` are in env/install.mk.
 
 BUILD ?= build
 CUDA_HOME := $(shell env/find-cuda.sh)
@@ -17,11 +17,11 @@ DEMANGLER := -l:libsupc++.a
 # The shim takes what it calls from an archive of the first folders, which need only libc. The
 # command line and the tests link all of them whole.
 LINKED_FOLDERS := base gpu time run run/* findings rules rules/* pipeline report
-OTHER_FOLDERS := code code/* merge diff formats
+OTHER_FOLDERS := code code/* merge diff formats formats/*
 TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=analysis/%/*.c))
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
 
-PREPARED := demo dist test test-install test-reach test-gpu bench bench-merge lint
+PREPARED := demo dist wheel test test-install test-reach test-gpu bench bench-merge lint
 .PHONY: all clean docs $(PREPARED)
 .DELETE_ON_ERROR:
 

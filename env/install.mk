@@ -1,4 +1,5 @@
-# `make install` and `uninstall` take PREFIX and DESTDIR. `make dist` packs the same tree.
+# `make install` and `uninstall` take PREFIX and DESTDIR. `make dist` packs the same tree,
+# and `make wheel` packs that for pip.
 
 PREFIX ?= /usr/local
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
@@ -17,17 +18,18 @@ define install_generated
 
 endef
 
-.PHONY: install uninstall run-dist
+.PHONY: install uninstall run-dist run-wheel
 install: all
 	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
 	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
+	install -D -m 644 -t "$(INSTALL_ROOT)/include" shim/api/warplint.h
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/*
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint" $(wildcard docs/*.md docs/*.png)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint/rules" docs/rules/*.md
 	$(foreach file,$(GENERATED),$(call install_generated,$(file)))
 
 uninstall:
-	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so $(GENERATED) && \
+	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so include/warplint.h $(GENERATED) && \
 	    rm -rf share/warplint share/doc/warplint
 
 # A release is built with conda-forge's compiler and libraries, against glibc 2.28. That takes a
@@ -49,3 +51,8 @@ run-dist:
 	$(MAKE) --no-print-directory $(AS_RELEASE) install DESTDIR= PREFIX=$(BUILD)/dist/$(DIST)
 	env/bundle.sh $(BUILD)/dist/$(DIST) $(RELEASE_TOOLS)
 	tar -C $(BUILD)/dist --owner=0 --group=0 --sort=name -czf $(BUILD)/$(DIST).tar.gz $(DIST)
+
+# env/wheel_hook.py takes the programs from this tree. Without one, as under pip, it builds its own.
+run-wheel: run-dist
+	rm -f $(BUILD)/warplint-*.whl
+	RELEASE_TREE=$(abspath $(BUILD)/dist/$(DIST)) .deps/python/bin/hatchling build -t wheel -d $(BUILD)

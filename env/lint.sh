@@ -15,4 +15,4 @@ sources '*.c' | xargs -r -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- -std=g
 sources '*.sh' .ci/run | xargs -r shellcheck
 sources '*.py' | xargs -r .deps/python/bin/ruff check --quiet
 sources '*.py' | xargs -r .deps/python/bin/ruff format --check --quiet
-sources '*.py' ':!tests' | xargs -r .deps/python/bin/mypy --strict --ignore-missing-imports
+sources '*.py' ':!tests' | MYPYPATH=shim/python xargs -r .deps/python/bin/mypy --strict --ignore-missing-imports

@@ -1,0 +1,39 @@
+"""What pytest loads in every run. All that it does without --warplint is to know the names."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("warplint").addoption(
+        "--warplint",
+        action="store_true",
+        help="lint each test's use of the GPU, and hold it to the budget of its warplint marker",
+    )
+
+
+# Outermost, so that it comes before the capture of output and before any conftest starts CUDA.
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    if early_config.known_args_namespace.warplint:
+        from warplint._pytest import preload
+
+        preload.arrange(early_config)
+    yield
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "warplint(warnings=N, waits=N, launches=N): with --warplint, the most that the test may "
+        "have of warplint's warnings, waits for the GPU, and launches",
+    )
+    if config.getoption("warplint"):
+        from warplint._pytest import preload, summary, watcher
+
+        preload.require(config)
+        config.pluginmanager.register(watcher.Watcher(), "warplint-watcher")
+        config.pluginmanager.register(summary.Summary(), "warplint-summary")
