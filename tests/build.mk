@@ -5,7 +5,7 @@ FAKE := $(TESTS)/libcuda.so.1
 CUDA_LIBS = $(firstword $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib))
 FAKE_SOURCES := $(wildcard tests/fake/*.c) shim/os/objects.c shim/os/forks.c
 HOST_SOURCES := $(wildcard tests/hosts/host*.c)
-TEST_HEADERS := $(wildcard tests/fake/*.h tests/hosts/*.h)
+TEST_HEADERS := $(wildcard tests/fake/*.h tests/hosts/*.h) shim/api/warplint.h
 LIBRARY = $(COMPILE) -shared -Wl,-soname,$(@F) -o $@ $(filter %.c %.a %.so %.so.1,$^) -pthread -ldl
 PROGRAM = $(COMPILE) -o $@ $(filter %.c %.a %.so.1,$^) -pthread -ldl -lm
 
@@ -119,7 +119,7 @@ test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/ptxas $(TESTS)/suite $
 run-test: test-programs
 	$(TESTS)/suite --jobs 2 $(TEST_FLAGS)
 
-run-test-gpu: all gpu-programs
+run-test-gpu: all gpu-programs run-wheel
 	python3 tests/gpu/suite.py --build $(BUILD) $(TEST_FLAGS)
 
 run-lint:

@@ -14,6 +14,7 @@ import failure_tests
 import framework_tests
 import green_tests
 import launch_tests
+import python_tests
 import ranks_tests
 import rule_tests
 import soak_test
@@ -38,6 +39,7 @@ def phases():
         (rule_tests.python_tests(), 9),
         (time_tests.python_tests(), 16),
         (waste_tests.tests(in_python=True), 8),
+        (python_tests.tests(), 1),
         (time_tests.lone_tests() | waste_tests.tests(in_python=False), 1),
         (rule_tests.lone_tests() | stream_tests.tests() | green_tests.tests(), 1),
     ]

@@ -50,3 +50,8 @@ $(REACH_BUILDS:%=reach-%): reach-%:
 run-test-reach: test-programs $(REACH_BUILDS:%=reach-%)
 	tests/reach/tarball.sh $(BUILD)/$(DIST).tar.gz $(RELEASE)/tests $(RELEASE_SYSROOT)
 	tests/reach/run.sh $(BUILD) $(POSSIBLE_BUILDS)
+
+.PHONY: run-test-install
+run-test-install: run-wheel $(FAKE) $(TESTS)/host $(TESTS)/libsites.so
+	+CUDA_HOME=$(CUDA_HOME) tests/reach/install.sh $(BUILD) $(BUILD)/$(DIST).tar.gz
+	CUDA_HOME=$(CUDA_HOME) tests/reach/wheel.sh $(BUILD) $(BUILD)/warplint-*.whl

@@ -29,6 +29,7 @@ check() {
         zsh/site-functions/_warplint warplint/report.schema.json warplint/staging.env; do
         [ -s "$root/share/$file" ] || fail "$root lacks share/$file"
     done
+    [ -s "$root/include/warplint.h" ] || fail "$root lacks the header"
     rm -r reports page.html
 }
 

@@ -17,10 +17,7 @@ $(TESTS)/tail-caller-O%: tests/analysis/merge/tail_caller.cpp $(TESTS)/tail-call
 
 test-programs: $(TESTS)/sites-O0 $(TESTS)/sites-O2 $(TESTS)/tail-caller-O0 $(TESTS)/tail-caller-O2
 
-.PHONY: run-test-install run-bench-merge
-run-test-install: run-dist $(FAKE) $(TESTS)/host
-	+CUDA_HOME=$(CUDA_HOME) tests/reach/install.sh $(BUILD) $(BUILD)/$(DIST).tar.gz
-
+.PHONY: run-bench-merge
 run-bench-merge: all
 	python3 tests/analysis/merge/bench_merge.py $(BUILD)/warplint
 

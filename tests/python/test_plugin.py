@@ -1,0 +1,148 @@
+import re
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import warplint
+
+FILE = "test_budgets.py"
+ONE_OF_EACH = "-k", "fails_on_waits or passes_at_its_limits"
+
+
+def failures(project, *command, status=1, **variables):
+    """Returns the output, and each test's failure or None."""
+    out = project.run(*command, "--junitxml=junit.xml", status=status, **variables).stdout
+    cases = ElementTree.parse(project.folder / "junit.xml").iter("testcase")
+    return out, {case.get("name"): case.findtext("failure") for case in cases}
+
+
+def assert_as_named(found):
+    assert found
+    assert {name for name in found if found[name]} == {name for name in found if "fails" in name}
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "2")], ids=["alone", "xdist"])
+def test_the_right_tests_fail_at_their_own_lines(project, options):
+    out, found = failures(project, "pytest", "--warplint", *options)
+    assert_as_named(found)
+    assert len(found) == 18
+
+    def at(words):
+        return f"at {project.place(FILE, words)}\n"
+
+    assert found["test_fails_on_waits"] == (
+        "warplint: 8 waits for the GPU, but the budget is 0\n"
+        f"  7 {at('in the loop')}      framework.item()  # in the loop\n"
+        f"  1 {at('after the loop')}      framework.synchronize()  # after the loop"
+    )
+    assert f"budget is 99\n  100 {at('one too many')}" in found["test_fails_by_one_launch"]
+    assert "40000 launches, but" in found["test_fails_counting_all_threads"]
+    assert f"hidden-sync {at('in the helper')}" in found["test_fails_on_a_warning"]
+    assert "cost: 100 calls" in found["test_fails_on_a_warning"]
+    assert "cost: 90 calls" in found["test_fails_on_the_same_warning"]
+    assert f"small-grid: narrow {at('launched again')}" in found["test_fails_on_that_kernel_again"]
+    assert "error: invalid-launch" in found["test_fails_on_an_error"]
+    assert "sub-warp-block: child" in found["test_fails_on_its_child"]
+
+    summary = out[out.index("= warplint =") : out.index("short test summary")]
+
+    def owners(title):
+        (names,) = re.findall(f"{re.escape(title)}.*?\n  (?:from|in): ([^\n]*)", summary, re.DOTALL)
+        return names.replace(f"{FILE}::", "")
+
+    assert owners(f"hidden-sync {at('in the helper')}") == (
+        "test_fails_on_a_warning, test_fails_on_the_same_warning"
+    )
+    assert owners("sub-warp-block: unbudgeted") == "test_passes_without_a_budget"
+    assert owners("sub-warp-block: weights") == "test_passes_whatever_its_fixtures_do (setup)"
+    assert owners("no CUDA call was seen") == "test_passes_without_cuda"
+    assert "17 tests used the GPU" in summary
+
+
+def test_without_the_flag_it_does_nothing(project):
+    project.write(
+        "test_absent.py",
+        "import pathlib, sys\n"
+        "def test_passes():\n"
+        "    assert 'libwarplint' not in pathlib.Path('/proc/self/maps').read_text()\n"
+        "    assert 'warplint._pytest' not in sys.modules\n",
+    )
+    out, found = failures(project, "pytest", "--strict-markers", "-Werror", "-q", status=0)
+    assert len(found) == 19 and not any(found.values())
+    assert "warplint" not in out.replace(str(project.folder), "")
+
+
+@pytest.mark.parametrize(
+    "command, variables",
+    [
+        (("python", "-m", "pytest", "--warplint", "-s"), {"WARPLINT_TIMING": "0"}),
+        (("pytest",), {"PYTEST_ADDOPTS": "--warplint", "LD_PRELOAD": "libm.so.6"}),
+        (("warplint", "run", "--", "pytest", "--warplint"), {}),
+    ],
+    ids=["module", "addopts", "under-run"],
+)
+def test_other_ways_to_start_it(project, command, variables):
+    project.write("conftest.py", "import framework\nframework.launch('early', block=8)")
+    out, found = failures(project, *command, *ONE_OF_EACH, **variables)
+    assert_as_named(found)
+    assert re.search("sub-warp-block: early at conftest.py:2.*from: the collection", out, re.DOTALL)
+
+
+def test_an_installation_whose_path_has_a_space(project):
+    shutil.copytree(Path(warplint.__file__).parent, project.folder / "my packages/warplint")
+    _, found = failures(project, "pytest", "--warplint", *ONE_OF_EACH, PYTHONPATH="my packages")
+    assert_as_named(found)
+
+
+def test_a_suppressed_warning_fails_no_test(project):
+    project.write("accepted", "small-grid:narrow\n")
+    project.write("conftest.py", "import os\ndef pytest_runtest_setup(): os.chdir('/')")
+    command = "pytest", "--warplint", "-k", "fails_on_a_kernel"
+    assert "1 passed" in project.run(*command, WARPLINT_SUPPRESS="accepted").stdout
+
+
+def test_a_tests_own_failure_and_a_wrong_marker_are_named(project):
+    project.write(
+        "test_wrong.py",
+        "import framework, pytest\n"
+        "@pytest.mark.warplint(launches=0)\n"
+        "def test_own(): assert framework.launch() == 5\n"
+        "@pytest.mark.warplint(syncs=0)\n"
+        "def test_name(): pass\n"
+        "@pytest.mark.warplint(waits=False)\n"
+        "def test_value(): pass\n"
+        "@pytest.mark.warplint\n"
+        "def test_bare(): pass\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_wrong.py")
+    assert "assert 0 == 5" in found["test_own"] and "budget" not in found["test_own"]
+    assert "no limit named 'syncs'" in found["test_name"]
+    assert "needs a count" in found["test_value"]
+    assert "takes named limits" in found["test_bare"]
+
+
+def test_no_budget_passes_unwatched(project):
+    project.write(
+        "main.py", "import sys, pytest\nprint('once')\nsys.exit(pytest.main(['--warplint']))"
+    )
+    done = project.run("python", "main.py", status=4)
+    assert done.stdout.count("once") == 1 and "warplint run -- python" in done.stderr
+    assert "switched off" in project.run("pytest", "--warplint", status=4, WARPLINT="0").stderr
+    gone = project.run("pytest", "--warplint", status=4, LD_PRELOAD="/gone/libwarplint.so")
+    assert "could not be loaded" in gone.stderr
+    project.write(
+        "test_deep.py",
+        "import ctypes, os, pytest\n"
+        "@pytest.mark.warplint(launches=10)\n"
+        "def test_deep(): ctypes.CDLL('libsites.so', os.RTLD_DEEPBIND).two_lines()\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_deep.py")
+    assert "could not be checked: CUDA was started out of warplint's sight" in found["test_deep"]
+
+
+def test_a_run_without_cuda_says_so_and_leaves_no_folder(project):
+    out = project.run("pytest", "--warplint", "-k", "without_cuda").stdout
+    assert "nothing was checked" in out
+    assert not list((project.folder / "tmp").glob("warplint-*"))
