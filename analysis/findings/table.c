@@ -161,8 +161,10 @@ struct table_row *findings_add_copy(struct findings *findings, const struct tabl
 
 void findings_free(struct findings *findings)
 {
-    while (findings->rows)
-        remove_row(findings, findings->rows);
+    for (struct table_row *next, *row = findings->rows; row; row = next) {
+        next = row->hh.next;
+        remove_row(findings, row);
+    }
 }
 
 static int gravest_first(const struct table_row *first, const struct table_row *second)

@@ -3,7 +3,6 @@ import json
 import re
 
 import pytest
-
 import warplint
 
 NAME = "</iframe><script>\"'&\x1b[31m"

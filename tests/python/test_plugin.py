@@ -4,7 +4,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-
 import warplint
 
 FILE = "test_budgets.py"

@@ -21,6 +21,11 @@ static json_t *warning_in(json_t *report, const char *rule)
     return finding && strcmp(string_at(finding, "severity"), "warning") == 0 ? finding : NULL;
 }
 
+static double gain_ms(json_t *finding)
+{
+    return (double)number_at(finding, "gain_ns") / 1e6;
+}
+
 static void read_back_in_a_loop(int turns)
 {
     TIMES (turns) {
@@ -47,7 +52,7 @@ Test(snapshot, warns_as_the_exit_would_and_leaves_the_process_as_it_was)
     assert_logged("hidden-sync", 0);
     live_exit();
     assert_live("hidden-sync", "warning");
-    assert_about(number_at(early, "gain_ns") / 1e6, live_gain_ms("hidden-sync"));
+    assert_about(gain_ms(early), live_gain_ms("hidden-sync"));
 }
 
 Test(snapshot, a_span_has_only_its_own_calls_and_gain)
@@ -59,7 +64,7 @@ Test(snapshot, a_span_has_only_its_own_calls_and_gain)
     read_back_in_a_loop(50);
     json_t *finding = warning_in(snapshot(true), "hidden-sync");
     assert_number(finding, "count", 50);
-    assert_about(number_at(finding, "gain_ns") / 1e6, 50);
+    assert_about(gain_ms(finding), 50);
     begin_span();
     read_back_in_a_loop(2);
     cr_assert_eq(json_array_size(at(snapshot(true), "findings")), 0);
@@ -78,7 +83,7 @@ Test(snapshot, a_kernel_is_weighed_against_its_span_alone)
         json_t *report = snapshot(true);
         cr_assert_eq(json_array_size(at(report, "kernels")), 1);
         assert_number(warning_in(report, "small-grid"), "count", launches);
-        assert_about(number_at(warning_in(report, "small-grid"), "gain_ns") / 1e6, 1.94 * launches);
+        assert_about(gain_ms(warning_in(report, "small-grid")), 1.94 * launches);
     }
     cr_assert_null(warning_in(snapshot(false), "small-grid"));
 }

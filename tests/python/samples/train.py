@@ -1,5 +1,4 @@
 import framework
-
 import warplint
 
 for _ in range(60):

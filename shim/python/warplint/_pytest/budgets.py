@@ -20,7 +20,7 @@ _MOST_LINES = 10
 
 def budget_of(item: pytest.Item) -> Budget:
     """A test's own marker overrides those of its class and module, one limit at a time."""
-    limits = {}
+    limits: dict[str, int | None] = {}
     for marker in reversed(list(item.iter_markers("warplint"))):
         if marker.args or not marker.kwargs:
             raise ValueError(f"the warplint marker takes named limits, {_EXAMPLE}")
