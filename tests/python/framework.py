@@ -78,3 +78,15 @@ def compute(seconds):
     end = time.perf_counter() + seconds
     while time.perf_counter() < end:
         pass
+
+
+def compile_and_launch(ptx, symbol, block):
+    """As a JIT does, from memory."""
+    module, function = c_void_p(), c_void_p()
+    start()
+    driver.cuModuleLoadFatBinary(byref(module), ptx)
+    driver.cuModuleGetFunction(byref(function), module, symbol.encode())
+    driver.fake_describe(function, 2000, 0)
+    for _ in range(20):
+        driver.cuLaunchKernel(function, 8448, 1, 1, *block, 1, 0, None, None, None)
+    synchronize()

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from pathlib import Path
@@ -93,6 +94,22 @@ def test_an_installation_whose_path_has_a_space(project):
     shutil.copytree(Path(warplint.__file__).parent, project.folder / "my packages/warplint")
     _, found = failures(project, "pytest", "--warplint", *ONE_OF_EACH, PYTHONPATH="my packages")
     assert_as_named(found)
+
+
+def test_the_code_of_a_jit_is_judged_with_each_tests_own_block(project):
+    ptx = Path(os.environ["FAKE_DRIVER"], "samples/sample.ptx").read_bytes()
+    project.write(
+        "test_jit.py",
+        "import framework, pytest\n"
+        "pytestmark = pytest.mark.warplint(warnings=0)\n"
+        "def run(*block):\n"
+        f"    framework.compile_and_launch({ptx!r}, '_ZN4demo7stripesIfEEvPT_', block)\n"
+        "def test_fails(): run(16, 16)\n"
+        "def test_passes(): run(32, 8)\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_jit.py")
+    assert_as_named(found)
+    assert re.search(r"divergent-branch: .*stripes.* at .*sample.cu:7\n", found["test_fails"])
 
 
 def test_a_suppressed_warning_fails_no_test(project):

@@ -52,6 +52,6 @@ run-test-reach: test-programs $(REACH_BUILDS:%=reach-%)
 	tests/reach/run.sh $(BUILD) $(POSSIBLE_BUILDS)
 
 .PHONY: run-test-install
-run-test-install: run-wheel $(FAKE) $(TESTS)/host $(TESTS)/libsites.so
+run-test-install: run-wheel $(FAKE) $(TESTS)/host $(TESTS)/libsites.so $(TESTS)/samples/sample.ptx
 	+CUDA_HOME=$(CUDA_HOME) tests/reach/install.sh $(BUILD) $(BUILD)/$(DIST).tar.gz
 	CUDA_HOME=$(CUDA_HOME) tests/reach/wheel.sh $(BUILD) $(BUILD)/warplint-*.whl

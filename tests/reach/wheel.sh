@@ -33,8 +33,9 @@ try() {
     FAKE_DRIVER=$scratch/fake "$1/bin/pytest" -q -p no:cacheprovider --basetemp "$1-runs" "${@:2}"
 }
 
-mkdir fake tests
+mkdir -p fake/samples tests
 cp "$build"/tests/{libcuda.so.1,libsites.so} fake/
+cp "$build/tests/samples/sample.ptx" fake/samples/
 cp -R "$tree"/tests/python/{conftest.py,test_*.py,samples} tests/
 
 [[ $wheel == *-py3-none-manylinux_2_28_* ]] || fail "$wheel has another tag"

@@ -4,12 +4,12 @@ import html
 import json
 import linecache
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, run  # by name, since tests often mock subprocess.run
 from typing import Any
 
 from warplint import _launch, _shim
@@ -61,11 +61,11 @@ def report() -> Report:
 
 def show(output_format: str, file: Path, *more_files: Path) -> str:
     """What `warplint report` prints. In a notebook, it runs beside the copies of the cells."""
-    done = subprocess.run(
+    done = run(
         [_launch.COMMAND, "report", "--format", output_format, file, *more_files],
         cwd=file.parent if _notebook() else None,
         env=_launch.anchored(os.environ),
-        stdin=subprocess.DEVNULL,
+        stdin=DEVNULL,
         capture_output=True,
         encoding="utf-8",
         errors="replace",

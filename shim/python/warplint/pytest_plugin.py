@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from inspect import signature
 
 import pytest
 
@@ -15,10 +16,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def _check_versions() -> None:
+    if not hasattr(pytest, "StashKey") or "wrapper" not in signature(pytest.hookimpl).parameters:
+        raise pytest.UsageError("--warplint needs pytest 7 and pluggy 1.2, or later")
+
+
 # Outermost, so that it comes before the capture of output and before any conftest starts CUDA.
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
     if early_config.known_args_namespace.warplint:
+        _check_versions()
         from warplint._pytest import preload
 
         preload.arrange(early_config)
