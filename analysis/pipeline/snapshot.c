@@ -26,6 +26,7 @@ static void *copy_bytes(struct snapshot *snapshot, const void *original, size_t 
     return memcpy(piece->bytes, original, size);
 }
 
+/* Never for a whole kernel, configuration or site, parts of which the host's threads write. */
 #define COPY(snapshot, original) copy_bytes(snapshot, original, sizeof(*(original)))
 
 static struct snapshot *begin(const struct linter *linter)
@@ -129,12 +130,10 @@ static const struct site *site_in_span(struct snapshot *snapshot,
     HASH_FIND_PTR(snapshot->linter.span->first_launches, &configuration, launch);
     if (!launch || !launch->site->place.python_file || !configuration->site)
         return configuration->site;
-    struct site *site = COPY(snapshot, configuration->site);
-    if (site) {
-        site->place.python_file = launch->site->place.python_file;
-        site->place.python_line = launch->site->place.python_line;
-    }
-    return site;
+    struct site site = site_with_no_counts(configuration->site);
+    site.place.python_file = launch->site->place.python_file;
+    site.place.python_line = launch->site->place.python_line;
+    return COPY(snapshot, &site);
 }
 
 static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
@@ -142,14 +141,20 @@ static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
 {
     struct run *run = &snapshot->linter.run;
     const struct gpu_account *gpu = run->account.gpus[kernel->key.gpu->ordinal];
-    struct configuration *configuration = COPY(snapshot, whole);
+    struct configuration narrow = {.key = whole->key,
+                                   .fit = whole->fit,
+                                   .shared_varies = whole->shared_varies,
+                                   .arguments = whole->arguments,
+                                   .next = kernel->configurations,
+                                   .first_grid = whole->first_grid,
+                                   .min_blocks = whole->min_blocks,
+                                   .max_blocks = whole->max_blocks};
+    struct configuration *configuration = COPY(snapshot, &narrow);
     if (!configuration)
         return;
     configuration->key.kernel = kernel;
     configuration->site = kernel->site = site_in_span(snapshot, whole);
-    configuration->next = kernel->configurations;
     kernel->configurations = configuration;
-    memset(configuration->runs, 0, sizeof(configuration->runs));
     for (const struct grid_group *one = whole->groups; one; one = one->next) {
         struct span_start start = span_start_of(snapshot->linter.span, one);
         struct grid_group *group = one->runs > start.count ? COPY(snapshot, one) : NULL;
@@ -164,13 +169,16 @@ static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
 static struct kernel *add_kernel(struct snapshot *snapshot, const struct kernel *whole)
 {
     struct run *run = &snapshot->linter.run;
-    struct kernel *kernel = COPY(snapshot, whole);
+    struct kernel narrow = {.key = whole->key,
+                            .owner = whole->owner,
+                            .image = whole->image,
+                            .next = run->kernels,
+                            .on_several_streams = whole->on_several_streams,
+                            .role = whole->role,
+                            .estimate = {whole->estimate.samples}};
+    struct kernel *kernel = COPY(snapshot, &narrow);
     if (!kernel)
         return NULL;
-    kernel->configurations = NULL;
-    kernel->estimate = (struct estimate){whole->estimate.samples};
-    memset(kernel->runs, 0, sizeof(kernel->runs));
-    kernel->next = run->kernels;
     run->kernel_count++;
     return run->kernels = kernel;
 }

@@ -115,9 +115,7 @@ static struct span_site *site_in(struct span *span, const struct site *site)
     struct span_site *row;
     FIND_OR_ADD(span, sites, site, row);
     if (row && site && !row->copy.place.frame_count)
-        row->copy = (struct site){.place = site->place,
-                                  .is_in_library = site->is_in_library,
-                                  .entry_role = site->entry_role};
+        row->copy = site_with_no_counts(site);
     return row;
 }
 

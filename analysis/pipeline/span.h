@@ -46,6 +46,12 @@ struct span {
     struct gpu_account *accounts[MAX_GPUS];
 };
 
+static inline struct site site_with_no_counts(const struct site *site)
+{
+    return (struct site){
+        .place = site->place, .is_in_library = site->is_in_library, .entry_role = site->entry_role};
+}
+
 /* Ends the span before, if any. The linter has no span afterwards only if memory is short. */
 void span_begin(struct linter *linter);
 /* In place of run_add_event, while there is a span. */
