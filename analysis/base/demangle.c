@@ -52,7 +52,7 @@ static bool add_outline(struct text *out, const char *symbol)
         if (strnlen(name, length) < length)
             break;
         text_add(out, out->length > start ? "::" : "");
-        if (strncmp(name, "_GLOBAL__N", strlen("_GLOBAL__N")) == 0)
+        if (starts_with(name, "_GLOBAL__N"))
             text_add(out, "(anonymous namespace)");
         else
             text_add_bytes(out, name, length);

@@ -15,7 +15,7 @@ static const char *next_line(const char *line)
 
 static const char *after(const char *at, const char *opening)
 {
-    return at && strncmp(at, opening, strlen(opening)) == 0 ? at + strlen(opening) : NULL;
+    return at && starts_with(at, opening) ? at + strlen(opening) : NULL;
 }
 
 /* NULL unless the line is a comment that starts with `opening`. */

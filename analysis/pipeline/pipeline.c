@@ -39,6 +39,13 @@ void linter_add_event(struct linter *linter, const struct event *event, unsigned
         run_add_event(&linter->run, event, thread);
 }
 
+/* A span counts each launch at its place. */
+size_t linter_add_streak(struct linter *linter, const struct event *first, const struct event *next,
+                         size_t most, uint64_t time, unsigned thread)
+{
+    return linter->span ? 0 : run_add_streak(&linter->run, first, next, most, time, thread);
+}
+
 bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,
                         const struct subject *subject)
 {

@@ -10,6 +10,9 @@ void linter_start(struct linter *linter, const struct run_setup *setup,
                   const struct rule_options *options);
 /* `thread` is a small number that tells the host's threads apart. */
 void linter_add_event(struct linter *linter, const struct event *event, unsigned thread);
+/* See run_add_streak. */
+size_t linter_add_streak(struct linter *linter, const struct event *first, const struct event *next,
+                         size_t most, uint64_t time, unsigned thread);
 /* Returns whether it is a new error. */
 bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,
                         const struct subject *subject);

@@ -67,7 +67,7 @@ static void find_frames(struct unwinding *found, int limit)
 
 static bool is_shared_runtime(const struct object *object)
 {
-    return strncmp(base_name(object->path), "libcudart", strlen("libcudart")) == 0;
+    return starts_with(base_name(object->path), "libcudart");
 }
 
 /* The first frame from `at` on that lies outside the runtime, and with `libraries` outside those.

@@ -37,7 +37,7 @@ static bool is_about_capture(CUresult status)
 
 static bool is_kernel_launch(const struct call *call)
 {
-    return strncmp(call->name, "cuLaunch", strlen("cuLaunch")) == 0 && strstr(call->name, "Kernel");
+    return starts_with(call->name, "cuLaunch") && strstr(call->name, "Kernel");
 }
 
 /* The host waits briefly until an urgent one is logged, since it may abort next. */

@@ -27,7 +27,7 @@ static void add(const struct call *call, enum event_kind kind, enum resource res
     event.wait.resource = resource;
     event.wait.kib = shorter((bytes + 1023) >> 10, MOST_KIB) & MOST_KIB;
     /* These outlive the context that was current. */
-    if (resource != RESOURCE_GRAPH && strncmp(call->name, "cuLibrary", strlen("cuLibrary")) != 0)
+    if (resource != RESOURCE_GRAPH && !starts_with(call->name, "cuLibrary"))
         event.context = (uint8_t)current_context(thread);
     queue_add_at(thread, event, call->began ? call->began + ticks : clock_ticks());
     if (may_wait)

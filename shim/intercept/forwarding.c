@@ -23,7 +23,7 @@ struct found_driver {
 
 static bool read_if_driver(const struct object *object, void *data)
 {
-    if (strncmp(base_name(object->path), "libcuda.so", strlen("libcuda.so")) != 0)
+    if (!starts_with(base_name(object->path), "libcuda.so"))
         return false;
     struct found_driver *found = data;
     driver_read(object, &found->driver);

@@ -132,7 +132,7 @@ static int close_after(int descriptor, int error)
 /* Another process's descriptors are links, in a place where nobody else can plant one. */
 static bool is_system_link(const char *path)
 {
-    return strncmp(path, "/proc/", strlen("/proc/")) == 0;
+    return starts_with(path, "/proc/");
 }
 
 /* The host's descriptor that `path` stands for, or whose file it names; otherwise -1. */
@@ -140,7 +140,7 @@ static int descriptor_for(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+        if (!starts_with(path, folders[i]))
             continue;
         char *end;
         long number = strtol(path + strlen(folders[i]), &end, 10);

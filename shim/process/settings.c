@@ -252,7 +252,7 @@ void settings_read(struct settings *settings, struct text *complaints)
     defer_to_run(settings);
     for (char **assignment = getauxval(AT_SECURE) ? NULL : environ; assignment && *assignment;
          assignment++)
-        if (strncmp(*assignment, "WARPLINT_", strlen("WARPLINT_")) == 0)
+        if (starts_with(*assignment, "WARPLINT_"))
             check_spelling(*assignment, complaints);
 }
 

@@ -33,11 +33,6 @@ static bool describe_fatbin(struct image_source *source, size_t available)
     return fatbin.at == fatbin.end;
 }
 
-static bool fits(uint64_t offset, uint64_t size, size_t available)
-{
-    return offset <= available && size <= available - offset;
-}
-
 /* A cubin in memory need not be aligned, so its headers are copied out. Its table of sections comes
  * after all that they hold. */
 static void describe_cubin(struct image_source *source, size_t available)

@@ -1,6 +1,5 @@
 #include "shim/track/queue.h"
 
-#include "analysis/run/update.h"
 #include "shim/os/locks.h"
 #include "shim/os/sanitizers.h"
 #include "shim/process/gaps.h"
@@ -63,9 +62,9 @@ static void deliver_next(struct cursor *cursor)
     if (first->kind != EVENT_LAUNCH || !(first->time & 1) || cursor->read == cursor->written)
         return;
     uint64_t before_wrap = thread->ring_mask + 1 - (cursor->read & thread->ring_mask);
-    size_t count = run_add_streak(&queue.linter.run, first, event_at(cursor),
-                                  shorter(cursor->written - cursor->read, before_wrap),
-                                  queue.last_time, thread->number);
+    size_t count = linter_add_streak(&queue.linter, first, event_at(cursor),
+                                     shorter(cursor->written - cursor->read, before_wrap),
+                                     queue.last_time, thread->number);
     cursor->read += count;
     queue.position += count;
 }

@@ -16,11 +16,6 @@ struct attribute {
     uint16_t size;
 };
 
-static bool fits(uint64_t offset, uint64_t size, size_t available)
-{
-    return offset <= available && size <= available - offset;
-}
-
 static bool has_attribute(const char *info, size_t size, unsigned id)
 {
     struct attribute attribute;

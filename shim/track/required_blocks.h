@@ -6,6 +6,11 @@
 
 #include "analysis/code/build.h"
 
+static inline bool fits(uint64_t offset, uint64_t size, size_t available)
+{
+    return offset <= available && size <= available - offset;
+}
+
 /* `available` is SIZE_MAX where the driver vouches for the code. */
 enum block_source blocks_of_cubin(const char *bytes, size_t available);
 enum block_source blocks_of_fatbin(const char *bytes, size_t size, const struct build *build);
