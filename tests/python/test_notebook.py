@@ -31,9 +31,10 @@ def test_the_registered_kernel_returns_a_report(project):
     cells = "import os; os.environ['LD_PRELOAD']", TRAIN, "warplint.report()"
     preloaded, report = last_results(project, "warplint", *cells, LD_PRELOAD="libm.so.6")
     assert "'libm.so.6:" in preloaded["text/plain"]
-    assert "warning: hidden-sync: cuStreamSynchronize at In[2]:4" in report["text/plain"]
+    assert "warning: hidden-sync: cuStreamSynchronize at In[2].py:4" in report["text/plain"]
     assert report["text/html"].startswith("<iframe")
-    assert '"place":"In[2]:4"' in html.unescape(report["text/html"])
+    assert '"place":"In[2].py:4"' in html.unescape(report["text/html"])
+    assert "framework.compute(0.002)" in html.unescape(report["text/html"])
 
 
 def test_a_plain_kernel_says_how_to_get_that_one(project):

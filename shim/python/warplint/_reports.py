@@ -93,12 +93,14 @@ def _notebook() -> Any:
 
 
 def _name_cells(report_text: str, folder: Path) -> str:
-    """A cell runs under the name of a file that does not exist. This calls it In[3] instead."""
+    """A cell runs under the name of a file that does not exist. This calls it In[3].py instead."""
     name_of = getattr(getattr(_notebook(), "compile", None), "format_code_name", None)
     for path in list(linecache.cache) if name_of else ():
         if name_of and json.dumps(path) in report_text and (label := name_of(path)):
-            cell = label[1]
+            # The page quotes only a file that looks like code, and doubts one newer than the run.
+            cell = f"{label[1]}.py"
             (folder / cell).write_text("".join(linecache.getlines(path)), encoding="utf-8")
+            os.utime(folder / cell, (0, 0))
             report_text = report_text.replace(json.dumps(path), json.dumps(cell))
             report_text = report_text.replace(f" {os.path.basename(path)}:", f" {cell}:")
     return report_text
