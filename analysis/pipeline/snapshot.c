@@ -202,6 +202,7 @@ static void narrow_kernels(struct snapshot *snapshot, const struct run *whole)
 static void narrow_account(struct gpu_account *gpu, const struct gpu_account *start)
 {
     gpu->first_at = shorter(start->first_at, gpu->last_at);
+    gpu->until = longer(gpu->until, gpu->first_at);
     gpu->busy_ns = between(start->busy_ns, gpu->busy_ns);
     gpu->blocked_ns = between(start->blocked_ns, gpu->blocked_ns);
     gpu->seen_copy_ns = between(start->seen_copy_ns, gpu->seen_copy_ns);

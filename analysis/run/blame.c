@@ -37,7 +37,7 @@ void count_idle(struct gpu_account *gpu, enum idle_cause cause, uint64_t ns)
 
 static double idle_share(const struct gpu_account *gpu)
 {
-    return 1 - share_of(gpu->busy_ns, gpu->until - gpu->first_at);
+    return 1 - share_of(gpu->busy_ns, between(gpu->first_at, gpu->until));
 }
 
 void add_loss(const struct run *run, const struct gpu_account *gpu, struct stretches *stretches,

@@ -202,7 +202,7 @@ void polls_add(struct run *run, struct gpu_account *gpu, const struct poll *poll
     else
         count_idle(gpu, IDLE_UNSEEN, ns);
     if (busy_ns)
-        bins_add(&gpu->bins, from - gpu->first_at, gpu->until - gpu->first_at, busy_ns);
+        bins_add(&gpu->bins, from - gpu->first_at, between(gpu->first_at, gpu->until), busy_ns);
     if (poll->range && gpu == run->account.latest)
         add_to_range(&run->account, poll->range, from, ns, busy_ns);
 }

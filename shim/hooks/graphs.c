@@ -245,23 +245,30 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
     put_back(executable);
 }
 
+static bool is_due_for_sample(struct executable *executable, unsigned context)
+{
+    if (executable->sample_gap > LONGEST_GRAPH_GAP)
+        executable->sample_gap = LONGEST_GRAPH_GAP;
+    return sampler_is_due(local.thread, &executable->countdown, &executable->sample_gap, context);
+}
+
+/* All under the lock, since some programs do launch one graph from several threads. */
 void before_graph_launch(struct call *call, CUgraphExec handle, CUstream stream)
 {
     struct thread *thread = local.thread;
-    struct executable *executable = find(handle, false);
+    bool can_time = thread && resolve_cached_stream(thread, call->per_thread, stream, &call->ref);
+    struct executable *executable;
+    lock_take(LOCK_GRAPHS);
+    HASH_FIND_KEY(executables, &handle, executable);
     call->graph = executable ? executable->id : 0;
-    if (!executable || !thread ||
-        !resolve_cached_stream(thread, call->per_thread, stream, &call->ref)) {
-        put_back(executable);
+    can_time &= executable != NULL;
+    bool is_first = can_time && !executable->was_launched;
+    bool is_due = can_time && is_due_for_sample(executable, call->ref.context);
+    if (is_first)
+        executable->was_launched = true;
+    lock_release(LOCK_GRAPHS);
+    if (!can_time)
         return;
-    }
-    bool is_first = !executable->was_launched;
-    executable->was_launched = true;
-    if (executable->sample_gap > LONGEST_GRAPH_GAP)
-        executable->sample_gap = LONGEST_GRAPH_GAP;
-    bool is_due =
-        sampler_is_due(thread, &executable->countdown, &executable->sample_gap, call->ref.context);
-    put_back(executable);
     if (!is_first)
         note_launching(thread, call->ref.context);
     if (is_due)

@@ -5,7 +5,7 @@ void causes_add(struct gpu_account *gpu, enum idle_cause cause, uint64_t ns)
     if (!ns)
         return;
     gpu->binned_idle_ns += ns;
-    uint64_t to = shorter(gpu->busy_ns + gpu->binned_idle_ns, gpu->until - gpu->first_at);
+    uint64_t to = shorter(gpu->busy_ns + gpu->binned_idle_ns, between(gpu->first_at, gpu->until));
     bins_add(&gpu->idle_bins[cause], between(ns, to), to, ns);
 }
 
@@ -26,7 +26,7 @@ struct causes causes_between(const struct gpu_account *gpu, uint64_t from, uint6
     struct causes causes;
     uint64_t total = weigh_causes(gpu, from, to, &causes);
     for (uint64_t reach = longer(to - from, 1);
-         total < idle_ns / 2 && reach / 2 < gpu->until - gpu->first_at; reach *= 2)
+         total < idle_ns / 2 && reach / 2 < between(gpu->first_at, gpu->until); reach *= 2)
         total = weigh_causes(gpu, between(reach, from), to + reach, &causes);
     uint64_t rest = idle_ns;
     int largest = IDLE_UNSEEN;

@@ -1,5 +1,6 @@
 /* What a report says of when things happened, on a controlled clock. */
 #include "analysis/run/account.h"
+#include "analysis/run/history/causes.h"
 #include "analysis/run/history/windows.h"
 #include "tests/support/live.h"
 
@@ -219,4 +220,10 @@ Test(history, of_a_long_window_the_part_with_the_delay_is_kept)
     live_exit();
     assert_number(live_report(), "time.windows.0.left_out", 503 - KEPT_WORK);
     cr_assert(element_with(live_report(), "time.windows.0.work", "name", "held"));
+}
+
+Test(history, time_that_no_poll_has_reached_yet_is_unseen)
+{
+    static struct gpu_account gpu = {.first_at = 5 * MILLISECOND, .until = MILLISECOND};
+    cr_assert_eq(causes_between(&gpu, 0, MILLISECOND, MILLISECOND).ns[IDLE_UNSEEN], MILLISECOND);
 }
