@@ -43,6 +43,11 @@ static uint32_t along(struct dim dim, uint64_t axis)
     return axis == 0 ? dim.x : axis == 1 ? dim.y : dim.z;
 }
 
+static struct dim grid_of(const struct trial *trial)
+{
+    return trial->arguments ? trial->arguments->grid : (struct dim){0};
+}
+
 static struct dim thread_index(uint32_t thread, struct dim block, bool swapped)
 {
     uint32_t z = thread / block.x / block.y;
@@ -59,7 +64,7 @@ static uint64_t number_in_lane(const struct warp *warp, const struct operand *op
     case OPERAND_THREAD_INDEX:
         return along(thread_index(thread, block, warp->trial.swapped), operand->number);
     case OPERAND_GRID_SIZE:
-        return along(warp->trial.arguments->grid, operand->number);
+        return along(grid_of(&warp->trial), operand->number);
     case OPERAND_BLOCK_SIZE:
         return along(block, operand->number);
     case OPERAND_BLOCK_INDEX:
@@ -77,9 +82,9 @@ void value_of_operand(struct value *value, const struct warp *warp, const struct
                       uint64_t which)
 {
     bool is_symbol = operand->kind == OPERAND_SYMBOL;
-    bool has_grid = warp->trial.arguments && warp->trial.arguments->grid.x;
-    *value = (struct value){.guessed = operand->kind == OPERAND_UNIFORM || is_symbol ||
-                                       (operand->kind == OPERAND_GRID_SIZE && !has_grid)};
+    *value =
+        (struct value){.guessed = operand->kind == OPERAND_UNIFORM || is_symbol ||
+                                  (operand->kind == OPERAND_GRID_SIZE && !grid_of(&warp->trial).x)};
     if (is_symbol && warp->trial.arguments)
         fill(value, (which + 1) * SYMBOL_SPACING);
     else if (value->guessed || operand->kind == OPERAND_NUMBER)

@@ -58,8 +58,8 @@ void expect_code(const char *rule, enum severity severity, const char *words, co
     struct text said = {0};
     struct dim *block = &launch.block;
     *block = (struct dim){block->x ? block->x : 256, block->y ? block->y : 1, 1};
-    cr_assert(try_to_analyse(&result, read_whole(built("samples/accesses.ptx")).data, kernel,
-                             launch, &said));
+    cr_assert(try_to_analyse(&result, or_exit(read_whole(built("samples/accesses.ptx")).data),
+                             kernel, launch, &said));
     const struct finding *found = NULL;
     for (int i = result.findings.count - 1; i >= 0; i--)
         if (strcmp(result.findings.items[i].rule->name, rule) == 0)

@@ -125,7 +125,7 @@ static void assert_survives_a_storm(const char *host, const char *shim)
                           "begin s=1; launch s=1; end s=1; instantiate; replay s=1",
                           SPAN_REPORT " quietly=1",
                           "region threads=4 n=5 name=% do launch block=8 n=6; "
-                          "launch grid=0; copy to=pageable; ask quietly=1; " SPAN_REPORT
+                          "launch grid=0; replay s=1; copy to=pageable; ask quietly=1; " SPAN_REPORT
                           " quietly=1; " COUNTS " quietly=1; span traced=5"),
         .variables = LIST("ASAN_OPTIONS=verify_asan_link_order=0")});
     cr_assert_eq(o.status, 0, "%s", o.err);
