@@ -256,7 +256,7 @@ static bool is_due_for_sample(struct executable *executable, unsigned context)
 void before_graph_launch(struct call *call, CUgraphExec handle, CUstream stream)
 {
     struct thread *thread = local.thread;
-    bool can_time = thread && resolve_cached_stream(thread, call->per_thread, stream, &call->ref);
+    bool can_time = thread && sampler_knows_stream(thread, call, stream);
     struct executable *executable;
     lock_take(LOCK_GRAPHS);
     HASH_FIND_KEY(executables, &handle, executable);

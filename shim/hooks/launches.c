@@ -13,8 +13,7 @@
 void before_launch(struct call *call, const struct launch *launch)
 {
     struct thread *thread = local.thread;
-    if (!thread || !launch->function ||
-        !resolve_cached_stream(thread, call->per_thread, launch->stream, &call->ref))
+    if (!thread || !launch->function || !sampler_knows_stream(thread, call, launch->stream))
         return;
     struct configuration_entry *entry =
         cached_configuration(thread, launch_key(launch, call->ref.context));
@@ -28,6 +27,8 @@ void before_launch(struct call *call, const struct launch *launch)
         note_launching(thread, call->ref.context);
     if (wanted)
         call->kept = sample_begin(call, launch->stream, !entry);
+    if (wanted && entry && !call->kept)
+        sampler_retry_soon(&entry->countdown);
 }
 
 /* The host waits briefly until a new error is logged, since it may abort next. */

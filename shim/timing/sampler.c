@@ -11,6 +11,7 @@ enum {
     /* While no sample can be taken, the question is asked again after at most this many launches.
      */
     LONGEST_REFUSAL = 256,
+    LONGEST_RETRY = 16,
     URGENT_SAMPLES = 2,
     FIRST_LAUNCH_ALLOWANCE = 1024,
     /* What a pair of events adds to a kernel, measured on Hopper; when idle, beside the launch
@@ -103,6 +104,20 @@ bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *nex
     *countdown =
         (uint16_t)(gap > 1 ? gap / 2 + hash_mix(hash_mix(++thread->random)) % (gap - 1) : 0);
     return is_due;
+}
+
+/* Each new stream outdates the threads' caches, and some programs make one in every step. */
+bool sampler_knows_stream(struct thread *thread, struct call *call, CUstream stream)
+{
+    return resolve_cached_stream(thread, call->per_thread, stream, &call->ref) ||
+           ((uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD && stream_was_used(call->ref));
+}
+
+/* While the host is far ahead the pool stays full, and a long kernel must not lose each turn. */
+void sampler_retry_soon(uint16_t *countdown)
+{
+    if (*countdown > LONGEST_RETRY)
+        *countdown = LONGEST_RETRY;
 }
 
 bool sampler_wants_first(unsigned context)

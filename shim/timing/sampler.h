@@ -18,6 +18,8 @@ void sampler_after_fork(void);
  */
 bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *next_gap,
                     unsigned context);
+/* Sets the call's ref, if that needs no question about the host's stream. */
+bool sampler_knows_stream(struct thread *thread, struct call *call, CUstream stream);
 /* The next few launches that leave the warm path are sampled, due or not. */
 void sampler_hurry(void);
 /* A kernel that runs only once can be timed only before it is known. */
@@ -25,6 +27,8 @@ bool sampler_wants_first(unsigned context);
 
 /* NULL if this is no moment for a timing event. The call's ref must be set. */
 struct sample *sample_begin(const struct call *call, CUstream stream, bool is_first);
+/* For a launch that was due, and got no sample. */
+void sampler_retry_soon(uint16_t *countdown);
 void sample_end(struct sample *sample, const struct call *call, CUstream stream);
 /* For the event of its launch; 0 if `sample` is NULL. */
 uint16_t sample_ticket(const struct sample *sample);

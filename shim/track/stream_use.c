@@ -167,6 +167,12 @@ bool stream_is_live(struct stream_ref ref)
     return entry && entry->was_made && entry->context == ref.context && entry->key == ref.stream;
 }
 
+bool stream_was_used(struct stream_ref ref)
+{
+    const struct entry *entry = find(ref.stream);
+    return entry && entry->first_used_in && stream_is_live(ref);
+}
+
 struct stream_count streams_of(unsigned context)
 {
     return (struct stream_count){use.contexts[context].live, use.contexts[context].blocking};

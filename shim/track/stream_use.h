@@ -26,6 +26,8 @@ void note_stream_use(struct stream_ref ref);
 void note_stream_end(uintptr_t stream);
 /* Whether its creation was seen, and its end has not been. */
 bool stream_is_live(struct stream_ref ref);
+/* It is live, and its first use has been counted. */
+bool stream_was_used(struct stream_ref ref);
 struct stream_count streams_of(unsigned context);
 
 /* From the helper, which knows how many of each context's streams have had work lately. */

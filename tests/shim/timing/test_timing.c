@@ -130,3 +130,12 @@ Test(timing, says_so_when_nothing_was_timed)
     cr_assert_eq(gap_count(&few, "untimed-launches"), 16);
     assert_has(few.err, "not checked: launches could not be timed");
 }
+
+/* XLA makes a stream for each step that is in flight. */
+Test(timing, a_kernel_that_always_follows_a_new_stream_is_timed)
+{
+    struct outcome o = HOST("init", "kernel k=1 name=first us=200", "kernel k=2 name=second us=200",
+                            "stream s=% n=10", "launch s=1 k=2; sync s=1; sleep us=100000",
+                            "stream s=20 n=30; launch s=1 k=1; launch s=1 k=2; sync s=1");
+    cr_assert_gt(number_at(element_with(o.report, "kernels", "name", "first"), "samples"), 3);
+}
