@@ -86,6 +86,7 @@ struct event {
         struct PAYLOAD {
             uint64_t id;
             uint32_t node_count;
+            bool has_other_work; /* such as copies or conditional nodes */
         } graph;
         struct PAYLOAD {
             uint64_t graph;

@@ -11,14 +11,18 @@ struct graph *graphs_find(const struct graphs *graphs, uint64_t id)
     return graph;
 }
 
-static void start(struct graphs *graphs, uint64_t id, size_t count)
+static void start(struct graphs *graphs, const struct event *event)
 {
+    size_t count = event->graph.node_count;
     struct graph *graph = graphs->nodes + count <= MAX_GRAPH_NODES
                               ? calloc(1, sizeof(*graph) + count * sizeof(struct node))
                               : NULL;
     if (!graph)
         return;
-    *graph = (struct graph){.key = id, .count = count, .enabled = count};
+    *graph = (struct graph){.key = event->graph.id,
+                            .count = count,
+                            .enabled = count,
+                            .has_other_work = event->graph.has_other_work};
     HASH_ADD_KEY(graphs->table, graph);
     if (HASH_HOLDS(graph))
         graphs->nodes += count;
@@ -77,24 +81,41 @@ static double time_outside(const struct node *node)
     return node->group && !node->disabled ? node->group->timings.recent_ns : 0;
 }
 
-/* Kernels that were timed outside the graph keep their proportions, and the others share the rest.
- */
+/* What is known of a graph's nodes from launches outside it. Other work counts as one node. */
+struct parts {
+    double timed_ns, untimed;
+    bool are_untimed_unlike;
+};
+
+static struct parts parts_of(const struct graph *graph)
+{
+    struct parts parts = {0, graph->has_other_work, graph->has_other_work};
+    const struct node *untimed = NULL;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        parts.timed_ns += time_outside(node) * (double)graph->replays;
+        if (node->disabled || time_outside(node) > 0)
+            continue;
+        parts.untimed++;
+        parts.are_untimed_unlike |= untimed && untimed->group != node->group;
+        untimed = node;
+    }
+    return parts;
+}
+
+/* Timed kernels keep their proportions, and the other nodes share the rest evenly. */
 void graph_split(struct graph *graph, bool has_ended)
 {
-    double timed_ns = 0;
-    double untimed = 0;
+    struct parts parts = parts_of(graph);
+    double rest_ns =
+        parts.untimed > 0 && graph->ns > parts.timed_ns ? graph->ns - parts.timed_ns : 0;
+    double fit = parts.timed_ns > 0 ? (graph->ns - rest_ns) / parts.timed_ns : 0;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        timed_ns += time_outside(node) * (double)graph->replays;
-        untimed += !node->disabled && time_outside(node) <= 0;
-    }
-    double each_ns = untimed > 0 && graph->ns > timed_ns ? (graph->ns - timed_ns) / untimed : 0;
-    double fit = timed_ns > 0 ? (graph->ns - each_ns * untimed) / timed_ns : 0;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        if (!node->group || node->disabled)
+        if (!node->group || node->disabled || !graph->replays)
             continue;
         double own_ns = time_outside(node) * (double)graph->replays;
         *(has_ended ? &node->group->ended_graph_ns : &node->group->graph_ns) +=
-            own_ns > 0 ? own_ns * fit : each_ns;
+            own_ns > 0 ? own_ns * fit : rest_ns / parts.untimed;
+        node->group->has_guessed_part |= own_ns <= 0 && rest_ns > 0 && parts.are_untimed_unlike;
     }
 }
 
@@ -120,7 +141,7 @@ void graphs_change(struct run *run, const struct event *event)
     else if (event->kind == EVENT_GRAPH_END)
         end(run, graphs_find(&run->graphs, event->graph.id), event->time);
     else if (!graphs_find(&run->graphs, event->graph.id))
-        start(&run->graphs, event->graph.id, event->graph.node_count);
+        start(&run->graphs, event);
 }
 
 struct graph *graphs_launch(struct run *run, uint64_t id)

@@ -23,6 +23,7 @@ struct graph {
     struct pace pace;
     double ns, variance; /* as of the last estimates_refresh */
     size_t count, enabled;
+    bool has_other_work;
     struct node nodes[];
 };
 

@@ -28,6 +28,7 @@ struct grid_group {
     /* Kept apart, since those that are long enough may have timed another process's turn. */
     struct samples brief, lengthy;
     double ended_graph_ns; /* its part of graphs that have been destroyed */
+    bool has_guessed_part; /* it was given an even part of a graph, beside other untimed work */
 
     /* As of the last estimates_refresh. */
     double ns, variance; /* outside graphs; negative if nothing of its configuration is timed */

@@ -31,7 +31,7 @@ struct kernel_node {
 struct node_list {
     struct kernel_node *nodes;
     uint32_t count, capacity;
-    bool failed, device_controlled;
+    bool failed, device_controlled, has_other_work;
 };
 
 /* CUDA forbids concurrent calls on one executable graph, so only the table needs the lock. */
@@ -88,6 +88,9 @@ static void list_kernel_nodes(struct node_list *list, CUgraph graph, CUgraphNode
         CUgraph child;
         list->failed |= !ASK(cuGraphNodeGetType, handles[i], &type);
         list->device_controlled |= type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+        list->has_other_work |= type != CU_GRAPH_NODE_TYPE_KERNEL &&
+                                type != CU_GRAPH_NODE_TYPE_GRAPH &&
+                                type != CU_GRAPH_NODE_TYPE_EMPTY;
         if (type == CU_GRAPH_NODE_TYPE_KERNEL)
             add_kernel_node(list, handles[i], top);
         else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
@@ -239,8 +242,9 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
         discard(executable);
         return;
     }
-    queue_add(local.thread,
-              (struct event){.graph = {executable->id, executable->list.count}, EVENT_GRAPH_START});
+    queue_add(local.thread, (struct event){.graph = {executable->id, executable->list.count,
+                                                     executable->list.has_other_work},
+                                           EVENT_GRAPH_START});
     set_nodes(call, executable, 0, &executable->list);
     put_back(executable);
 }

@@ -64,6 +64,7 @@ struct CUfunc_st {
 struct CUgraphNode_st {
     CUDA_KERNEL_NODE_PARAMS_v2 kernel;
     CUgraph child;
+    uint64_t filled_bytes; /* of a memset node, which takes a nanosecond for each */
 };
 
 struct CUgraph_st {

@@ -6,6 +6,7 @@ struct CUgraphExec_st {
     bool live;
     CUcontext context;
     size_t count;
+    uint64_t filled_bytes;
     struct {
         CUgraphNode origin;
         bool disabled;
@@ -39,6 +40,16 @@ CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgrap
     return CUDA_SUCCESS;
 }
 
+CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext context)
+{
+    ENTER();
+    fake_require(!after && !count && !context, "dependencies and contexts are not kept");
+    *node = &graph->nodes[graph->count++];
+    (*node)->filled_bytes = fill->width;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
     ENTER();
@@ -52,7 +63,9 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
     ENTER();
-    *type = node->child ? CU_GRAPH_NODE_TYPE_GRAPH : CU_GRAPH_NODE_TYPE_KERNEL;
+    *type = node->child          ? CU_GRAPH_NODE_TYPE_GRAPH
+            : node->filled_bytes ? CU_GRAPH_NODE_TYPE_MEMSET
+                                 : CU_GRAPH_NODE_TYPE_KERNEL;
     return CUDA_SUCCESS;
 }
 
@@ -74,7 +87,8 @@ CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS
 static void add_kernels(CUgraphExec executable, CUgraph graph)
 {
     for (size_t i = 0; i < graph->count; i++) {
-        if (graph->nodes[i].child)
+        executable->filled_bytes += graph->nodes[i].filled_bytes;
+        if (graph->nodes[i].child || graph->nodes[i].filled_bytes)
             continue;
         executable->kernels[executable->count].duration = graph->nodes[i].kernel.func->duration;
         executable->kernels[executable->count++].origin = &graph->nodes[i];
@@ -140,7 +154,7 @@ static CUresult launch_graph(CUgraphExec executable, CUstream stream, bool per_t
     ENTER();
     if (!executable || !executable->live)
         return CUDA_ERROR_INVALID_VALUE;
-    uint64_t duration = 0;
+    uint64_t duration = executable->filled_bytes;
     for (size_t i = 0; i < executable->count; i++) {
         fake_tally.graph_kernels += !executable->kernels[i].disabled;
         duration += executable->kernels[i].disabled ? 0 : executable->kernels[i].duration;

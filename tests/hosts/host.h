@@ -71,6 +71,7 @@
     CALL(cuStreamBeginCaptureToCig, )         \
     CALL(cuStreamEndCaptureToCig, )           \
     CALL(cuGraphAddChildGraphNode, )          \
+    CALL(cuGraphAddMemsetNode, )              \
     CALL(cuGraphGetNodes, )                   \
     CALL(cuGraphExecUpdate, _v2)              \
     CALL(cuGraphExecKernelNodeSetParams, _v2) \

@@ -130,6 +130,13 @@ static CUresult drop_graph(const struct step *step)
     return api.cuGraphDestroy(graphs[field(step, "g", 0)]);
 }
 
+static CUresult add_fill(const struct step *step)
+{
+    CUgraphNode node;
+    CUDA_MEMSET_NODE_PARAMS fill = {.width = (size_t)field(step, "bytes", 1)};
+    return api.cuGraphAddMemsetNode(&node, graphs[field(step, "g", 0)], NULL, 0, &fill, NULL);
+}
+
 static CUresult add_child(const struct step *step)
 {
     CUgraphNode node;
@@ -204,6 +211,7 @@ const struct command work_commands[] = {
     {"end", end_capture},
     {"drop", drop_graph},
     {"adopt", add_child},
+    {"add-fill", add_fill},
     {"instantiate", instantiate},
     {"replay", replay},
     {"update", update},

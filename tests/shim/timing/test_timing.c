@@ -47,6 +47,34 @@ Test(timing, a_graph_is_timed_whole_and_split_among_its_kernels)
     cr_assert_float_eq(share_of(&o, "b"), 0.25, 0.05);
 }
 
+static struct outcome replays_of(const char *outside, const char *nodes, const char *other_work)
+{
+    return HOST("init", "kernel k=1 name=update us=2", "kernel k=2 name=work us=2000", "stream s=1",
+                outside, "devsync", "begin s=1", nodes, "end s=1", other_work, "instantiate",
+                "replay s=1 n=50", "devsync");
+}
+
+#define UPDATE "launch k=1 s=1 grid=1 block=1"
+
+Test(timing, a_scalar_update_does_not_get_the_time_of_the_rest_of_its_graph)
+{
+    struct outcome o = replays_of("sync s=1", UPDATE "; launch k=2 s=1", "sync s=1");
+    assert_severity(o, "sub-warp-block", "note");
+    o = replays_of("sync s=1", UPDATE, "add-fill bytes=2000000");
+    assert_severity(o, "sub-warp-block", "note");
+    o = replays_of(UPDATE " n=5", UPDATE, "add-fill bytes=2000000");
+    assert_severity(o, "sub-warp-block", "note");
+    cr_assert_lt(number_at(o.report, "kernels.0.graph_gpu_ns"),
+                 number_at(o.report, "graphs.0.gpu_ns") / 10);
+}
+
+Test(timing, the_only_untimed_kernel_of_a_graph_is_known_to_be_long)
+{
+    struct outcome o =
+        replays_of("launch k=1 s=1 n=5", "launch k=2 s=1 grid=4; launch k=1 s=1", "sync s=1");
+    assert_severity(o, "small-grid", "warning");
+}
+
 Test(timing, says_what_it_could_not_time)
 {
     struct outcome o = HOST("init", "kernel k=1 name=nvjet_gemm us=200", "kernel k=2 name=b us=200",
