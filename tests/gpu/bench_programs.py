@@ -35,8 +35,9 @@ def python_programs(runner):
         return lambda shim: run_loop(runner, name, form, shim=shim).printed("time_us")[0]
 
     def stock(name):
-        command, lock = workloads.command_for(name), str(runner.build / "gpu.lock")
-        return lambda shim: runner.run(command, shim=shim, GPU_LOCK=lock).printed("step_us")[0]
+        command = workloads.command_for(name)
+        how = {"GPU_LOCK": str(runner.build / "gpu.lock"), "FIX": ""}
+        return lambda shim: runner.run(command, shim=shim, **how).printed("step_us")[0]
 
     loops = {f"python/{name} {form}": loop(name, form) for name in PYTHON_LOOPS for form in FORMS}
     return loops | {f"stock/{name}": stock(name) for name in workloads.STOCK}

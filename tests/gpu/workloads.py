@@ -12,6 +12,8 @@ import loops
 LOCK = os.open(os.environ["GPU_LOCK"], os.O_CREAT | os.O_RDWR) if "GPU_LOCK" in os.environ else None
 # The rule whose advice the workload is to follow.
 FIX = os.environ.get("FIX")
+# A benchmark makes the loops this many times as long, as a job's first launches are sampled most.
+LENGTH = int(os.environ.get("LENGTH", "1"))
 
 
 def command_for(name):
@@ -58,6 +60,7 @@ def as_graph(torch, step):
 
 def train(torch, model, loss_of, steps):
     """Prints the time of a step in the second half."""
+    steps *= LENGTH
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, capturable=FIX == "launch-bound")
 
     def step():
@@ -154,13 +157,13 @@ def jax_program():
         return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / 2048)))
 
     x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
-    for turn in range(200):
-        if turn == 100:
+    for turn in range(200 * LENGTH):
+        if turn == 100 * LENGTH:
             x.block_until_ready()
             began = time.perf_counter()
         x = step(x)
     x.block_until_ready()
-    print("step_us", round((time.perf_counter() - began) * 1e6 / 100))
+    print("step_us", round((time.perf_counter() - began) * 1e6 / 100 / LENGTH))
     return f"{float(x.sum()):.3g}"
 
 
@@ -176,14 +179,14 @@ def cupy_program():
     take_turn()
     matrix = cupy.random.RandomState(0).rand(1024, 1024) + 1024 * cupy.eye(1024)
     total = cupy.zeros(())
-    for turn in range(30):
-        if turn == 15:
+    for turn in range(30 * LENGTH):
+        if turn == 15 * LENGTH:
             float(total)
             began = time.perf_counter()
         solved = cupy.linalg.solve(matrix, matrix[0])
         total += cupy.abs(cupy.fft.fft2(cupy.sort(matrix) * solved)).sum()
     result = f"{float(total):.9g}"
-    print("step_us", round((time.perf_counter() - began) * 1e6 / 15))
+    print("step_us", round((time.perf_counter() - began) * 1e6 / 15 / LENGTH))
     return result
 
 
