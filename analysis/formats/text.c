@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/formats/column_names.h"
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/ranks.h"
@@ -136,7 +137,23 @@ static void say_suppressions(struct screen *screen, const json_t *suppressions, 
     text_rest(screen, json_array_size(suppressions), top);
 }
 
-static void say_gaps(struct screen *screen, const json_t *report)
+static void say_unread_kernels(struct screen *screen, const json_t *kernels, size_t top)
+{
+    size_t count = 0;
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (kernels, i, kernel) {
+        if (!member_known(kernel, "not_analysed") || count++ >= top)
+            continue;
+        screen_say(screen, INK_PLAIN, 6, "    %s: %s",
+                   name_for_column(member_string(kernel, "name"), screen->width / 2).s,
+                   member_string(kernel, "not_analysed"));
+        screen_end_line(screen);
+    }
+    text_rest(screen, count, top);
+}
+
+static void say_gaps(struct screen *screen, const json_t *report, size_t top)
 {
     const json_t *gaps = json_object_get(report, "gaps");
     size_t unreadable = json_array_size(json_object_get(report, "unreadable"));
@@ -148,6 +165,8 @@ static void say_gaps(struct screen *screen, const json_t *report)
         screen_say(screen, INK_PLAIN, 4, "  %s (%" PRIu64 ")", member_string(gap, "message"),
                    member_count(gap, "count"));
         screen_end_line(screen);
+        if (strcmp(member_string(gap, "gap"), "branches") == 0)
+            say_unread_kernels(screen, json_object_get(report, "kernels"), top);
     }
     if (unreadable) {
         screen_say(screen, INK_PLAIN, 4, "  %s could not be read",
@@ -167,5 +186,5 @@ void format_text(struct screen *screen, json_t *report, size_t top)
     text_graphs(screen, report, top);
     text_streams(screen, report, top);
     say_suppressions(screen, json_object_get(report, "suppressions"), top);
-    say_gaps(screen, report);
+    say_gaps(screen, report, top);
 }

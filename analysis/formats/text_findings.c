@@ -136,10 +136,24 @@ static void say_finding(struct screen *screen, const json_t *finding, const json
     screen_end_line(screen);
 }
 
+/* A kernel can have notes of one rule at several of its lines. */
+static struct short_name kernel_within(const json_t *note, int width)
+{
+    char buffer[32];
+    struct text line = TEXT_IN(buffer);
+    if (member_count(note, "line"))
+        text_addf(&line, ", line %s", word_decimal(member_real(note, "line"), 0).s);
+    struct short_name subject;
+    struct text out = TEXT_IN(subject.s);
+    text_add(&out, name_for_column(member_string(note, "kernel"), width - (int)line.length).s);
+    text_add(&out, buffer);
+    return subject;
+}
+
 static struct short_name subject_within(const json_t *note, int width)
 {
     if (member_known(note, "kernel"))
-        return name_for_column(member_string(note, "kernel"), width);
+        return kernel_within(note, width);
     const char *place = place_at(note, "site");
     struct short_name subject;
     struct text out = TEXT_IN(subject.s);

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/code/listing.h"
 #include "analysis/merge/times.h"
@@ -32,6 +33,7 @@ struct memo {
 };
 
 struct launched {
+    const char *binaries;
     LIST_OF(struct file) files;
     struct names file_numbers;
     LIST_OF(struct memo) memos;
@@ -47,9 +49,11 @@ struct wanted {
     const struct ptx_function *function;
 };
 
-struct launched *launched_open(void)
+struct launched *launched_open(const char *binaries)
 {
-    return ZEROED(struct launched, 1);
+    struct launched *launched = ZEROED(struct launched, 1);
+    launched->binaries = binaries;
+    return launched;
 }
 
 static void drop_cache(struct launched *launched)
@@ -148,6 +152,32 @@ static bool find_in_file(struct launched *launched, struct file *file, const jso
     return false;
 }
 
+static struct file *file_as_run(struct launched *launched, const char *path, const char *build_id,
+                                struct text *why)
+{
+    struct file *file = file_at(launched, path, why);
+    if (!file || !build_id || strcmp(build_id, file->binary.build_id) == 0)
+        return file;
+    text_addf(why, "%s has been rebuilt since the run", path);
+    return NULL;
+}
+
+/* Only a build ID can tell that a file of the same name is the one that ran. */
+static struct file *file_or_its_copy(struct launched *launched, const char *path,
+                                     const char *build_id, struct text *why)
+{
+    struct file *file = file_as_run(launched, path, build_id, why);
+    if (file || !build_id || !launched->binaries)
+        return file;
+    char buffer[PATH_MAX];
+    struct text copy = TEXT_IN(buffer);
+    text_addf(&copy, "%s/%s", launched->binaries, base_name(path));
+    if (access(buffer, F_OK) != 0)
+        return NULL;
+    *why = text_in(why->data, why->capacity);
+    return file_as_run(launched, buffer, build_id, why);
+}
+
 static struct file *file_of(struct launched *launched, const json_t *kernel, const char *folder,
                             struct text *why)
 {
@@ -166,12 +196,7 @@ static struct file *file_of(struct launched *launched, const json_t *kernel, con
         text_add(why, lost ? lost : "the report does not say where its code is");
         return NULL;
     }
-    struct file *file = file_at(launched, path, why);
-    const char *build_id = string_in(image, "build_id");
-    if (!file || !build_id || strcmp(build_id, file->binary.build_id) == 0)
-        return file;
-    text_addf(why, "%s has been rebuilt since the run", path);
-    return NULL;
+    return file_or_its_copy(launched, path, string_in(image, "build_id"), why);
 }
 
 struct shape_use {

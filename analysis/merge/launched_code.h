@@ -12,7 +12,8 @@ struct launched_result {
     char not_analysed[320]; /* why; empty if every block shape was analysed */
 };
 
-struct launched *launched_open(void);
+/* `binaries` is a folder that is also searched, by file name; it may be NULL. */
+struct launched *launched_open(const char *binaries);
 void launched_close(struct launched *launched);
 /*
  * `kernel` is an element of a report's "kernels", and `folder` is where that report lies. The code

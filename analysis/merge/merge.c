@@ -32,7 +32,8 @@ struct merger merger_start(struct binaries *binaries)
     for (const struct field *field = report_fields; field->name; field++)
         if (field->combination == BY_KEY)
             member_array(report, field->name);
-    return (struct merger){.report = report, .binaries = binaries, .launched = launched_open()};
+    return (struct merger){
+        .report = report, .binaries = binaries, .launched = launched_open(binaries->folder)};
 }
 
 json_t *merger_finish(struct merger *merger)

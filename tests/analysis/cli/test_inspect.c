@@ -1,6 +1,7 @@
 /* `warplint inspect`, and the search for a launched kernel's code, on what nvcc really builds. */
 #include <stdio.h>
 
+#include "analysis/code/binary.h"
 #include "analysis/merge/launched_code.h"
 #include "tests/analysis/code/exercise.h"
 #include "tests/analysis/merge/made_reports.h"
@@ -265,7 +266,7 @@ static struct launched_result analyse_launched(const char *key, json_t *where)
                                 "{\"block\": [16, 8, 1], \"launches\": 2}]}",
                                 0, NULL);
     json_object_set(kernel, key, where);
-    struct launched *launched = launched_open();
+    struct launched *launched = launched_open(built("samples"));
     struct launched_result first = launched_analyse(launched, kernel, built("samples"));
     struct launched_result cached = launched_analyse(launched, kernel, built("samples"));
     cr_assert_eq(first.findings.count, cached.findings.count);
@@ -315,6 +316,21 @@ Test(launched, a_code_findings_gain_is_a_bound_on_what_other_findings_leave)
     json_t *second =
         branch_beside(FINDING("partial-warp", "warning", GAIN(300, 0.3) ",~symbol~:~" STRIPES "~"));
     assert_number(second, "gain_ns", gain_ns / 4);
+}
+
+Test(launched, a_program_that_has_moved_is_found_among_the_binaries_by_its_build_id)
+{
+    struct binary binary;
+    cr_assert(binary_open(&binary, sample("program"), &(struct text){0}));
+    struct launched_result moved = analyse_launched(
+        "image", json_pack("{ssss}", "path", "/gone/sample.program", "build_id", binary.build_id));
+    cr_assert_str_empty(moved.not_analysed);
+    cr_assert_eq(moved.findings.count, 1);
+    moved = analyse_launched("image",
+                             json_pack("{ssss}", "path", "/gone/sample.program", "build_id", "00"));
+    assert_has(moved.not_analysed, "rebuilt since the run");
+    moved = analyse_launched("image", json_pack("{ss}", "path", "/gone/sample.program"));
+    assert_has(moved.not_analysed, "cannot read /gone/sample.program");
 }
 
 Test(launched, says_why_a_kernel_was_not_analysed)

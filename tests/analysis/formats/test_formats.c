@@ -104,7 +104,7 @@ Test(formats, reports_follow_the_schema)
         "merged r/* "
         "kept/*.json kept/job/*");
     assert_status(o, 0);
-    assert_has(o.out, "12 checked");
+    assert_has(o.out, "13 checked");
 }
 
 Test(formats, the_schema_refuses_what_is_wrong)

@@ -98,6 +98,20 @@ Test(report, the_first_reports_of_format_1_still_open)
     cr_assert(element_with(report, "findings", "rule", "queue-oversubscription"));
 }
 
+/* From kernels/train.py on an H100. */
+Test(report, a_report_of_0_2_0_keeps_its_account_and_its_gains)
+{
+    json_t *report = script_json(
+        "gzip -dc $TREE/tests/data/reports/train-0.2.0.json.gz >r\n"
+        "for f in text html prometheus sarif trace; do warplint report r --format $f >$f; done\n"
+        "warplint diff r r >&2; warplint report r --format json");
+    assert_number(report, "launches", 10557);
+    assert_number(report, "time.busy_ns", 4191811713);
+    assert_string(report, "findings.0.rule", "gpu-starved");
+    assert_number(report, "findings.0.gain_ns", 9089957672);
+    assert_number(report, "findings.0.to.python_line", 20);
+}
+
 Test(report, the_least_that_the_format_requires_is_enough)
 {
     struct outcome o = script(

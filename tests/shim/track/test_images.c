@@ -80,6 +80,7 @@ Test(images, a_kernel_without_ptx_is_counted_as_not_analysed)
     json_t *report = merged(&o);
     assert_has(string_at(report, "kernels.0.not_analysed"),
                "it has no PTX, which nvcc adds with -arch");
+    assert_has(CLI("report", o.folder).out, "stripes<float>: it has no PTX, which nvcc adds with");
     cr_assert_eq(copies_in(&o), 0);
     assert_number(element_with(report, "gaps", "gap", "branches"), "count", 1);
 }

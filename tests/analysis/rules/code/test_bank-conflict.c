@@ -60,6 +60,7 @@ Test(bank_conflict, a_kernel_that_holds_little_of_the_time_gets_a_note)
 {
     struct outcome o = report_of("A=", "pass index=32 n=2", "launch k=2 n=10");
     assert_severity(o, RULE_UNDER_TEST, "note");
+    assert_has(CLI("report", o.folder).out, "shared_stride, line ");
     o = report_of("WARPLINT_THRESHOLDS=gain=0", "pass index=32 n=2", "launch k=2 n=10");
     assert_severity(o, RULE_UNDER_TEST, "warning");
     o = report_of("WARPLINT_TIMING=0", "pass index=32 n=2", "launch k=2 n=10");
