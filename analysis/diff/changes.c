@@ -1,5 +1,7 @@
 #include "analysis/diff/changes.h"
 
+#include "analysis/merge/load.h"
+
 json_t *diff_add(const struct comparison *comparison, const char *list, const char *what,
                  json_t *before, json_t *after)
 {
@@ -12,4 +14,10 @@ double per_process(const json_t *report, double amount)
 {
     size_t processes = json_array_size(json_object_get(report, "processes"));
     return processes ? amount / (double)processes : 0;
+}
+
+bool gpu_was_shared(const struct comparison *comparison)
+{
+    return merged_has_gap(comparison->old, GAP_SHARED_GPU) ||
+           merged_has_gap(comparison->new, GAP_SHARED_GPU);
 }

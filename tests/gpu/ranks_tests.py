@@ -1,4 +1,4 @@
-"""`run`, `report` and `diff` on a GPU. The tests run at once, so every sampled time is noisy."""
+"""`run`, `report` and `diff` on a GPU. Processes share it, so every sampled time is noisy."""
 
 import json
 import os

@@ -116,6 +116,16 @@ Test(diff_times, a_gain_near_the_line_changes_nothing)
     expect(compared("has_time=0", FINDINGS(STARVED("warning", GAIN(500, 0.5))), ""), 0, UNCERTAIN);
 }
 
+Test(diff_times, a_gain_on_a_shared_gpu_is_no_evidence)
+{
+#define SHARED " gaps='{~gap~:~shared-gpu~}'"
+    const char *warning = WAIT("layout-conversion", "warning", GAIN(170, 0.17));
+    expect(compared("", warning, ""), 1, "new, warning");
+    expect(compared(SHARED, warning, ""), 0, UNCERTAIN);
+    expect(compared(warning, SHARED, ""), 0, "0 better");
+    expect(compared(SHARED, WAIT("sub-warp-block", "warning", GAIN(170, 0.17)), ""), 1, "1 worse");
+}
+
 Test(diff_times, a_new_fault_or_a_gain_that_clearly_grew_fails)
 {
 #define TAIL(severity, ms, share)                                   \
