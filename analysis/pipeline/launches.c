@@ -18,7 +18,7 @@ enum {
 struct totals {
     uint64_t runs, first_at, last_at, uses_then, timed_launches;
     double kernel_ns;
-    double guessed_ns; /* the part of that which says nothing of how long the kernel is */
+    double sure_ns;
     const struct grid_group *example;
 };
 
@@ -96,7 +96,7 @@ static struct totals add_up(const struct run *run, struct table_row *row)
             continue;
         totals.timed_launches += grid_group_timed_runs(group);
         totals.kernel_ns += ns;
-        totals.guessed_ns += group->has_guessed_part && !group->timings.count ? group->graph_ns : 0;
+        totals.sure_ns += grid_group_sure_ns(run, group);
         finding->time_ns += (uint64_t)(ns * one->loss);
     }
     return totals;
@@ -140,7 +140,7 @@ static bool idles_the_gpu(const struct linter *linter, const struct finding *fin
 {
     double least_ns = 1e3 * SHARED_THRESHOLD(linter->options.thresholds, SHORT_KERNEL_US);
     return totals->timed_launches && !finding->subject.kernel->on_several_streams &&
-           totals->kernel_ns - totals->guessed_ns >= least_ns * (double)totals->timed_launches;
+           totals->sure_ns >= least_ns * (double)totals->timed_launches;
 }
 
 /* The caller can give a library a larger problem. NCCL, though, keeps to a few SMs on purpose. */

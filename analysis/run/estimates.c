@@ -92,6 +92,24 @@ double grid_group_believed_ns(const struct run *run, const struct grid_group *gr
     return (group->ns > 0 ? group->ns : 0) + group->graph_ns;
 }
 
+/*
+ * A short run on a shared GPU may not seem shared. So one long sample proves nothing, and nor do
+ * several of a library's kernel, whose grid follows the size of its work.
+ */
+double grid_group_sure_ns(const struct run *run, const struct grid_group *group)
+{
+    double ns = grid_group_believed_ns(run, group);
+    if (!group->timings.count)
+        return group->has_guessed_part ? ns - group->graph_ns : ns;
+    double runs = (double)grid_group_timed_runs(group);
+    double bound = ns;
+    if (group->configuration->key.kernel->owner)
+        bound = group->shortest_ns * runs;
+    else if (is_erratic(group) && group->lengthy.count == 1)
+        bound = mean_of(group->brief) * runs;
+    return bound < ns ? bound : ns;
+}
+
 static double whole_waves(const struct grid_group *group)
 {
     double waves = waves_of(&group->configuration->fit, group->blocks);

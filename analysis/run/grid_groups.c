@@ -87,6 +87,8 @@ void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
         return;
     if (was_weak)
         group->brief = group->lengthy = (struct samples){0};
+    if (!(group->brief.count + group->lengthy.count) || believed < group->shortest_ns)
+        group->shortest_ns = believed;
     struct samples *samples = believed < TURN_NS ? &group->brief : &group->lengthy;
     samples->count++;
     samples->sum_ns += believed;

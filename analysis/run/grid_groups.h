@@ -27,6 +27,7 @@ struct grid_group {
     struct timings timings;
     /* Kept apart, since those that are long enough may have timed another process's turn. */
     struct samples brief, lengthy;
+    double shortest_ns;    /* of those */
     double ended_graph_ns; /* its part of graphs that have been destroyed */
     bool has_guessed_part; /* it was given an even part of a graph, beside other untimed work */
 

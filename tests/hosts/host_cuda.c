@@ -203,6 +203,12 @@ static CUresult load_kernel(const struct step *step)
     return api.cuModuleGetFunction(&kernels[k], module, image.name);
 }
 
+static CUresult change_duration(const struct step *step)
+{
+    api.describe(kernels[field(step, "k", 0)], field(step, "us", 0), 0);
+    return CUDA_SUCCESS;
+}
+
 static CUresult unload_kernel(const struct step *step)
 {
     int k = field(step, "k", 0);
@@ -339,6 +345,7 @@ const struct command cuda_commands[] = {
     {"use", use_context},
     {"end-context", destroy_context},
     {"kernel", load_kernel},
+    {"retime", change_duration},
     {"unload", unload_kernel},
     {"set", set_attribute},
     {"launch", launch},

@@ -130,6 +130,23 @@ Test(timing, an_autotuners_trials_do_not_warn)
     assert_lacks(o.err, "warning:");
 }
 
+/* A kernel's first launches are all sampled, and a sample may time another process's turn. */
+Test(timing, a_few_long_samples_do_not_make_a_short_kernel_long)
+{
+#define STALLS(launch, count)                                                                    \
+    "devsync", "retime us=20000", launch " n=" #count, "devsync", "retime us=2", launch " n=20", \
+        "devsync"
+    struct outcome o = HOST("init", "kernel us=2", "launch grid=1 block=1 n=2",
+                            STALLS("launch grid=1 block=1", 1));
+    assert_severity(o, "sub-warp-block", "note");
+    o = HOST("init", "kernel us=2", "launch grid=1 block=1 n=2",
+             STALLS("launch grid=1 block=1", 30));
+    assert_severity(o, "sub-warp-block", "warning");
+    o = HOST("init", "kernel name=nvjet_gemm us=2", "launch grid=4 n=2",
+             STALLS("launch grid=4", 30));
+    assert_severity(o, "small-grid", "note");
+}
+
 Test(timing, a_vendors_kernel_warns_only_where_the_caller_can_act)
 {
     struct outcome starved =
