@@ -150,7 +150,7 @@ want_environment() {
 }
 
 want_python() {
-    want_environment "python-$1" bin/python "python=$1" "python_abi=$1=*_cp${1/./}"
+    want_environment "python-$1" bin/python "python=$1" "python_abi $1.* *_cp${1/./}"
 }
 
 want_test_tools() {

@@ -86,7 +86,7 @@ $(TESTS)/lock-order: tests/shim/os/lock_order.c shim/os/locks.c | $(TESTS)
 test-programs: $(TESTS)/lock-order
 
 $(TESTS)/ptxas: | $(TESTS)
-	ln -sf $(abspath $(CUDA_HOME))/bin/ptxas $@
+	ln -sf $(dir $(NVCC))ptxas $@
 
 # More shims. dlsym's tail jump must not depend on the optimiser, hence the first.
 # All of them check the order of locks.
