@@ -16,8 +16,7 @@ double per_process(const json_t *report, double amount)
     return processes ? amount / (double)processes : 0;
 }
 
-bool gpu_was_shared(const struct comparison *comparison)
+bool gpu_was_shared(const json_t *one, const json_t *other)
 {
-    return merged_has_gap(comparison->old, GAP_SHARED_GPU) ||
-           merged_has_gap(comparison->new, GAP_SHARED_GPU);
+    return merged_has_gap(one, GAP_SHARED_GPU) || merged_has_gap(other, GAP_SHARED_GPU);
 }

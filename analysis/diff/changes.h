@@ -20,6 +20,6 @@ struct comparison {
 json_t *diff_add(const struct comparison *comparison, const char *list, const char *what,
                  json_t *before, json_t *after);
 /* Whether either run shared its GPU, so that its times may be those of other processes. */
-bool gpu_was_shared(const struct comparison *comparison);
+bool gpu_was_shared(const json_t *one, const json_t *other);
 /* `amount` over the report's processes, so that a job can be compared with a larger one. */
 double per_process(const json_t *report, double amount);

@@ -95,7 +95,6 @@ static double gain_share_of(const json_t *finding, const json_t *report)
 struct change {
     const json_t *graver, *graver_run;
     const json_t *milder, *milder_run; /* the finding may be NULL */
-    bool is_shared;
 };
 
 static bool has_gains(const struct change *change)
@@ -108,7 +107,8 @@ static bool gain_differs(const struct change *change)
     double more = gain_share_of(change->graver, change->graver_run);
     double less =
         change->milder ? gain_share_of(change->milder, change->milder_run) : UNREPORTED_GAIN;
-    return !change->is_shared && more >= less + DECISIVE_GAIN && more >= less * DECISIVE_GAIN_RATIO;
+    return !gpu_was_shared(change->graver_run, change->milder_run) &&
+           more >= less + DECISIVE_GAIN && more >= less * DECISIVE_GAIN_RATIO;
 }
 
 /* A launch rule's message holds only configurations and resources, which are not timed. */
@@ -128,7 +128,6 @@ static bool is_real(const struct comparison *comparison, const json_t *old, cons
         return true;
     struct change change = rose ? (struct change){new, comparison->new, old, comparison->old}
                                 : (struct change){old, comparison->old, new, comparison->new};
-    change.is_shared = gpu_was_shared(comparison);
     if (needs_gain(graver) && has_gains(&change))
         return gain_differs(&change);
     if (rests_on_timing(graver))

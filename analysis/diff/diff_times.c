@@ -38,7 +38,7 @@ static json_t *add_timing(const struct comparison *comparison, struct timing tim
                            nanoseconds(timing.after));
     set_string(row, "unit", "ns");
     json_object_set_new(row, "margin", nanoseconds(timing.margin));
-    if (gpu_was_shared(comparison))
+    if (gpu_was_shared(comparison->old, comparison->new))
         timing.doubt = "the GPU was shared";
     if (timing.doubt)
         set_string(row, "not_judged", timing.doubt);

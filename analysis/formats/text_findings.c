@@ -142,7 +142,7 @@ static struct short_name kernel_within(const json_t *note, int width)
     char buffer[32];
     struct text line = TEXT_IN(buffer);
     if (member_count(note, "line"))
-        text_addf(&line, ", line %s", word_decimal(member_real(note, "line"), 0).s);
+        text_addf(&line, ", line %" PRIu64, member_count(note, "line"));
     struct short_name subject;
     struct text out = TEXT_IN(subject.s);
     text_add(&out, name_for_column(member_string(note, "kernel"), width - (int)line.length).s);

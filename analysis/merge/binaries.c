@@ -65,18 +65,23 @@ static const char *open_as(struct binary *binary, const char *path, const char *
     return NULL;
 }
 
+bool binaries_find_copy(const char *folder, const char *path, struct text *copy)
+{
+    if (!folder)
+        return false;
+    text_addf(copy, "%s/%s", folder, base_name(path));
+    return access(copy->data, F_OK) == 0;
+}
+
 static void open_binary(struct binary *binary, const char *path, const char *build_id,
                         const char *folder)
 {
     const char *problem = *build_id ? open_as(binary, path, build_id)
                                     : "has no build ID in the report to check it by";
-    if (problem && *build_id && folder) {
-        char buffer[PATH_MAX];
-        struct text copy = TEXT_IN(buffer);
-        text_addf(&copy, "%s/%s", folder, base_name(path));
-        if (access(buffer, F_OK) == 0)
-            problem = open_as(binary, buffer, build_id);
-    }
+    char buffer[PATH_MAX];
+    struct text copy = TEXT_IN(buffer);
+    if (problem && *build_id && binaries_find_copy(folder, path, &copy))
+        problem = open_as(binary, buffer, build_id);
     if (problem)
         text_addf(&binary->problem, "%s %s", path, problem);
 }

@@ -9,6 +9,8 @@ struct binaries {
     struct binary *opened;
 };
 
+/* Whether `folder`, which may be NULL, has a file named as `path` is. `copy` gets its path. */
+bool binaries_find_copy(const char *folder, const char *path, struct text *copy);
 /* Why a frame {library, offset, build_id} cannot be looked up, or NULL if it can. */
 const char *binaries_problem(struct binaries *binaries, const json_t *frame);
 /*

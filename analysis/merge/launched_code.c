@@ -2,9 +2,9 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "analysis/code/listing.h"
+#include "analysis/merge/binaries.h"
 #include "analysis/merge/times.h"
 
 enum {
@@ -167,13 +167,10 @@ static struct file *file_or_its_copy(struct launched *launched, const char *path
                                      const char *build_id, struct text *why)
 {
     struct file *file = file_as_run(launched, path, build_id, why);
-    if (file || !build_id || !launched->binaries)
-        return file;
     char buffer[PATH_MAX];
     struct text copy = TEXT_IN(buffer);
-    text_addf(&copy, "%s/%s", launched->binaries, base_name(path));
-    if (access(buffer, F_OK) != 0)
-        return NULL;
+    if (file || !build_id || !binaries_find_copy(launched->binaries, path, &copy))
+        return file;
     *why = text_in(why->data, why->capacity);
     return file_as_run(launched, buffer, build_id, why);
 }

@@ -96,7 +96,7 @@ static struct totals add_up(const struct run *run, struct table_row *row)
             continue;
         totals.timed_launches += grid_group_timed_runs(group);
         totals.kernel_ns += ns;
-        totals.sure_ns += grid_group_sure_ns(run, group);
+        totals.sure_ns += grid_group_sure_ns(group, ns);
         finding->time_ns += (uint64_t)(ns * one->loss);
     }
     return totals;

@@ -96,9 +96,8 @@ double grid_group_believed_ns(const struct run *run, const struct grid_group *gr
  * A short run on a shared GPU may not seem shared. So one long sample proves nothing, and nor do
  * several of a library's kernel, whose grid follows the size of its work.
  */
-double grid_group_sure_ns(const struct run *run, const struct grid_group *group)
+double grid_group_sure_ns(const struct grid_group *group, double ns)
 {
-    double ns = grid_group_believed_ns(run, group);
     if (!group->timings.count)
         return group->has_guessed_part ? ns - group->graph_ns : ns;
     double runs = (double)grid_group_timed_runs(group);

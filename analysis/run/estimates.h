@@ -19,7 +19,7 @@ static inline bool shares_can_be_given(uint64_t untimed_gap, uint64_t launches)
  * what may have been other processes' turns.
  */
 double grid_group_believed_ns(const struct run *run, const struct grid_group *group);
-/* The part of that which shows how long a launch is, and cannot be some other work's. */
-double grid_group_sure_ns(const struct run *run, const struct grid_group *group);
+/* The part of that, `ns`, which shows how long a launch is, and cannot be some other work's. */
+double grid_group_sure_ns(const struct grid_group *group, double ns);
 /* Its runs that these cover. */
 uint64_t grid_group_timed_runs(const struct grid_group *group);

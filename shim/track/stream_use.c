@@ -161,16 +161,23 @@ void note_stream_end(uintptr_t stream)
             forget(key_of((struct stream_ref){stream, context}));
 }
 
-bool stream_is_live(struct stream_ref ref)
+static const struct entry *find_live(struct stream_ref ref)
 {
     const struct entry *entry = find(ref.stream);
-    return entry && entry->was_made && entry->context == ref.context && entry->key == ref.stream;
+    bool is_live =
+        entry && entry->was_made && entry->context == ref.context && entry->key == ref.stream;
+    return is_live ? entry : NULL;
+}
+
+bool stream_is_live(struct stream_ref ref)
+{
+    return find_live(ref);
 }
 
 bool stream_was_used(struct stream_ref ref)
 {
-    const struct entry *entry = find(ref.stream);
-    return entry && entry->first_used_in && stream_is_live(ref);
+    const struct entry *entry = find_live(ref);
+    return entry && entry->first_used_in;
 }
 
 struct stream_count streams_of(unsigned context)
