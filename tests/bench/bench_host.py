@@ -6,12 +6,14 @@ bench_host.py BUILD [PART...]
 import json
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 # Name: threads, kernels, grid sizes, launches a thread.
@@ -21,6 +23,7 @@ LOADS = {
     "10,000 kernels": (1, 10_000, 1, 500_000),
     "a new grid at every launch": (1, 1, 1_000_000, 500_000),
 }
+LISTED = 5  # functions of each profile
 START_PAIRS = 2000
 MEMORY_MARKS = (1_000_000, 10_000_000, 30_000_000, 100_000_000)
 
@@ -35,30 +38,60 @@ def run(words: list[object], variables: dict[str, str]) -> list[int]:
     return [int(word) for word in output.split()]
 
 
-def count_instructions(load: tuple[int, ...], variables: dict[str, str]) -> list[int]:
-    """Of each thread, in the order of their creation."""
+def instructions_by_function(path: Path) -> Counter[str]:
+    """Code that was inlined counts for the function that holds it."""
+    words = ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", str(path)]
+    counts: Counter[str] = Counter()
+    listing = subprocess.check_output(words, text=True, stderr=subprocess.DEVNULL)
+    for count, name in re.findall(r"^ *([\d,]+) +\S+?:([^\s.'@]+)", listing, re.MULTILINE):
+        counts[name] += int(count.replace(",", ""))
+    return counts
+
+
+def profile(words: list[object], variables: dict[str, str]) -> tuple[int, list[Counter[str]]]:
+    """The first number that the program prints, and its threads in the order of their creation."""
     with tempfile.TemporaryDirectory() as folder:
         valgrind = ["valgrind", "-q", "--tool=callgrind", "--instr-atstart=no", "--fair-sched=yes"]
         files = ["--separate-threads=yes", f"--callgrind-out-file={folder}/out"]
-        run([*valgrind, *files, build / "tests/bench-launches", *load], variables)
+        printed = run([*valgrind, *files, *words], variables)
         paths = sorted(Path(folder).glob("out-*"))
-        return [int(path.read_text().rsplit("totals:", 1)[1]) for path in paths]
+        return printed[0], [instructions_by_function(path) for path in paths]
+
+
+def print_added(name: str, words: list[object], count: int | None = None) -> None:
+    """Without `count`, the program says how many calls it made."""
+    plain = sum(profile(words, {})[1], Counter[str]())
+    if not plain:
+        sys.exit(f"{words[0]} was built without valgrind's headers: remove it and try again")
+    printed, threads = profile(words, SHIM)
+    count = count or printed
+    helper = threads.pop(1)  # cuInit starts it, before the program makes any thread
+    host = sum(threads, Counter[str]())
+    host.subtract(plain)
+    print(f"  {name:42}{host.total() / count:8.0f}{helper.total() / count:8.0f}")
+    for whose, added in (("host", host), ("helper", helper)):
+        most = (f"{function} {n / count:.0f}" for function, n in added.most_common(LISTED))
+        print(f"      {whose}: {', '.join(most)}", flush=True)
+
+
+def begin_table(title: str) -> bool:
+    print(title)
+    has_valgrind = bool(shutil.which("valgrind"))
+    print(f"  {'':42}{'host':>8}{'helper':>8}" if has_valgrind else "  skipped: it needs valgrind")
+    return has_valgrind
 
 
 def instructions() -> None:
-    print("Instructions added to a warm launch, under callgrind (aim: at most 170, and 400 in all)")
-    if not shutil.which("valgrind"):
-        print("  skipped: valgrind is not installed")
-        return
-    print(f"  {'':34}{'host':>8}{'helper':>8}")
-    for name, load in LOADS.items():
-        plain = sum(count_instructions(load, {}))
-        if not plain:
-            sys.exit("bench-launches was built without valgrind's headers: remove it and try again")
-        threads = count_instructions(load, SHIM)
-        helper = threads.pop(1)  # cuInit starts it, before the program makes any thread
-        launches = load[0] * load[3]
-        print(f"  {name:34}{(sum(threads) - plain) / launches:8.0f}{helper / launches:8.0f}")
+    if begin_table("Instructions added to a warm launch (aim: at most 170, and 400 in all)"):
+        for name, load in LOADS.items():
+            print_added(name, [build / "tests/bench-launches", *load], load[0] * load[3])
+
+
+def calls() -> None:
+    program = build / "tests/bench-calls"
+    if begin_table("Instructions added to other calls, the fake's answers to the shim among them"):
+        for name in subprocess.check_output([program], env=PLAIN, text=True).splitlines():
+            print_added(name, [program, name])
 
 
 def waits() -> None:
@@ -120,7 +153,7 @@ def memory() -> None:
     print(f"  not checked: {gaps or 'nothing'}")
 
 
-PARTS = {part.__name__: part for part in (instructions, waits, shapes, start, memory)}
+PARTS = {part.__name__: part for part in (instructions, calls, waits, shapes, start, memory)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(PARTS):

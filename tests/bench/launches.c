@@ -11,13 +11,6 @@
 #include "shim/os/clock.h"
 #include "tests/bench/workload.h"
 
-#if __has_include(<valgrind/callgrind.h>)
-#include <valgrind/callgrind.h>
-#else
-#define CALLGRIND_START_INSTRUMENTATION
-#define CALLGRIND_STOP_INSTRUMENTATION
-#endif
-
 enum {
     MOST_THREADS = 64,
     MOST_KERNELS = 16384,
@@ -55,16 +48,10 @@ static void launch_paced(struct worker *worker, unsigned count)
     }
 }
 
-/* The pause lets the helper finish the events before this point. */
-static void set_counting(bool on)
+static void set_counting_together(bool on)
 {
-    if (pthread_barrier_wait(&barrier) != 0) {
-        usleep(500000);
-        if (on)
-            CALLGRIND_START_INSTRUMENTATION;
-        else
-            CALLGRIND_STOP_INSTRUMENTATION;
-    }
+    if (pthread_barrier_wait(&barrier) != 0)
+        set_counting(on);
     pthread_barrier_wait(&barrier);
 }
 
@@ -74,9 +61,9 @@ static void *work(void *data)
     MUST(cuCtxSetCurrent(context));
     MUST(cuStreamCreate(&worker->stream, CU_STREAM_NON_BLOCKING));
     launch_paced(worker, LEAST_WARMING / thread_count + WARMING_ROUNDS * kernel_count);
-    set_counting(true);
+    set_counting_together(true);
     launch_paced(worker, launch_count);
-    set_counting(false);
+    set_counting_together(false);
     return NULL;
 }
 
@@ -96,16 +83,10 @@ int main(int count, char **words)
     kernel_count = number_up_to(words[2], MOST_KERNELS);
     grid_count = number_up_to(words[3], INT32_MAX / 2);
     launch_count = number_up_to(words[4], INT32_MAX);
-    MUST(cuInit(0));
-    MUST(cuDevicePrimaryCtxRetain(&context, 0));
-    MUST(cuCtxSetCurrent(context));
+    context = start_driver();
     for (unsigned i = 0; i < kernel_count; i++)
         kernels[i] = load_kernel(i, &(CUmodule){0});
-    /* The fake starts to keep time at the first timing event, which must not count as the shim's.
-     */
-    CUevent event;
-    MUST(cuEventCreate(&event, CU_EVENT_DEFAULT));
-    MUST(cuEventRecord(event, NULL));
+    start_fakes_clock();
     pthread_barrier_init(&barrier, NULL, thread_count);
     for (unsigned i = 0; i < thread_count; i++)
         pthread_create(&workers[i].thread, NULL, work, &workers[i]);

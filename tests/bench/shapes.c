@@ -8,10 +8,7 @@ enum {
 
 int main(void)
 {
-    CUcontext context;
-    MUST(cuInit(0));
-    MUST(cuDevicePrimaryCtxRetain(&context, 0));
-    MUST(cuCtxSetCurrent(context));
+    start_driver();
     uint64_t start = clock_ns();
     for (unsigned kernel = 0; kernel < SIDE; kernel++) {
         CUfunction function = load_kernel(kernel, &(CUmodule){0});

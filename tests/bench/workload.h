@@ -3,10 +3,18 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/base/text.h"
 #include "shim/driver/cuda_api.h"
 #include "tests/fake/control.h"
+
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION
+#define CALLGRIND_STOP_INSTRUMENTATION
+#endif
 
 #define MUST(call) must(call, #call)
 
@@ -16,6 +24,33 @@ static inline void must(CUresult status, const char *call)
         return;
     (void)fprintf(stderr, "%s: error %d\n", call, status);
     exit(1);
+}
+
+static inline CUcontext start_driver(void)
+{
+    CUcontext context;
+    MUST(cuInit(0));
+    MUST(cuDevicePrimaryCtxRetain(&context, 0));
+    MUST(cuCtxSetCurrent(context));
+    return context;
+}
+
+/* The fake starts to keep time at the first timing event, which must not count as the shim's. */
+static inline void start_fakes_clock(void)
+{
+    CUevent event;
+    MUST(cuEventCreate(&event, CU_EVENT_DEFAULT));
+    MUST(cuEventRecord(event, NULL));
+}
+
+/* The pause lets the helper finish the events before this point. */
+static inline void set_counting(bool on)
+{
+    usleep(500000);
+    if (on)
+        CALLGRIND_START_INSTRUMENTATION;
+    else
+        CALLGRIND_STOP_INSTRUMENTATION;
 }
 
 static inline CUfunction load_kernel(unsigned number, CUmodule *module)
