@@ -4,6 +4,7 @@
 #include <unwind.h>
 
 #include "analysis/run/owners.h"
+#include "shim/callsite/known_stacks.h"
 #include "shim/callsite/nvtx.h"
 #include "shim/callsite/python.h"
 #include "shim/os/forks.h"
@@ -12,27 +13,8 @@
 #include "shim/process/shared_catalog.h"
 
 enum {
-    REMEMBERED_STACKS = 32,
     MOST_FRAMES_BEFORE_CALLER = 48,
     MOST_LIBRARY_FRAMES = 40,
-};
-
-/*
- * Return addresses, and where on the stack each one lay. If a later call starts from the same depth
- * and finds the same addresses in the same places, it has come the same way.
- */
-struct call_stack {
-    const void *depth;
-    int count;
-    uintptr_t addresses[MAX_FRAMES];
-    const uintptr_t *places[MAX_FRAMES];
-    uintptr_t entry; /* in the outermost frame of a library, whose others are left out; or 0 */
-    struct site *site;
-};
-
-struct call_stacks {
-    unsigned next, epoch;
-    struct call_stack list[REMEMBERED_STACKS];
 };
 
 struct unwinding {
@@ -125,16 +107,6 @@ static const char *entry_of(const struct call_stack *stack)
     return name && *name != '_' ? name : NULL;
 }
 
-__attribute__((no_sanitize("address"))) static bool is_on(const struct call_stack *stack,
-                                                          const void *depth)
-{
-    for (int i = 0;
-         stack->depth == depth && stack->places[i] && *stack->places[i] == stack->addresses[i];)
-        if (++i == stack->count)
-            return true;
-    return false;
-}
-
 static void describe_frames(const struct call_stack *stack, struct place *place,
                             struct word *build_ids)
 {
@@ -191,18 +163,6 @@ static struct site *add_site(const struct call *call, const char *name, uint64_t
     return site;
 }
 
-static struct call_stacks *current_stacks(struct call_stacks **remembered)
-{
-    if (!*remembered)
-        *remembered = calloc(1, sizeof(**remembered));
-    struct call_stacks *stacks = *remembered;
-    if (stacks && stacks->epoch != hot.unload_epoch) {
-        memset(stacks, 0, sizeof(*stacks));
-        stacks->epoch = hot.unload_epoch;
-    }
-    return stacks;
-}
-
 static struct site *site_on(const struct call *call, const char *name,
                             const struct call_stack *stack, const struct python_line *python)
 {
@@ -214,27 +174,24 @@ static struct site *site_on(const struct call *call, const char *name,
 }
 
 static struct site *native_site(const struct call *call, struct label label,
-                                struct call_stacks **remembered)
+                                struct known_stacks **remembered)
 {
     const void *depth = __builtin_frame_address(0);
-    struct call_stacks *stacks = current_stacks(remembered);
-    for (size_t i = 0; stacks && i < REMEMBERED_STACKS; i++) {
-        const struct call_stack *known = &stacks->list[i];
-        if (known->site && is_on(known, depth) && known->site->place.call == label.name)
-            return known->site;
-    }
+    unsigned epoch = hot.unload_epoch;
+    struct site *site = known_stacks_find(*remembered, depth, label.name, epoch);
+    if (site)
+        return site;
     struct call_stack stack = unwind(label);
     stack.site = site_on(call, label.name, &stack, &(struct python_line){0});
     stack.depth = depth;
-    if (stacks && stack.site)
-        stacks->list[stacks->next++ % REMEMBERED_STACKS] = stack;
+    known_stacks_add(remembered, &stack, epoch);
     return stack.site;
 }
 
 static atomic_bool has_had_python;
 
 /* A Python line is one site, by whatever native paths it reaches the driver. */
-static struct site *find_site(const struct call *call, struct call_stacks **remembered,
+static struct site *find_site(const struct call *call, struct known_stacks **remembered,
                               bool needs_python)
 {
     struct label label = label_of(call);
@@ -251,12 +208,12 @@ static struct site *find_site(const struct call *call, struct call_stacks **reme
     return add_site(call, label.name, key, &stack, &python);
 }
 
-struct site *site_of(const struct call *call, struct call_stacks **remembered)
+struct site *site_of(const struct call *call, struct known_stacks **remembered)
 {
     return find_site(call, remembered, false);
 }
 
-struct site *users_site_of(const struct call *call, struct call_stacks **remembered)
+struct site *users_site_of(const struct call *call, struct known_stacks **remembered)
 {
     return find_site(call, remembered, has_had_python);
 }

@@ -4,15 +4,15 @@
 #include "analysis/run/site.h"
 #include "shim/driver/call.h"
 
-struct call_stacks;
+struct known_stacks;
 
 /*
  * NULL if the table is full. `remembered` is the calling thread's, to free when it ends: with it, a
  * site that the thread has been at before costs no unwinding.
  */
-struct site *site_of(const struct call *call, struct call_stacks **remembered);
+struct site *site_of(const struct call *call, struct known_stacks **remembered);
 /* The same, but NULL for a call with no Python line in a process whose other calls have one. */
-struct site *users_site_of(const struct call *call, struct call_stacks **remembered);
+struct site *users_site_of(const struct call *call, struct known_stacks **remembered);
 /* From a return address on the stack to the first one after it that is in another file. */
 const void *caller_outside(const void *inside);
 bool sites_are_in_python(void);

@@ -41,7 +41,7 @@ struct thread {
         unsigned graph_edits;
     } capture;
 
-    struct call_stacks *stacks;
+    struct known_stacks *stacks;
     struct context_entry {
         const void *handle; /* a stream's or a context's */
         uint32_t epoch;
