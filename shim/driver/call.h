@@ -79,8 +79,10 @@ extern struct hot {
     atomic_uint memory_epoch;    /* changes whenever an address may change its kind of memory */
     atomic_uint only_context;    /* see contexts.h */
     _Atomic uint64_t last_stamp; /* see queue.h */
+    _Atomic uint64_t settings;   /* see configurations.h */
     CUresult (*get_context)(CUcontext *);
 } hot __attribute__((visibility("hidden")));
+_Static_assert(sizeof(hot) == CACHE_LINE, "a launch reads one line of shared state");
 
 /* Kept this small because every thread of every process pays for it, CUDA or not. */
 struct thread_local_state {

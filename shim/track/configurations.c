@@ -49,8 +49,14 @@ void configurations_note_setting(const void *handle, uint64_t setting, int value
     uint64_t fingerprint = (subject & ~(uint64_t)UINT32_MAX) |
                            (uint32_t)hash_mix((uint64_t)unloads << 32 | (uint32_t)value);
     _Atomic uint64_t *slot = slot_of_setting(subject);
-    if (*slot != fingerprint && atomic_exchange(slot, fingerprint) != fingerprint)
+    if (*slot == fingerprint)
+        return;
+    uint64_t before = atomic_exchange(slot, fingerprint);
+    /* A setting that is new, or that crowds another out, leaves a value that is not in the hash. */
+    if (before >> 32 != subject >> 32)
         end_epoch();
+    else
+        hot.settings ^= hash_mix(hash_mix(before)) ^ hash_mix(hash_mix(fingerprint));
 }
 
 static bool grow(struct configuration_cache *cache, size_t size)
@@ -106,7 +112,7 @@ struct configuration *configuration_of(struct thread *thread, const struct call 
     if (known)
         return known->configuration;
     struct configuration *configuration = describe_launch(call, launch, context);
-    if (key.function && make_room(&thread->configurations, epoch)) {
+    if (launch->function && key.function && make_room(&thread->configurations, epoch)) {
         *configuration_entry(&thread->configurations, key) = (struct configuration_entry){
             key, first_countdown(thread, configuration), .configuration = configuration};
         thread->configurations.used++;

@@ -10,7 +10,7 @@
 /* Half a cache line. */
 struct configuration_entry {
     struct launch_key {
-        CUfunction function; /* NULL in a free entry */
+        uint64_t function; /* its handle, mixed with hot.settings; 0 in a free entry */
         uint64_t block_and_shared;
         uint32_t rest;
     } __attribute__((packed, aligned(4))) key;
@@ -23,8 +23,10 @@ void forget_configurations(void);
 /* It changes whenever a handle may have come to stand for another kernel. */
 unsigned configurations_unloads(void);
 void configurations_end_context(CUcontext handle, unsigned number);
-/* Forgets configurations only if the setting differs from its last: libraries repeat them at each
- * launch.
+/*
+ * Libraries repeat a setting at each launch, and programs switch one back and forth. hot.settings
+ * is a hash of their present values, so entries that were made under earlier values come back into
+ * use when those values do.
  */
 void configurations_note_setting(const void *handle, uint64_t setting, int value);
 /* For a launch that the driver has accepted. NULL if it cannot be analysed. */
@@ -37,7 +39,7 @@ ALWAYS_INLINE struct launch_key launch_key(const struct launch *launch, unsigned
     struct dim block = launch->block;
     struct dim cluster = launch->cluster;
     return (struct launch_key){
-        launch->function,
+        (uintptr_t)launch->function ^ atomic_load_explicit(&hot.settings, memory_order_relaxed),
         (uint64_t)launch->dynamic_shared << 32 | block.x | block.y << 11 | block.z << 22,
         context | cluster.x << 8 | cluster.y << 13 | cluster.z << 18 |
             (uint32_t)launch->cooperative << 23 | (uint32_t)(launch->carveout + 1) << 24 |
@@ -55,7 +57,7 @@ ALWAYS_INLINE bool holds(const struct configuration_entry *entry, struct launch_
 ALWAYS_INLINE struct configuration_entry *
 configuration_entry(const struct configuration_cache *cache, struct launch_key key)
 {
-    uint64_t index = hash_spread((uintptr_t)key.function + key.block_and_shared + key.rest) >> 40;
+    uint64_t index = hash_spread(key.function + key.block_and_shared + key.rest) >> 40;
     for (;; index++) {
         struct configuration_entry *entry = &cache->entries[index & cache->mask];
         if (holds(entry, key) || !entry->key.function)

@@ -170,6 +170,7 @@ CUresult cuFuncGetName(const char **name, CUfunction function)
     ENTER();
     if (is_kernel(function))
         return CUDA_ERROR_INVALID_HANDLE;
+    fake_tally.names_asked++;
     *name = function->name;
     return CUDA_SUCCESS;
 }

@@ -221,8 +221,9 @@ static CUresult print_thread_count(const struct step *step)
 static CUresult print_event_records(const struct step *step)
 {
     (void)step;
-    (void)fprintf(stderr, "event_records=%d stamps=%d\n", (int)api.counts().event_records,
-                  (int)api.counts().stamps);
+    struct fake_counts counts = api.counts();
+    (void)fprintf(stderr, "event_records=%d stamps=%d names_asked=%d\n", (int)counts.event_records,
+                  (int)counts.stamps, (int)counts.names_asked);
     return CUDA_SUCCESS;
 }
 

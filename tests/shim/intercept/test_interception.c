@@ -285,6 +285,22 @@ Test(lifetimes, a_new_carveout_changes_the_occupancy)
     assert_number(o.report, "kernels.0.configurations.0.blocks_per_sm", 1);
 }
 
+/* Both kernels change in the same way at once, and the two changes must not cancel out. */
+Test(lifetimes, carveouts_that_alternate_are_told_apart_and_described_once)
+{
+    struct outcome o =
+        HOST("init", "kernel k=1 name=a", "kernel k=2 name=b",
+             "set k=1 carveout=25 n=100; set k=2 carveout=25; launch k=1 shared=20000; "
+             "set k=1 carveout=0; set k=2 carveout=0; launch k=1 shared=20000; "
+             "launch k=1 shared=20000",
+             "count-records");
+    assert_number(o.report, "kernels.0.configurations.0.blocks_per_sm", 1);
+    assert_number(o.report, "kernels.0.configurations.0.launches", 200);
+    assert_number(o.report, "kernels.0.configurations.1.blocks_per_sm", 3);
+    assert_number(o.report, "kernels.0.configurations.1.launches", 100);
+    assert_has(o.err, "names_asked=2\n");
+}
+
 Test(lifetimes, ended_streams_fold_into_one_row)
 {
     struct outcome o = HOST("init", "kernel", "stream s=1 n=1000; launch s=1; destroy s=1");
