@@ -184,3 +184,16 @@ Test(timing, a_kernel_that_always_follows_a_new_stream_is_timed)
                             "stream s=20 n=30; launch s=1 k=1; launch s=1 k=2; sync s=1");
     cr_assert_gt(number_at(element_with(o.report, "kernels", "name", "first"), "samples"), 3);
 }
+
+/*
+ * While the first kernel runs, the samples of the 150 behind it fill the pool. The last of those
+ * then uses up the extra samples that so much unexplained time brings.
+ */
+Test(timing, a_kernel_whose_turn_found_no_room_is_timed_soon_after)
+{
+    struct outcome o =
+        HOST("init", "kernel k=1 name=long us=1000000", "kernel k=2 name=late", "launch k=1",
+             "kernel k=3 name=k% n=150; launch k=3", "launch k=2 n=600", "devsync",
+             "sleep us=50000", "launch k=3 n=40", "devsync", "launch k=2 n=17", "devsync");
+    cr_assert_gt(number_at(element_with(o.report, "kernels", "name", "late"), "samples"), 0);
+}
