@@ -13,6 +13,12 @@ static inline uint64_t hash_spread(uint64_t value)
     return value * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+/* For tables by address. From lower bits, buffers 256 bytes apart would often share a place. */
+static inline size_t hash_place(uint64_t value, uint32_t places)
+{
+    return (hash_spread(value) >> 32) * places >> 32;
+}
+
 static inline uint64_t hash_mix(uint64_t value)
 {
     value = hash_spread(value);

@@ -69,7 +69,7 @@ struct text details_add_place(struct details *details, const struct site *site)
 
 static struct recorded_event *record_of(struct run *run, uintptr_t cuda_event)
 {
-    return &run->recorded_events[hash_mix(cuda_event) % COUNT_OF(run->recorded_events)];
+    return &run->recorded_events[hash_place(cuda_event, COUNT_OF(run->recorded_events))];
 }
 
 void suspects_note_record(struct run *run, const struct stream *stream, uintptr_t cuda_event)

@@ -80,7 +80,7 @@ static _Atomic(CUgraph) lent_graphs[64];
 
 static _Atomic(CUgraph) *lent_graph(CUgraph graph)
 {
-    return &lent_graphs[hash_mix((uintptr_t)graph) % COUNT_OF(lent_graphs)];
+    return &lent_graphs[hash_place((uintptr_t)graph, COUNT_OF(lent_graphs))];
 }
 
 void on_capture_into(const struct call *call, CUgraph graph)
@@ -108,7 +108,7 @@ static struct followed_event {
 
 static struct followed_event *place_of(CUevent event)
 {
-    return &followed_events[hash_mix((uintptr_t)event) % COUNT_OF(followed_events)];
+    return &followed_events[hash_place((uintptr_t)event, COUNT_OF(followed_events))];
 }
 
 void before_event_create(struct call *call)

@@ -14,7 +14,7 @@ static _Atomic(CUevent) timing_events[8192];
 
 static _Atomic(CUevent) *timing_event(CUevent event)
 {
-    return &timing_events[hash_mix((uintptr_t)event) % COUNT_OF(timing_events)];
+    return &timing_events[hash_place((uintptr_t)event, COUNT_OF(timing_events))];
 }
 
 void on_stream_create(const struct call *call, const CUstream *stream, unsigned flags, int priority)

@@ -97,7 +97,7 @@ static bool ask_memory(CUdeviceptr address, enum memory *memory)
 static struct address_entry *entry_of_address(CUdeviceptr address, bool *is_known)
 {
     struct address_entry *entry =
-        local.thread ? &local.thread->addresses[hash_mix(address) % ADDRESS_CACHE] : NULL;
+        local.thread ? &local.thread->addresses[hash_place(address, ADDRESS_CACHE)] : NULL;
     *is_known = entry && address && entry->address == address &&
                 entry->epoch == hot.memory_epoch + hot.context_epoch;
     return entry;

@@ -28,7 +28,7 @@ void contexts_after_fork(void);
 
 static inline struct context_entry *context_entry(struct thread *thread, const void *handle)
 {
-    return &thread->contexts[(hash_spread((uintptr_t)handle) >> 32) % CONTEXT_CACHE];
+    return &thread->contexts[hash_place((uintptr_t)handle, CONTEXT_CACHE)];
 }
 
 /* Pass a live stream, or else a live context. */

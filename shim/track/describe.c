@@ -27,7 +27,7 @@ static _Atomic(CUfunction) known_functions[1024];
 
 static _Atomic(CUfunction) *known_function(CUfunction handle)
 {
-    return &known_functions[hash_mix((uintptr_t)handle) % COUNT_OF(known_functions)];
+    return &known_functions[hash_place((uintptr_t)handle, COUNT_OF(known_functions))];
 }
 
 void describe_expect_function(CUfunction function)

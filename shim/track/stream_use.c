@@ -58,7 +58,7 @@ static uintptr_t key_of(struct stream_ref ref)
 
 static struct entry *bucket_of(uintptr_t key)
 {
-    return use.entries[hash_mix(key) % BUCKETS];
+    return use.entries[hash_place(key, BUCKETS)];
 }
 
 static struct entry *find(uintptr_t key)
