@@ -110,23 +110,34 @@ static void many_kernels(const Setup &setup)
     compare("10,000 kernels at random", setup.pairs, by(setup.plain), by(setup.linted));
 }
 
-// Libraries set a kernel's attribute again before each launch.
-static void settings_between(const Setup &setup)
+// With `alternating`, each kernel gets the other of two carve-outs each time round.
+static void compare_settings(const Setup &setup, const char *what, bool alternating)
 {
-    std::vector<CUfunction> functions = distinct_kernels(10);
+    // Each side has its own kernels, since the shim must see every change to those that it watches.
+    std::vector<CUfunction> functions[] = {distinct_kernels(10), distinct_kernels(10)};
     auto set = ENTRY(cuFuncSetAttribute);
-    size_t next = 0;
+    size_t turns[2] = {}, count = functions[0].size();
     auto by = [&](int side, Launch launch) {
         return batches_of([&, side, launch](int) {
-            CUfunction function = functions[next++ % functions.size()];
-            set[side](function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50);
+            size_t turn = turns[side]++;
+            CUfunction function = functions[side][turn % count];
+            set[side](function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                      alternating && turn / count % 2 ? 25 : 50);
             launch(function, 132, 1, 1, 128, 1, 1, 0, 0, 0, 0);
         });
     };
-    for (size_t batch = 0; batch < 30 * functions.size() / BATCH; batch++)
+    for (size_t batch = 0; batch < 60 * count / BATCH; batch++) {
+        by(0, setup.plain)(0);
         by(1, setup.linted)(0);
-    compare("1,000 kernels, each after cuFuncSetAttribute", setup.pairs, by(0, setup.plain),
-            by(1, setup.linted));
+    }
+    compare(what, setup.pairs, by(0, setup.plain), by(1, setup.linted));
+}
+
+// Libraries set a kernel's attribute again before each launch.
+static void settings_between(const Setup &setup)
+{
+    compare_settings(setup, "1,000 kernels, each after cuFuncSetAttribute", false);
+    compare_settings(setup, "the same, with a value that alternates", true);
 }
 
 // Threads that each make a batch of launches on a stream of their own, all at once.

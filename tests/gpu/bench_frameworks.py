@@ -162,13 +162,15 @@ def bench_loops(runner, processes, rounds):
 
 
 def bench_memory(runner, repeats=4):
-    ways = [True, False] * repeats
+    ways = [{"shim": False}, {"WARPLINT_COUNTERS": "0"}, {}] * repeats
     with ThreadPoolExecutor(len(ways)) as pool:
-        runs = list(pool.map(lambda shim: runner.run(command_for("resnet"), shim=shim), ways))
+        runs = list(pool.map(lambda how: runner.run(command_for("resnet"), **how), ways))
     for kind in ("RssAnon", "RssFile"):
         mib = [int(run.printed(kind + ":")[0]) / 1024 for run in runs]
-        added, error = difference(mib[::2], mib[1::2])
-        print(f"ResNet-50 training, {kind}: {added:+.1f} +- {error:.1f} MiB")
+        plain, without_nvml, whole = (mib[way::3] for way in range(3))
+        for whose, sides in (("in all", (whole, plain)), ("NVML's", (whole, without_nvml))):
+            added, error = difference(*sides)
+            print(f"ResNet-50 training, {kind}, {whose}: {added:+.1f} +- {error:.1f} MiB")
 
 
 def main():

@@ -32,6 +32,7 @@ def test_twin(rule, runner, keep):
     assert blamed in suspects and len(suspects) <= 8, usual.stderr
     assert [lines_of(suspect) for suspect in suspects_of(traced, rule)] == [blamed], traced.stderr
     assert not any(fixed.findings(other) for other in RULES), fixed.stderr
+    assert (usual.gate, fixed.gate) == (rule != "gpu-hang", 0), usual.stderr
     return f"among {len(suspects)}, and alone when traced"
 
 

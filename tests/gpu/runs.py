@@ -18,6 +18,7 @@ class Run:
     stdout: str
     stderr: str
     report: dict | None = None
+    gate: int | None = None  # of a merged report: the exit status of --fail-on error
     direct: Counter = field(default_factory=Counter)
     in_graphs: Counter = field(default_factory=Counter)
     gpu_ns: Counter = field(default_factory=Counter)
@@ -95,5 +96,9 @@ class Runner:
             outcome = finish(self.start(command, folder, shim, **how), folder, shim, may_die)
             if merged:
                 report = [self.build / "warplint", "report", "--format=json", folder]
-                outcome.report = json.loads(subprocess.check_output(report))
+                done = subprocess.run(
+                    [*report, "--fail-on=error"], capture_output=True, check=False
+                )
+                assert done.returncode in (0, 1), done.stderr
+                outcome.report, outcome.gate = json.loads(done.stdout), done.returncode
             return outcome
