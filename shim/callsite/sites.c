@@ -1,6 +1,5 @@
 #include "shim/callsite/sites.h"
 
-#include <stdlib.h>
 #include <unwind.h>
 
 #include "analysis/run/owners.h"

@@ -14,9 +14,8 @@ enum {
     DEPTHS = 200,
     BYTES = 256,
     GRID = 8448,
-    BURST = 250,
-    CALL_US = 4,
     CALLS = 50000,
+    ROUNDS = 3,
 };
 
 static CUfunction kernels[KERNELS];
@@ -152,15 +151,25 @@ static void set_up(void)
     start_fakes_clock();
 }
 
-/* At the fake's own pace the rings would always be full, and the host would do the helper's work.
- */
 static void repeat(const struct row *row, unsigned count)
 {
     for (unsigned end = turn + count; turn != end; turn++) {
         row->call();
         if (turn % (BURST / row->weight) == 0)
-            usleep(BURST * CALL_US);
+            usleep(BURST_US);
     }
+}
+
+/* The warming rounds must call from the same place as the counted one, or its stacks are new. */
+static void measure(const struct row *row)
+{
+    for (volatile int round = 1; round <= ROUNDS; round++) {
+        if (round == ROUNDS)
+            set_counting(true);
+        repeat(row, CALLS / row->weight);
+    }
+    set_counting(false);
+    printf("%u\n", CALLS / row->weight);
 }
 
 int main(int count, char **words)
@@ -171,11 +180,7 @@ int main(int count, char **words)
         if (count != 2 || strcmp(words[1], row->name) != 0)
             continue;
         set_up();
-        repeat(row, 2 * CALLS / row->weight);
-        set_counting(true);
-        repeat(row, CALLS / row->weight);
-        set_counting(false);
-        printf("%u\n", CALLS / row->weight);
+        measure(row);
         return 0;
     }
     return count == 1 ? 0 : 2;

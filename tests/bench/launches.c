@@ -2,8 +2,7 @@
  * Warm launches: bench-launches THREADS KERNELS GRIDS LAUNCHES. Each thread has its own stream and
  * makes that many launches, going round the kernels and the grid sizes.
  *
- * It keeps to a real driver's pace. At the fake's own, the rings would always be full, and the host
- * would do the helper's work. It prints the time spent in the launches, and the longest burst.
+ * It prints the time spent in the launches, and the longest burst.
  */
 #include <pthread.h>
 #include <unistd.h>
@@ -14,8 +13,6 @@
 enum {
     MOST_THREADS = 64,
     MOST_KERNELS = 16384,
-    BURST = 250,
-    LAUNCH_US = 4,
     WARMING_ROUNDS = 30,
     LEAST_WARMING = 20000,
 };
@@ -44,7 +41,7 @@ static void launch_paced(struct worker *worker, unsigned count)
         worker->busy_ns += ns;
         worker->longest_ns = ns > worker->longest_ns ? ns : worker->longest_ns;
         /* One driver serves all the threads. */
-        usleep(BURST * LAUNCH_US * thread_count);
+        usleep(BURST_US * thread_count);
     }
 }
 

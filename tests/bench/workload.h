@@ -16,6 +16,15 @@
 #define CALLGRIND_STOP_INSTRUMENTATION
 #endif
 
+/*
+ * A real driver's pace: so many launches in so long. At the fake's own, the rings would always be
+ * full, and the host would do the helper's work.
+ */
+enum {
+    BURST = 250,
+    BURST_US = 4 * BURST,
+};
+
 #define MUST(call) must(call, #call)
 
 static inline void must(CUresult status, const char *call)
