@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "analysis/run/graphs.h"
 #include "shim/hooks/resources.h"
 #include "shim/hooks/streams.h"
 #include "shim/hooks/waits.h"
@@ -12,26 +11,13 @@
 #include "shim/timing/sampler.h"
 #include "shim/track/captures.h"
 #include "shim/track/configurations.h"
+#include "shim/track/graph_nodes.h"
 #include "shim/track/parameters.h"
 #include "shim/track/queue.h"
 
 enum {
-    DEEPEST_CHILD = 32,
     /* A graph takes 20 us or more, so this keeps the cost of its samples under 0.2%. */
     LONGEST_GRAPH_GAP = 256,
-};
-
-struct kernel_node {
-    CUgraphNode handle;
-    CUgraphNode top; /* itself, or the outermost child-graph node that holds it */
-    struct dim cluster;
-    bool cooperative;
-};
-
-struct node_list {
-    struct kernel_node *nodes;
-    uint32_t count, capacity;
-    bool failed, device_controlled, has_other_work;
 };
 
 /* CUDA forbids concurrent calls on one executable graph, so only the table needs the lock. */
@@ -40,8 +26,7 @@ struct executable {
     CUgraphExec key;
     uintptr_t id;
     struct node_list list;
-    struct recipe
-        recipe; /* of the graph that its nodes were last read from; all 0 if there is none */
+    struct recipe recipe; /* of the graph that its nodes were last read from; may be all 0 */
     uint32_t last_found;
     uint16_t countdown; /* launches until the sampler is asked */
     atomic_uint sample_gap;
@@ -52,61 +37,22 @@ struct executable {
 };
 
 static struct executable *executables;
+/* The last to be destroyed that had a recipe, for a program that instantiates each step anew. */
+static struct executable *_Atomic spare;
 static atomic_uintptr_t last_id;
 
-static void add_kernel_node(struct node_list *list, CUgraphNode handle, CUgraphNode top)
+static struct event node_event(const struct executable *executable, uint32_t index)
 {
-    if (list->count == list->capacity) {
-        uint32_t capacity = list->capacity * 2 + 16;
-        void *nodes = capacity <= 2 * MAX_GRAPH_NODES
-                          ? realloc(list->nodes, capacity * sizeof(*list->nodes))
-                          : NULL;
-        list->failed |= !nodes;
-        if (!nodes)
-            return;
-        list->nodes = nodes;
-        list->capacity = capacity;
-    }
-    struct kernel_node *node = &list->nodes[list->count++];
-    *node = (struct kernel_node){handle, top ? top : handle};
-    CUkernelNodeAttrValue value;
-    if (ASK(cuGraphKernelNodeGetAttribute, handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value))
-        node->cooperative = value.cooperative;
-    if (ASK(cuGraphKernelNodeGetAttribute, handle, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value))
-        node->cluster = (struct dim){value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): child graphs nest, to a depth that is bounded here
-static void list_kernel_nodes(struct node_list *list, CUgraph graph, CUgraphNode top, int depth)
-{
-    size_t count = 0;
-    bool counted = depth < DEEPEST_CHILD && ASK(cuGraphGetNodes, graph, NULL, &count);
-    CUgraphNode *handles = counted ? calloc(count + 1, sizeof(CUgraphNode)) : NULL;
-    list->failed |= !handles || (count && !ASK(cuGraphGetNodes, graph, handles, &count));
-    for (size_t i = 0; handles && !list->failed && i < count; i++) {
-        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-        CUgraph child;
-        list->failed |= !ASK(cuGraphNodeGetType, handles[i], &type);
-        list->device_controlled |= type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
-        list->has_other_work |= type != CU_GRAPH_NODE_TYPE_KERNEL &&
-                                type != CU_GRAPH_NODE_TYPE_GRAPH &&
-                                type != CU_GRAPH_NODE_TYPE_EMPTY;
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL)
-            add_kernel_node(list, handles[i], top);
-        else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
-                 ASK(cuGraphChildGraphNodeGetGraph, handles[i], &child))
-            list_kernel_nodes(list, child, top ? top : handles[i], depth + 1);
-        else
-            list->failed |= type == CU_GRAPH_NODE_TYPE_GRAPH;
-    }
-    free(handles);
+    const struct kernel_node *node = &executable->list.nodes[index];
+    return (struct event){.node = {executable->id, node->configuration, node->grid, index},
+                          EVENT_GRAPH_NODE};
 }
 
 /* Beside a function, the host's `ctx` is ignored, but the driver's says where the node runs. */
 static void set_node(const struct call *call, struct executable *executable, uint32_t index,
                      const CUDA_KERNEL_NODE_PARAMS_v2 *p, bool from_driver)
 {
-    const struct kernel_node *node = &executable->list.nodes[index];
+    struct kernel_node *node = &executable->list.nodes[index];
     struct launch launch = LAUNCH(p->func ? p->func : (CUfunction)p->kern, p->gridDimX, p->gridDimY,
                                   p->gridDimZ, p->blockDimX, p->blockDimY, p->blockDimZ,
                                   p->sharedMemBytes, NULL, node->cooperative, p->kernelParams);
@@ -122,9 +68,20 @@ static void set_node(const struct call *call, struct executable *executable, uin
         launch.function ? configuration_of(local.thread, call, &launch, context) : NULL;
     if (configuration && !configuration->arguments)
         parameters_record(configuration, &launch, context);
-    queue_add(local.thread,
-              (struct event){.node = {executable->id, configuration, grid_pack(launch.grid), index},
-                             EVENT_GRAPH_NODE});
+    node->configuration = configuration;
+    node->grid = grid_pack(launch.grid);
+    queue_add(local.thread, node_event(executable, index));
+}
+
+/* The last one's time is enough to put them all before another thread's launch of the graph. */
+static void repeat_nodes(const struct executable *executable)
+{
+    uint32_t last = executable->list.count - 1;
+    for (uint32_t i = 0; i < last; i++) {
+        *queue_next(local.thread) = node_event(executable, i);
+        queue_commit_unstamped(local.thread);
+    }
+    queue_add(local.thread, node_event(executable, last));
 }
 
 /* An update keeps the topology, so the nodes of `source` stand for ours in the same order. */
@@ -162,7 +119,8 @@ static void put_back(struct executable *executable)
 
 static void discard(struct executable *executable)
 {
-    free(executable->list.nodes);
+    if (executable)
+        free(executable->list.nodes);
     free(executable);
 }
 
@@ -170,7 +128,7 @@ static void end(struct executable *executable)
 {
     if (this_thread())
         queue_add(local.thread, (struct event){.graph = {executable->id}, EVENT_GRAPH_END});
-    discard(executable);
+    discard(executable->recipe.launches ? atomic_exchange(&spare, executable) : executable);
 }
 
 void before_graph_destroy(CUgraphExec handle)
@@ -211,6 +169,7 @@ void graphs_end_context(CUcontext context, unsigned number)
 void graphs_unload(void)
 {
     end_all_in(NULL);
+    discard(atomic_exchange(&spare, NULL));
 }
 
 static bool add(struct executable *executable)
@@ -219,6 +178,27 @@ static bool add(struct executable *executable)
     HASH_ADD_KEY(executables, executable);
     lock_release(LOCK_GRAPHS);
     return HASH_HOLDS(executable);
+}
+
+/* If the graph was captured from the same launches as the spare one, its nodes need no reading. */
+static bool inherit_nodes(struct executable *executable, CUgraph graph, struct recipe recipe)
+{
+    struct executable *last = recipe.launches ? atomic_exchange(&spare, NULL) : NULL;
+    bool is_alike = last && last->recipe.fingerprint == recipe.fingerprint &&
+                    last->context == executable->context && !last->list.has_other_work &&
+                    last->list.count == recipe.launches && node_list_move_to(&last->list, graph);
+    if (is_alike) {
+        executable->list = last->list;
+        last->list.nodes = NULL;
+    }
+    discard(last);
+    return is_alike;
+}
+
+/* It holds for an executable graph only if its launches account for all of the kernels. */
+static struct recipe if_whole(struct recipe recipe, const struct executable *executable)
+{
+    return recipe.launches == executable->list.count ? recipe : (struct recipe){0};
 }
 
 void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph graph,
@@ -235,7 +215,10 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
                                       .id = ++last_id,
                                       .context = context_handle(current_context(local.thread)),
                                       .in_use = true};
-    list_kernel_nodes(&executable->list, graph, NULL, 0);
+    struct recipe recipe = captures_recipe_of(graph);
+    bool is_known = inherit_nodes(executable, graph, recipe);
+    if (!is_known)
+        executable->list = node_list_of(graph);
     if (executable->list.device_controlled || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         note_gap(GAP_GRAPH_CONTROL);
     if (executable->list.failed || !add(executable)) {
@@ -245,7 +228,11 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
     queue_add(local.thread, (struct event){.graph = {executable->id, executable->list.count,
                                                      executable->list.has_other_work},
                                            EVENT_GRAPH_START});
-    set_nodes(call, executable, 0, &executable->list);
+    if (is_known)
+        repeat_nodes(executable);
+    else
+        set_nodes(call, executable, 0, &executable->list);
+    executable->recipe = if_whole(recipe, executable);
     put_back(executable);
 }
 
@@ -322,8 +309,7 @@ static void read_update(const struct call *call, struct executable *executable,
     while (child_node && first < executable->list.count &&
            executable->list.nodes[first].top != child_node)
         first++;
-    struct node_list source = {0};
-    list_kernel_nodes(&source, graph, NULL, 0);
+    struct node_list source = node_list_of(graph);
     set_nodes(call, executable, first, &source);
     free(source.nodes);
 }
@@ -338,11 +324,11 @@ void on_graph_update(const struct call *call, CUgraphExec handle, CUgraphNode ch
     struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
     if (!executable)
         return;
-    struct recipe recipe = child_node ? (struct recipe){0} : captures_recipe_of(graph);
-    bool is_whole = recipe.launches && recipe.launches == executable->list.count;
-    if (!is_whole || recipe.fingerprint != executable->recipe.fingerprint)
+    struct recipe recipe =
+        child_node ? (struct recipe){0} : if_whole(captures_recipe_of(graph), executable);
+    if (!recipe.launches || recipe.fingerprint != executable->recipe.fingerprint)
         read_update(call, executable, child_node, graph);
-    executable->recipe = is_whole ? recipe : (struct recipe){0};
+    executable->recipe = recipe;
     put_back(executable);
 }
 
@@ -384,4 +370,5 @@ void on_node_enabled(const struct call *call, CUgraphExec handle, CUgraphNode no
 void graphs_after_fork(void)
 {
     executables = NULL;
+    spare = NULL;
 }

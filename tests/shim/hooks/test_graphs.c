@@ -70,6 +70,39 @@ Test(graphs, a_node_that_changes_between_equal_captures_is_seen)
     cr_assert_eq(graph_runs(&restored, "a"), 2);
 }
 
+#define REBUILD(launches) "begin s=1; " launches "; end s=1; end-graph; instantiate; replay"
+#define A_AND_B "launch s=1 k=1; launch s=1 k=2"
+
+Test(graphs, a_step_that_is_instantiated_anew_counts_as_what_it_launches)
+{
+    struct outcome o = HOST(TWO_NODES, "instantiate", "sleep us=1 n=20; " REBUILD(A_AND_B),
+                            REBUILD("launch s=1 k=2; launch s=1 k=2"), REBUILD(A_AND_B),
+                            REBUILD(A_AND_B " grid=7"));
+    cr_assert_eq(graph_runs(&o, "a"), 22);
+    cr_assert_eq(graph_runs(&o, "b"), 24);
+    assert_number(finding_of(&o, "small-grid"), "count", 2);
+    cr_assert_eq(gaps_in_calls(&o), 0);
+}
+
+Test(graphs, a_graph_that_is_made_again_keeps_no_change_of_the_last_and_takes_its_own)
+{
+    struct outcome restored =
+        HOST(TWO_NODES, "instantiate", "set-node node=1 k=1", REBUILD(A_AND_B));
+    cr_assert_eq(graph_runs(&restored, "a"), 1);
+    struct outcome changed = HOST(TWO_NODES, "instantiate", "enable on=0", REBUILD(A_AND_B),
+                                  "set-node node=1 k=1", "replay");
+    cr_assert_eq(graph_runs(&changed, "a"), 3);
+    cr_assert_eq(graph_runs(&changed, "b"), 1);
+}
+
+Test(graphs, a_child_that_is_added_to_an_equal_capture_is_seen)
+{
+    struct outcome o =
+        HOST(TWO_NODES, "instantiate", "begin s=1; launch s=1 k=1; end s=1 g=1",
+             "begin s=1; " A_AND_B "; end s=1", "adopt child=1", "end-graph; instantiate; replay");
+    cr_assert_eq(graph_runs(&o, "a"), 2);
+}
+
 Test(graphs, a_disabled_node_does_not_run)
 {
     struct outcome o = HOST(TWO_NODES, "instantiate", "replay", "enable on=0 n=2", "replay n=5",
