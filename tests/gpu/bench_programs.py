@@ -14,6 +14,8 @@ from time_tests import run_loop
 NATIVE = {"loops": "sync_each_op harmless_sync", "waste": "handle graph pool queue managed"}
 PYTHON_LOOPS = ("step_upload.py", "starved_loader.py", "fp32_matmul.py")
 FORMS = ("faulty", "fixed")
+# Each stock workload is made this much longer, so that the half which is timed takes over a second.
+LENGTHS = {"resnet": 3, "gpt2": 2, "compiled": 10, "jax": 100, "cupy": 25}
 # Student's t at 95%, by degrees of freedom.
 T = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
 
@@ -37,6 +39,7 @@ def python_programs(runner):
     def stock(name):
         command = workloads.command_for(name)
         how = {"GPU_LOCK": str(runner.build / "gpu.lock"), "FIX": ""}
+        how["LENGTH"] = str(LENGTHS.get(name, 1))
         return lambda shim: runner.run(command, shim=shim, **how).printed("step_us")[0]
 
     loops = {f"python/{name} {form}": loop(name, form) for name in PYTHON_LOOPS for form in FORMS}
