@@ -105,9 +105,13 @@ static void many_kernels(const Setup &setup)
     std::vector<CUfunction> all = functions;
     std::mt19937 random;
     functions.resize(1 << 20);
-    for (CUfunction &function : functions)
-        function = all[random() % all.size()];
-    compare("10,000 kernels at random", setup.pairs, by(setup.plain), by(setup.linted));
+    // Both take the same instructions, so what the second adds is the cost of missing the caches.
+    for (size_t count : {all.size() / 20, all.size()}) {
+        for (CUfunction &function : functions)
+            function = all[random() % count];
+        compare((std::to_string(count) + " kernels at random").c_str(), setup.pairs,
+                by(setup.plain), by(setup.linted));
+    }
 }
 
 // With `alternating`, each kernel gets the other of two carve-outs each time round.

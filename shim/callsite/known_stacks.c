@@ -3,13 +3,15 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_ROOM = 8
+    FIRST_ROOM = 8,
+    FRAME_ALIGNMENT = 16,
 };
 
 struct known_stacks {
     unsigned epoch, count, room;
     unsigned oldest; /* which gives way once the list is full */
     unsigned latest;
+    uint16_t by_depth[MOST_KNOWN_STACKS]; /* the last to be found at each depth */
     struct known_stack {
         unsigned successor; /* the one that came next last time */
         struct call_stack stack;
@@ -30,10 +32,16 @@ static bool matches(const struct call_stack *stack, const void *depth, const cha
     return stack->depth == depth && is_on(stack) && stack->site->place.call == call;
 }
 
+static uint16_t *last_at(struct known_stacks *stacks, const void *depth)
+{
+    return &stacks->by_depth[(uintptr_t)depth / FRAME_ALIGNMENT % MOST_KNOWN_STACKS];
+}
+
 static struct site *go_to(struct known_stacks *stacks, unsigned index)
 {
     stacks->list[stacks->latest].successor = index;
     stacks->latest = index;
+    *last_at(stacks, stacks->list[index].stack.depth) = (uint16_t)index;
     return stacks->list[index].stack.site;
 }
 
@@ -44,6 +52,9 @@ struct site *known_stacks_find(struct known_stacks *stacks, const void *depth, c
     if (!stacks || stacks->epoch != epoch)
         return NULL;
     unsigned expected = stacks->list[stacks->latest].successor;
+    if (matches(&stacks->list[expected].stack, depth, call))
+        return go_to(stacks, expected);
+    expected = *last_at(stacks, depth);
     if (matches(&stacks->list[expected].stack, depth, call))
         return go_to(stacks, expected);
     for (unsigned i = 0; i < stacks->count; i++)

@@ -276,11 +276,13 @@ void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream strea
         sample_end(call->kept, call, stream);
     if (call->began)
         on_first_use(call, RESOURCE_EXECUTABLE, (uintptr_t)handle);
-    record_work(call, stream,
-                (struct work_event){
-                    .op = OP_GRAPH, .graph = call->graph, .ticket = sample_ticket(call->kept)});
-    if (hot.marks_faults && call->status == CUDA_SUCCESS && local.thread &&
-        !is_captured(call, stream))
+    struct event *event = begin_work(call, stream, OP_GRAPH, false);
+    if (event) {
+        event->work.graph = call->graph;
+        event->work.ticket = sample_ticket(call->kept);
+        end_work(event, 0);
+    }
+    if (event && hot.marks_faults)
         fault_mark_graph(call, stream, call->graph);
     if (call->kept)
         sample_file(call->kept, call->status == CUDA_SUCCESS);

@@ -22,16 +22,23 @@ static void add(const struct call *call, enum event_kind kind, enum resource res
         return;
     /* A destroyed handle is charged to the line that made it, and needs no place of its own. */
     bool may_wait = resource_kind(resource)->cost == COSTS_A_WAIT;
-    struct event event = {.wait = {.handle = handle, .duration = ticks}, (uint8_t)kind, NO_CONTEXT};
-    event.wait.site = kind == EVENT_ALLOCATION || may_wait ? site_of(call, &thread->stacks) : NULL;
-    event.wait.resource = resource;
-    event.wait.kib = shorter((bytes + 1023) >> 10, MOST_KIB) & MOST_KIB;
+    struct site *site =
+        kind == EVENT_ALLOCATION || may_wait ? site_of(call, &thread->stacks) : NULL;
     /* These outlive the context that was current. */
-    if (resource != RESOURCE_GRAPH && !starts_with(call->name, "cuLibrary"))
-        event.context = (uint8_t)current_context(thread);
-    queue_add_at(thread, event, call->began ? call->began + ticks : clock_ticks());
+    bool has_context = resource != RESOURCE_GRAPH &&
+                       (resource != RESOURCE_MODULE || !starts_with(call->name, "cuLibrary"));
+    unsigned context = has_context ? current_context(thread) : NO_CONTEXT;
+    *queue_next(thread) =
+        (struct event){.wait = {.handle = handle,
+                                .site = site,
+                                .duration = ticks,
+                                .resource = resource,
+                                .kib = shorter((bytes + 1023) >> 10, MOST_KIB) & MOST_KIB},
+                       (uint8_t)kind,
+                       (uint8_t)context};
+    queue_commit_stamped(thread, call->began ? call->began + ticks : clock_ticks());
     if (may_wait)
-        sampler_collect(thread, event.context);
+        sampler_collect(thread, context);
 }
 
 void on_made(const struct call *call, enum resource resource, const void *made, size_t bytes)

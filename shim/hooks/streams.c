@@ -44,34 +44,47 @@ void before_stream_destroy(CUstream stream)
                   (struct event){.stream = {(uintptr_t)stream}, EVENT_STREAM_DESTROY, NO_CONTEXT});
 }
 
-struct thread *record_work_at(const struct call *call, CUstream stream, uint64_t ticks,
-                              struct work_event work)
+struct event *begin_work(const struct call *call, CUstream stream, enum stream_op op, bool has_wait)
 {
     struct thread *thread = recorder_of(call);
     if (!thread || is_captured(call, stream))
         return NULL;
     struct stream_ref ref = resolve_stream(thread, call, stream);
-    work.stream = ref.stream;
-    struct event event = {.work = work, EVENT_WORK, (uint8_t)ref.context};
-    if (connections_pool(work.op) != POOL_NONE && work.op != OP_STAMP)
-        event.marker = marker_follow(call, stream, ref);
+    bool is_marked = hot.window && connections_pool(op) != POOL_NONE && op != OP_STAMP;
+    uint16_t marker = is_marked ? marker_follow(call, stream, ref) : 0;
+    bool is_traced = op <= OP_GRAPH && hot.traced;
+    if (is_traced)
+        trace_work(thread, call, !has_wait);
     /* Like a warm launch, work needs only its order, unless it ends a gap or is being timed. */
-    bool needs_time = work.op > OP_GRAPH || work.ticket || hot.traced || hot.window;
-    if (work.op <= OP_GRAPH)
-        trace_work(thread, call, !work.has_wait);
-    *queue_next(thread) = event;
-    if (ticks || needs_time)
-        queue_commit_stamped(thread, ticks ? ticks : clock_ticks());
-    else
-        queue_commit_unstamped(thread);
-    if (work.op <= OP_GRAPH)
-        trace_work_done();
-    return thread;
+    uint64_t ticks = op > OP_GRAPH || is_traced || hot.window ? clock_ticks() : 0;
+    struct event *event = queue_next(thread);
+    *event = (struct event){ticks, .work = {ref.stream, op, .has_wait = has_wait}, EVENT_WORK,
+                            (uint8_t)ref.context, marker};
+    return event;
 }
 
-struct thread *record_work(const struct call *call, CUstream stream, struct work_event work)
+void end_work(const struct event *event, uint64_t ticks)
 {
-    return record_work_at(call, stream, 0, work);
+    bool runs = event->work.op <= OP_GRAPH;
+    ticks = ticks ? ticks : event->time;
+    if (ticks || event->work.ticket)
+        queue_commit_stamped(local.thread, ticks ? ticks : clock_ticks());
+    else
+        queue_commit_unstamped(local.thread);
+    if (runs)
+        trace_work_done();
+}
+
+/* Returns whether it was recorded. */
+static bool record_order(const struct call *call, CUstream stream, enum stream_op op,
+                         uintptr_t cuda_event)
+{
+    struct event *event = begin_work(call, stream, op, false);
+    if (!event)
+        return false;
+    event->work.cuda_event = cuda_event;
+    end_work(event, 0);
+    return true;
 }
 
 void on_event_create(const struct call *call, const CUevent *event, unsigned flags)
@@ -87,33 +100,39 @@ void on_event_create(const struct call *call, const CUevent *event, unsigned fla
 void on_event_record(const struct call *call, CUevent event, CUstream stream)
 {
     enum stream_op op = *timing_event(event) == event ? OP_STAMP : OP_RECORD;
-    record_work(call, stream, (struct work_event){.op = op, .cuda_event = (uintptr_t)event});
+    record_order(call, stream, op, (uintptr_t)event);
 }
 
-static bool record_unmodelled(const struct call *call, CUstream stream, uintptr_t reach)
+void on_event_wait(const struct call *call, CUevent event, CUstream stream)
 {
-    return record_work(call, stream, (struct work_event){.op = OP_WAIT, .cuda_event = reach});
+    record_order(call, stream, OP_WAIT, (uintptr_t)event);
 }
 
 void on_unmodelled_work(const struct call *call, CUstream stream)
 {
-    if (record_unmodelled(call, stream, UNMODELLED_IN_STREAM))
+    if (record_order(call, stream, OP_WAIT, UNMODELLED_IN_STREAM))
         note_gap(GAP_UNMODELLED);
 }
 
 void on_prefetch(const struct call *call, CUstream stream)
 {
-    if (record_work(call, stream,
-                    (struct work_event){
-                        .op = OP_WAIT, .cuda_event = UNMODELLED_IN_STREAM, .prefetches = true}))
-        note_gap(GAP_UNMODELLED);
+    struct event *event = begin_work(call, stream, OP_WAIT, false);
+    if (!event)
+        return;
+    event->work.cuda_event = UNMODELLED_IN_STREAM;
+    event->work.prefetches = true;
+    end_work(event, 0);
+    note_gap(GAP_UNMODELLED);
 }
 
 void on_signal(const struct call *call, CUstream stream)
 {
-    record_work(call, stream,
-                (struct work_event){
-                    .op = OP_WAIT, .cuda_event = UNMODELLED_IN_STREAM, .may_run_host_code = true});
+    struct event *event = begin_work(call, stream, OP_WAIT, false);
+    if (!event)
+        return;
+    event->work.cuda_event = UNMODELLED_IN_STREAM;
+    event->work.may_run_host_code = true;
+    end_work(event, 0);
 }
 
 /* It concerns every stream of the context, and the legacy one stands for them. */
@@ -138,12 +157,12 @@ void on_green_context_event(const struct call *call, CUgreenCtx green)
 void on_graphics_capture_begin(const struct call *call, CUstream stream)
 {
     on_other_capture_begin(call, stream);
-    record_unmodelled(call, stream, UNMODELLED_IN_CONTEXT);
+    record_order(call, stream, OP_WAIT, UNMODELLED_IN_CONTEXT);
 }
 
 void on_graphics_capture_end(const struct call *call, CUstream stream)
 {
     on_capture_end(call, stream);
-    if (record_unmodelled(call, stream, UNMODELLED_IN_CONTEXT))
+    if (record_order(call, stream, OP_WAIT, UNMODELLED_IN_CONTEXT))
         note_gap(GAP_UNMODELLED);
 }

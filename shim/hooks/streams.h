@@ -7,14 +7,17 @@ void on_stream_create(const struct call *call, const CUstream *stream, unsigned 
                       int priority);
 void before_stream_destroy(CUstream stream);
 
-/* Any work but a kernel; it fills in `work.stream`. Returns the thread, unless the call failed or
- * was captured. */
-struct thread *record_work(const struct call *call, CUstream stream, struct work_event work);
-/* The same, with the clock as it was read when the driver returned; 0 if it was not. */
-struct thread *record_work_at(const struct call *call, CUstream stream, uint64_t ticks,
-                              struct work_event work);
+/*
+ * Any work but a kernel. Returns its event, in the queue, for the caller to finish; NULL if the
+ * call failed or was captured.
+ */
+struct event *begin_work(const struct call *call, CUstream stream, enum stream_op op,
+                         bool has_wait);
+/* `ticks` is the clock as it was read when the driver returned, or 0 if it was not. */
+void end_work(const struct event *event, uint64_t ticks);
 void on_event_create(const struct call *call, const CUevent *event, unsigned flags);
 void on_event_record(const struct call *call, CUevent event, CUstream stream);
+void on_event_wait(const struct call *call, CUevent event, CUstream stream);
 
 /* Work that the connection model does not know. Each call is counted as a gap. */
 void on_unmodelled_work(const struct call *call, CUstream stream);

@@ -30,13 +30,25 @@ uint64_t ticks_since(const struct call *call)
     return now > call->began ? now - call->began : 0;
 }
 
-/* The GPU is likely to have got on meanwhile, and this may be the last chance to read samples. */
-static void add_wait(struct thread *thread, const struct call *call, struct event event)
+/* The event has no stream, handle or size yet. Finding its place may take long, but queues nothing.
+ */
+static struct event *begin_wait(const struct call *call, enum event_kind kind, unsigned context,
+                                uint64_t ticks)
 {
-    event.wait.site = call->site ? call->site : site_of(call, &thread->stacks);
-    atomic_store_explicit(&thread->last_site, event.wait.site, memory_order_relaxed);
-    queue_add_at(thread, event, call->began ? call->began + event.wait.duration : clock_ticks());
-    sampler_collect(thread, event.context);
+    struct thread *thread = local.thread;
+    struct site *site = call->site ? call->site : site_of(call, &thread->stacks);
+    atomic_store_explicit(&thread->last_site, site, memory_order_relaxed);
+    struct event *event = queue_next(thread);
+    *event =
+        (struct event){.wait = {.site = site, .duration = ticks}, (uint8_t)kind, (uint8_t)context};
+    return event;
+}
+
+/* The GPU is likely to have got on meanwhile, and this may be the last chance to read samples. */
+static void end_wait(const struct call *call, unsigned context, uint64_t ticks)
+{
+    queue_commit_stamped(local.thread, call->began ? call->began + ticks : clock_ticks());
+    sampler_collect(local.thread, context);
 }
 
 static void on_wait(const struct call *call, enum event_kind kind, CUcontext context,
@@ -47,10 +59,8 @@ static void on_wait(const struct call *call, enum event_kind kind, CUcontext con
     if (!thread)
         return;
     unsigned number = context ? context_of(thread, NULL, context) : current_context(thread);
-    add_wait(thread, call,
-             (struct event){.wait = {.cuda_event = (uintptr_t)cuda_event, .duration = ticks},
-                            (uint8_t)kind,
-                            (uint8_t)number});
+    begin_wait(call, kind, number, ticks)->wait.cuda_event = (uintptr_t)cuda_event;
+    end_wait(call, number, ticks);
 }
 
 void on_stream_sync(const struct call *call, CUstream stream)
@@ -60,10 +70,8 @@ void on_stream_sync(const struct call *call, CUstream stream)
     if (!thread)
         return;
     struct stream_ref ref = resolve_stream(thread, call, stream);
-    add_wait(thread, call,
-             (struct event){.wait = {.stream = ref.stream, .duration = ticks},
-                            EVENT_STREAM_SYNC,
-                            (uint8_t)ref.context});
+    begin_wait(call, EVENT_STREAM_SYNC, ref.context, ticks)->wait.stream = ref.stream;
+    end_wait(call, ref.context, ticks);
 }
 
 void on_event_sync(const struct call *call, CUevent event)
@@ -131,22 +139,23 @@ void before_async_copy(struct call *call, struct copy_end to, struct copy_end fr
         before_wait(call);
 }
 
-static void add_transfer(const struct call *call, struct transfer transfer, enum stream_op op,
-                         enum event_kind wait, uint64_t ticks)
+/* Inline, because a `transfer` that is copied whole waits for the driver's slow stores. */
+ALWAYS_INLINE void add_transfer(const struct call *call, struct transfer transfer,
+                                enum stream_op op, enum event_kind wait, uint64_t ticks)
 {
-    struct thread *thread = record_work_at(call, transfer.stream, call->began + ticks,
-                                           (struct work_event){.op = op,
-                                                               .bytes = transfer.bytes,
-                                                               .has_wait = wait != EVENT_WORK,
-                                                               .is_pinned = transfer.is_pinned});
-    if (!thread || wait == EVENT_WORK)
+    struct event *event = begin_work(call, transfer.stream, op, wait != EVENT_WORK);
+    if (!event)
         return;
-    struct stream_ref ref = resolve_stream(thread, call, transfer.stream);
-    uint32_t bytes = transfer.bytes < UINT32_MAX ? (uint32_t)transfer.bytes : UINT32_MAX;
-    add_wait(thread, call,
-             (struct event){.wait = {.stream = ref.stream, .duration = ticks, .bytes = bytes},
-                            (uint8_t)wait,
-                            (uint8_t)ref.context});
+    struct stream_ref ref = {event->work.stream, event->context};
+    event->work.bytes = transfer.bytes;
+    event->work.is_pinned = transfer.is_pinned;
+    end_work(event, call->began + ticks);
+    if (wait == EVENT_WORK)
+        return;
+    event = begin_wait(call, wait, ref.context, ticks);
+    event->wait.stream = ref.stream;
+    event->wait.bytes = (uint32_t)shorter(transfer.bytes, UINT32_MAX);
+    end_wait(call, ref.context, ticks);
 }
 
 void on_copy(const struct call *call, struct copy_end to, struct copy_end from,

@@ -17,16 +17,19 @@
 #include "shim/timing/markers.h"
 #include "shim/timing/poller.h"
 #include "shim/timing/watchdog.h"
-#include "shim/track/threads.h"
+#include "shim/track/queue.h"
 
 #define IDLE_PERIOD (100 * MILLISECOND)
 #define BUSY_PERIOD (4 * MILLISECOND)
+#define FLOODED_PERIOD (400 * MICROSECOND)
 #define LONELY_PERIOD (500 * MILLISECOND)
 #define FLUSH_PATIENCE (500 * MILLISECOND)
 #define EXIT_PATIENCE (3 * SECOND)
 
 enum {
-    STACK_BYTES = 2 << 20
+    STACK_BYTES = 2 << 20,
+    /* A thread that gets half a ring ahead of the helper has to merge the rings itself. */
+    EVENTS_A_MERGE = RING_EVENTS * 3 / 8,
 };
 
 enum state {
@@ -44,14 +47,25 @@ static struct helper {
     sigset_t host_mask;
 } helper;
 
-/* Returns how long to sleep: briefly while the rings fill fast enough to need it. */
+/* The time in which the next merge's events will come, at the rate of the last ones. */
+static uint64_t period_for(uint64_t events, uint64_t ns)
+{
+    return longer(FLOODED_PERIOD, shorter(ns * EVENTS_A_MERGE / (events + 1), IDLE_PERIOD));
+}
+
+/* Returns how long to sleep. Each wake costs the helper more than a hundred events do. */
 static uint64_t do_chores(bool last)
 {
-    static uint64_t done_at;
+    static uint64_t done_at, period;
     unsigned asked = helper.asked;
     uint64_t now = clock_ns();
-    if (!last && asked == helper.served && now - done_at < BUSY_PERIOD)
-        return BUSY_PERIOD;
+    if (!last && asked == helper.served && now - done_at < BUSY_PERIOD) {
+        if (period >= BUSY_PERIOD)
+            return period - (now - done_at);
+        open_linter();
+        close_linter();
+        return period;
+    }
     uint64_t events = output_update(last                     ? UPDATE_LAST
                                     : asked != helper.served ? UPDATE_NOW
                                                              : UPDATE_ROUTINE);
@@ -60,10 +74,9 @@ static uint64_t do_chores(bool last)
     helper.late = false;
     if (atomic_exchange(&helper.served, last ? helper.asked + 1 : asked) != asked || last)
         wake_all(&helper.served);
-    bool busy =
-        events * (IDLE_PERIOD / MICROSECOND) > RING_EVENTS / 4 * ((now - done_at) / MICROSECOND);
+    period = period_for(events, shorter(now - done_at, SECOND));
     done_at = now;
-    return busy ? BUSY_PERIOD : IDLE_PERIOD;
+    return period;
 }
 
 /*

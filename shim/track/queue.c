@@ -18,7 +18,6 @@ static struct queue {
     uint64_t last_time, merged_at;
     uint64_t position;
     atomic_int large_rings;
-
 } queue;
 
 /* Not on the stack: a thread with a tiny one may have to merge. */
@@ -165,6 +164,8 @@ static void grow_ring(struct thread *thread)
 void queue_half_full(struct thread *thread)
 {
     KEEP_ERRNO;
+    if (thread->written - thread->read <= thread->half_mask)
+        return;
     /* The next half of the ring must be free before the thread goes on. */
     bool was_full = thread->written - thread->read > thread->half_mask + 1;
     if (was_full && thread->ring_mask < RING_EVENTS - 1 && queue.large_rings < LARGE_RINGS)

@@ -67,14 +67,8 @@ ALWAYS_INLINE void queue_commit_unstamped(struct thread *thread)
     queue_commit_at(thread, atomic_load_explicit(&hot.last_stamp, memory_order_relaxed) + 1);
 }
 
-/* For a caller that has just read the clock. */
-static inline void queue_add_at(struct thread *thread, struct event event, uint64_t ticks)
-{
-    *queue_next(thread) = event;
-    queue_commit_stamped(thread, ticks);
-}
-
 static inline void queue_add(struct thread *thread, struct event event)
 {
-    queue_add_at(thread, event, clock_ticks());
+    *queue_next(thread) = event;
+    queue_commit(thread);
 }

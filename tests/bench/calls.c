@@ -107,6 +107,11 @@ static void launch_on_each_stream(void)
     launch(kernels[0], GRID, 0, streams[turn % STREAMS]);
 }
 
+static void launch_at_random(void)
+{
+    launch(kernels[hash_mix(turn) % KERNELS], GRID, 0, streams[0]);
+}
+
 static void launch_between_carveouts(void)
 {
     if (turn % KERNELS == 0)
@@ -132,6 +137,7 @@ static const struct row {
     {"cuMemAlloc and cuMemFree", allocate, 2},
     {"a module loaded and unloaded", load_module, 10},
     {"a launch on six streams in turn", launch_on_each_stream, 1},
+    {"a launch of 100 kernels at random", launch_at_random, 1},
     {"a launch, with a carve-out alternating", launch_between_carveouts, 1},
 };
 
