@@ -21,8 +21,9 @@ struct binary {
     UT_hash_handle hh;
     struct text key, problem;
     Dwfl *session;
-    Dwfl_Module *module;   /* NULL if there is a problem */
-    json_t *lines, *calls; /* by address */
+    Dwfl_Module *module; /* NULL if there is a problem */
+    json_t *lines;       /* by address */
+    json_t *calls;       /* by unit, and then by function */
     struct symbols symbols;
 };
 
@@ -208,38 +209,41 @@ static json_t *describe_call(Dwarf_Die *call, Dwarf_Addr bias)
                      "target", (json_int_t)target, "tail", is_tail);
 }
 
-static void add_calls(json_t *calls, Dwarf_Die *scope, Dwarf_Addr bias, int depth)
+/* A return address is past the call, and may be on the next line or in the next function. */
+static Dwarf_Addr address_in_call(const json_t *frame)
+{
+    return member_count(frame, "offset") - 1;
+}
+
+/* The list for the function that holds the address. "f.cold" is a piece of f. */
+static json_t *calls_around(struct binary *binary, json_t *functions, Dwarf_Addr address)
+{
+    const char *symbol = symbols_name_at(&binary->symbols, binary->module, address);
+    const char *cold = strstr(symbol, ".cold");
+    char *name = copy_of(symbol, cold ? (size_t)(cold - symbol) : strlen(symbol));
+    json_t *calls = *name ? member_array(functions, name) : NULL;
+    free(name);
+    return calls;
+}
+
+/* By address, because GCC may list a call far from the entry of the function that makes it. */
+static void add_calls(struct binary *binary, json_t *functions, Dwarf_Die *scope, Dwarf_Addr bias,
+                      int depth)
 {
     Dwarf_Die child;
     for (int end = depth ? dwarf_child(scope, &child) : 1; !end;
          end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-            json_array_append_new(calls, describe_call(&child, bias));
-        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
-            add_calls(calls, &child, bias, depth - 1);
+        json_t *call = tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site
+                           ? describe_call(&child, bias)
+                           : NULL;
+        if (call)
+            json_array_append_new(calls_around(binary, functions, address_in_call(call)), call);
+        else
+            add_calls(binary, functions, &child, bias, depth - 1);
     }
 }
 // NOLINTEND(misc-no-recursion)
-
-static json_t *read_calls(Dwfl_Module *module, Dwarf_Addr address)
-{
-    json_t *calls = json_array();
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = module ? unit_at(module, address, &bias) : NULL;
-    Dwarf_Die innermost;
-    if (!unit || !find_innermost(unit, address - bias, DEEPEST_SCOPE, &innermost))
-        return calls;
-    Dwarf_Die *scopes = NULL;
-    int count = dwarf_getscopes_die(&innermost, &scopes);
-    int at = 0;
-    while (at < count && dwarf_tag(&scopes[at]) != DW_TAG_subprogram)
-        at++;
-    if (at < count)
-        add_calls(calls, &scopes[at], bias, DEEPEST_SCOPE);
-    free(scopes);
-    return calls;
-}
 
 static json_t *read_lines(Dwfl_Module *module, Dwarf_Addr address)
 {
@@ -262,26 +266,14 @@ static json_t *read_lines(Dwfl_Module *module, Dwarf_Addr address)
     return lines;
 }
 
-/* A return address is past the call, and may be on the next line or in the next function. */
-static Dwarf_Addr address_in_call(const json_t *frame)
-{
-    return member_count(frame, "offset") - 1;
-}
-
-static json_t *look_up(json_t *answers, Dwfl_Module *module, const json_t *frame,
-                       json_t *(*read_answer)(Dwfl_Module *, Dwarf_Addr))
-{
-    Dwarf_Addr address = address_in_call(frame);
-    struct word key = word_count(address, "", "");
-    if (!json_object_get(answers, key.s))
-        json_object_set_new(answers, key.s, read_answer(module, address));
-    return json_object_get(answers, key.s);
-}
-
 const json_t *binaries_lines(struct binaries *binaries, const json_t *frame)
 {
     struct binary *binary = binary_of(binaries, frame);
-    return look_up(binary->lines, binary->module, frame, read_lines);
+    struct word key = word_count(address_in_call(frame), "", "");
+    if (!json_object_get(binary->lines, key.s))
+        json_object_set_new(binary->lines, key.s,
+                            read_lines(binary->module, address_in_call(frame)));
+    return json_object_get(binary->lines, key.s);
 }
 
 const char *binaries_symbol(struct binaries *binaries, const json_t *frame)
@@ -293,7 +285,17 @@ const char *binaries_symbol(struct binaries *binaries, const json_t *frame)
 const json_t *binaries_calls(struct binaries *binaries, const json_t *frame)
 {
     struct binary *binary = binary_of(binaries, frame);
-    return look_up(binary->calls, binary->module, frame, read_calls);
+    Dwarf_Addr address = address_in_call(frame);
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = binary->module ? unit_at(binary->module, address, &bias) : NULL;
+    if (!unit)
+        return NULL;
+    struct word key = word_count(dwarf_dieoffset(unit), "", "");
+    if (!json_object_get(binary->calls, key.s)) {
+        json_object_set_new(binary->calls, key.s, json_object());
+        add_calls(binary, json_object_get(binary->calls, key.s), unit, bias, DEEPEST_SCOPE);
+    }
+    return calls_around(binary, json_object_get(binary->calls, key.s), address);
 }
 
 static bool read_code(Dwfl_Module *module, Dwarf_Addr address, void *bytes, size_t length)
@@ -340,7 +342,6 @@ void binaries_close(struct binaries *binaries)
         next = binary->hh.next;
         dwfl_end(binary->session);
         json_decref(binary->lines);
-
         json_decref(binary->calls);
         symbols_free(&binary->symbols);
         text_free(&binary->key);

@@ -25,7 +25,7 @@ const char *binaries_symbol(struct binaries *binaries, const json_t *frame);
  * The calls in the debug information of the function that holds the address, as {offset, callee,
  * target, tail}. `offset` is a return address, and `callee` a symbol, or "" for a call through a
  * pointer. `target` is that function's address, if it is given. Only optimised code lists its
- * calls.
+ * calls. May be NULL.
  */
 const json_t *binaries_calls(struct binaries *binaries, const json_t *frame);
 /* The address that the call or jump before the frame's address names, or 0. */

@@ -22,7 +22,7 @@ static json_t *site_of(json_t *report, const char *kernel)
 static void check_lines(json_t *report)
 {
     const char *const *kernel =
-        LIST("templated<float>", "file_local", "inner::from_lambda", "by_api");
+        LIST("templated<float>", "file_local", "inner::from_lambda", "beside_lambda", "by_api");
     for (; *kernel; kernel++) {
         assert_has(string_at(site_of(report, *kernel), "source_file"),
                    "tests/analysis/merge/sites.cu");
