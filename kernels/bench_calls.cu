@@ -50,9 +50,9 @@ static std::vector<Row> graph_rows()
         CHECK(update[side](graphs[side], graph, &result));
         destroy[side](graph);
     };
-    return {{"a capture of 100 launches", [=](int side) { destroy[side](capture(side)); }, 20},
-            {"the same, and cuGraphExecUpdate", recapture, 20},
-            {"cuGraphLaunch", [=](int side) { launch[side](graphs[side], streams[side]); }, 20}};
+    return {{"a capture of 100 launches", [=](int side) { destroy[side](capture(side)); }, 100},
+            {"the same, and cuGraphExecUpdate", recapture, 100},
+            {"cuGraphLaunch", [=](int side) { launch[side](graphs[side], streams[side]); }, 100}};
 }
 
 static std::vector<Row> copy_rows()

@@ -5,37 +5,56 @@
 
 #include "kernels/common.h"
 
-constexpr double SETTLING_US = 3e6, MEASURED_US = 2e6;
+// Polls become rarer during a job's first ten seconds of work.
+constexpr double EARLY_US = 3e6, STEADY_US = 10e6, MEASURED_US = 2e6;
 
-// This is how pthread_getcpuclockid makes a thread's clock.
-static clockid_t helpers_clock()
+static std::filesystem::path task_named(const char *wanted)
 {
     for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
         std::string name;
         std::ifstream(task.path() / "comm") >> name;
-        if (name == "warplint")
-            return static_cast<clockid_t>(~std::stoul(task.path().filename()) << 3 | 6);
+        if (name == wanted)
+            return task.path();
     }
-    std::fprintf(stderr, "there is no helper thread: preload libwarplint.so\n");
+    std::fprintf(stderr, "there is no thread named %s: preload libwarplint.so\n", wanted);
     std::exit(2);
 }
 
-static double helper_us()
+struct Use {
+    double us, wakes;
+};
+
+// This is how pthread_getcpuclockid makes a thread's clock.
+static Use use_of(const std::filesystem::path &task)
 {
     timespec time;
-    CHECK(clock_gettime(helpers_clock(), &time));
-    return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
+    CHECK(clock_gettime(static_cast<clockid_t>(~std::stoul(task.filename()) << 3 | 6), &time));
+    Use use = {time.tv_sec * 1e6 + time.tv_nsec / 1e3};
+    std::ifstream status(task / "status");
+    for (std::string word; status >> word;)
+        if (word == "voluntary_ctxt_switches:")
+            status >> use.wakes;
+    return use;
 }
 
-template <typename Step> void measure(const char *job, Step step)
+template <typename Step> void repeat_for(double us, Step step)
 {
-    for (double start = now_us(); now_us() - start < SETTLING_US;)
+    for (double start = now_us(); now_us() - start < us;)
         step();
-    double start = now_us(), before = helper_us();
-    while (now_us() - start < MEASURED_US)
-        step();
-    std::printf("%-44s %6.2f%% of a core\n", job,
-                100 * (helper_us() - before) / (now_us() - start));
+}
+
+template <typename Step>
+void measure(const char *job, double after_us, Step step, const char *thread = "warplint")
+{
+    repeat_for(after_us, step);
+    std::filesystem::path task = task_named(thread);
+    Use before = use_of(task);
+    double start = now_us();
+    repeat_for(MEASURED_US, step);
+    double us = now_us() - start;
+    Use after = use_of(task);
+    std::printf("%-44s %6.2f%% of a core, in %4.0f wakes a second\n", job,
+                100 * (after.us - before.us) / us, 1e6 * (after.wakes - before.wakes) / us);
 }
 
 int main()
@@ -48,7 +67,13 @@ int main()
             CHECK(cudaDeviceSynchronize());
         };
     };
-    measure("steps of 500 kernels of about 50 us", steps_of(5000));
-    measure("launches as fast as the host can", steps_of(1));
-    measure("no work", [] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); });
+    auto sleep = [](int ms) {
+        return [=] { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); };
+    };
+    measure("steps of 500 kernels of 50 us, early on", EARLY_US, steps_of(5000));
+    measure("the same, later", STEADY_US - EARLY_US - MEASURED_US, steps_of(5000));
+    measure("launches as fast as the host can", EARLY_US, steps_of(1));
+    measure("no work", EARLY_US, sleep(100));
+    pthread_setname_np(pthread_self(), "sleeper");
+    measure("control: a thread that only sleeps", 0, sleep(5), "sleeper");
 }
