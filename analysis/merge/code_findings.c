@@ -43,6 +43,17 @@ static double unclaimed_share(const json_t *report, const json_t *kernel, enum s
     return 1 - share_of(claimed_ns, kernel_time_ns(kernel));
 }
 
+/* Its time may then be that of a wait, which no tuning would shorten. */
+static bool has_hung(const json_t *report, const json_t *kernel)
+{
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, "findings"), i, finding)
+        if (is_about(finding, kernel) && strcmp(member_string(finding, "rule"), "gpu-hang") == 0)
+            return true;
+    return false;
+}
+
 /* A warning claims its time ahead of the kernel's notes, which keep their share of the rest. */
 static void shrink_notes(json_t *report, const json_t *kernel, double loss)
 {
@@ -99,7 +110,10 @@ static json_t *row_of(json_t *report, const json_t *kernel, struct finding findi
     double runs = member_real(kernel, "launches") + member_real(kernel, "graph_launches");
     double share = runs > (double)finding.count ? (double)finding.count / runs : 1;
     finding.time_ns = shorter(scaled(kernel_time_ns(kernel), share * finding.loss), INT64_MAX / 2);
-    if (!matters(report, kernel, finding.time_ns))
+    bool is_waiting = has_hung(report, kernel);
+    if (is_waiting)
+        finding.time_ns = 0;
+    if (is_waiting || !matters(report, kernel, finding.time_ns))
         finding.severity = SEVERITY_NOTE;
     finding.gain = gain_of(report, kernel, &finding);
     if (finding.severity > SEVERITY_NOTE)

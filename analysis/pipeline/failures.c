@@ -28,6 +28,8 @@ bool linter_add_failure(struct linter *linter, struct failure *failure, const vo
     struct finding finding;
     failure->run = &linter->run;
     linter->run.broken_captures += failure->kind == FAILURE_CAPTURE;
+    if (failure->kind == FAILURE_HANG && failure->details && failure->details->suspect_count)
+        failure->details->suspects->configuration->key.kernel->has_hung = true;
     FOR_EACH_RULE (rule) {
         if (!failure->details ||
             !RULE_FINDS(&linter->options, rule, check_failure, failure, &finding))

@@ -163,6 +163,8 @@ static bool can_be_fixed(const struct linter *linter, const struct table_row *ro
     const struct finding *finding = &row->finding;
     if (was_a_trial(finding->subject.kernel, totals) && finding->severity < SEVERITY_WARNING)
         return false;
+    if (finding->subject.kernel->has_hung)
+        return false;
     if (finding->subject.kernel->owner)
         return caller_can_act(linter, row, totals);
     if (finding->concern == CONCERN_SERIAL)

@@ -76,6 +76,7 @@ struct kernel {
     uint64_t stream;   /* of its last launch */
     bool on_several_streams;
     bool build_checked;
+    bool has_hung; /* so its time may be that of a wait, which no tuning would shorten */
     enum kernel_role role;
     struct estimate estimate;
 };

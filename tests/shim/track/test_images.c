@@ -2,7 +2,7 @@
 #include <glob.h>
 
 #include "analysis/base/text.h"
-#include "tests/support/harness.h"
+#include "tests/support/scripts.h"
 
 #define NARROW "launch k=1 grid=4096 block=16,8 n=3"
 
@@ -90,4 +90,20 @@ Test(images, a_rule_disabled_in_the_run_stays_so_in_the_report)
     struct outcome o =
         HOST_WITH("WARPLINT_DISABLE=divergent-branch", "init", load("code", "sample.ptx"), NARROW);
     cr_assert_null(branch_in(merged(&o)));
+}
+
+Test(images, a_kernel_that_hung_gets_no_advice_on_its_speed)
+{
+    for (int seconds = 1; seconds <= 300; seconds += 299) {
+        struct text kernel = {0};
+        struct text limit = {0};
+        text_addf(&kernel, "%s us=2000000 arguments=0", load("carrier", "libcarrier.so"));
+        text_addf(&limit, "WARPLINT_THRESHOLDS=hang-seconds=%d", seconds);
+        struct outcome o =
+            HOST_WITH(limit.data, "init", kernel.data, "launch k=1 grid=4 block=16,8", "devsync");
+        json_t *report = merged(&o);
+        const char *severity = seconds == 1 ? "note" : "warning";
+        assert_string(branch_in(report), "severity", severity);
+        assert_string(element_with(report, "findings", "rule", "small-grid"), "severity", severity);
+    }
 }
