@@ -266,6 +266,11 @@ const char *framework_at(const struct place *place)
     return "";
 }
 
+bool is_in_jax(const struct site *site)
+{
+    return site && site->place.python_file && strcmp(framework_at(&site->place), "XLA") == 0;
+}
+
 /* torch.cuda.synchronize() is one frame of a package; a model library's loop is many. */
 bool is_deep_in_package(const struct place *place)
 {

@@ -37,6 +37,8 @@ enum entry_role role_of_entry(const char *function);
 bool is_called_library(const char *path);
 /* "PyTorch", "XLA", "TensorFlow", or "" if none of them is on the stack. */
 const char *framework_at(const struct place *place);
+/* `site` may be NULL. */
+bool is_in_jax(const struct site *site);
 bool is_deep_in_package(const struct place *place);
 /* Whether the user can change a call that is made there. */
 bool place_is_the_users(const struct place *place);

@@ -156,13 +156,16 @@ def jax_program():
     def step(x):
         return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / 2048)))
 
-    x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
-    for turn in range(200 * LENGTH):
-        if turn == 100 * LENGTH:
-            x.block_until_ready()
-            began = time.perf_counter()
-        x = step(x)
-    x.block_until_ready()
+    def in_python(x):
+        for _ in range(100 * LENGTH):
+            x = step(x)
+        return x
+
+    in_one_call = jax.jit(lambda x: jax.lax.fori_loop(0, 100 * LENGTH, lambda _, y: step(y), x))
+    half = in_one_call if FIX == "launch-bound" else in_python
+    x = half(jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))).block_until_ready()
+    began = time.perf_counter()
+    x = half(x).block_until_ready()
     print("step_us", round((time.perf_counter() - began) * 1e6 / 100 / LENGTH))
     return f"{float(x.sum()):.3g}"
 

@@ -1,7 +1,9 @@
 #include "analysis/rules/rule.h"
+#include "analysis/run/owners.h"
 
 static const struct advice {
     const char *where, *in_python, *in_native_code;
+    bool names_pytorch; /* in Python; a JAX program then gets the native words */
 } advice[GAP_SHAPES] = {
     [GAP_BETWEEN_KERNELS] = {"between two launches",
                              "launch the next work before this code runs, move the code to another "
@@ -11,12 +13,12 @@ static const struct advice {
     [GAP_BEFORE_UPLOAD] = {"before each upload",
                            "prepare the next batch while the GPU works: give the DataLoader "
                            "workers (num_workers) or more of them, or use a larger batch",
-                           "prepare the next input on another thread while the GPU works"},
+                           "prepare the next input on another thread while the GPU works", true},
     [GAP_AFTER_DOWNLOAD] =
         {"after each download",
          "hand the data to a background thread, as torch.distributed.checkpoint.async_save does "
          "for a checkpoint; or do this less often",
-         "hand the data to another thread and go on launching, or do this less often"},
+         "hand the data to another thread and go on launching, or do this less often", true},
     [GAP_ROUND_TRIP] = {"between a download and an upload",
                         "keep the data on the GPU: do this step with the framework's own "
                         "operations, not through NumPy",
@@ -43,7 +45,9 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_addf(&say->facts, "the GPU waits about %s for the host's own code %s",
               word_duration((uint64_t)(claim->lengths / (double)total_ns)).s, chosen->where);
     text_add(&say->cost, "the GPU has nothing to do meanwhile");
-    text_add(&say->fix, idle->run->account.has_python ? chosen->in_python : chosen->in_native_code);
+    bool suits_python =
+        idle->run->account.has_python && !(chosen->names_pytorch && is_in_jax(claim->site));
+    text_add(&say->fix, suits_python ? chosen->in_python : chosen->in_native_code);
     say->finding->subject = (struct subject){.site = claim->site, claim_from(claim), claim->to};
     say->finding->count = claim->stretches.current[SCALES - 1].returns;
     return SEVERITY_WARNING;

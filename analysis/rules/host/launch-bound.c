@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/rules/rule.h"
+#include "analysis/run/owners.h"
 
 enum {
     /* Fewer than this are set-up, or too few for a graph to pay for its capture. */
@@ -24,8 +25,13 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s", kernels,
               word_duration(idle->stretch->lost_ns / kernels).s);
     text_add(&say->cost, "the GPU waits for the host to issue the next launch");
+    const struct site *site = claims_busiest_launcher(&run->account.claims);
+    site = site ? site : most_launched(run)->site;
     if (run->broken_captures && !run->graph_launches)
         text_add(&say->fix, "repair the graph capture that failed; see broken-capture");
+    else if (is_in_jax(site))
+        text_add(&say->fix, "do more in each call of a jitted function: move the loop into it "
+                            "(jax.lax.scan or fori_loop), or use a larger batch");
     else if (run->graph_kernels > run->launches)
         text_add(&say->fix, "put more of each step into one CUDA graph, or use a larger batch");
     else
@@ -34,8 +40,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
                   run->account.has_python
                       ? " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")"
                       : "");
-    const struct site *site = claims_busiest_launcher(&run->account.claims);
-    say->finding->subject.site = site ? site : most_launched(run)->site;
+    say->finding->subject.site = site;
     say->finding->count = kernels;
     return SEVERITY_WARNING;
 }
@@ -58,7 +63,8 @@ const struct rule launch_bound_rule = {
         "kernels, or use a larger batch so that each kernel does more. In PyTorch, capture with "
         "`torch.cuda.graph`, or use `torch.compile(model, mode=\"reduce-overhead\")`, which both "
         "fuses and captures. A graph replays the same addresses, so copy each new input into "
-        "the tensor that was captured.",
+        "the tensor that was captured. In JAX, put the whole step under `jax.jit`, and a loop of "
+        "short steps inside it, with `jax.lax.scan` or `jax.lax.fori_loop`.",
     .quiet =
         "The rule stays quiet if the gaps cost under 1%, and is a note if they cost less than the "
         "threshold or are part of set-up. Longer gaps are left to `gpu-starved`, and those after a "

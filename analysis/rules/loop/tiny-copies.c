@@ -19,7 +19,8 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_add(
         &say->fix,
         claim->site->place.python_file
-            ? "join the pieces first (torch.cat, torch.stack or an index tensor), and copy once"
+            ? "join the pieces first (concatenate or stack them, or index with an array), and copy "
+              "once"
             : "gather the pieces into one buffer and copy that, or use cudaMemcpyBatchAsync or one "
               "kernel");
     say->finding->subject.site = claim->site;

@@ -24,6 +24,18 @@ Test(gpu_starved, a_loader_is_named_by_both_lines)
     assert_number(live_finding("gpu-starved"), "from.python_line", 41);
 }
 
+Test(gpu_starved, a_jax_program_is_not_told_of_pytorchs_loader)
+{
+    live_start(NULL);
+    TIMES (50) {
+        live_work(25);
+        UPLOAD(AT(36), .library = "xla_cuda_plugin.so");
+        LAUNCH_OF(.us = 5000, AT(41), .library = "xla_cuda_plugin.so");
+    }
+    live_exit();
+    assert_logged("prepare the next input on another thread", 1);
+}
+
 Test(gpu_starved, code_that_the_gpu_hides_costs_nothing)
 {
     train("k", live_work, 4);

@@ -30,3 +30,15 @@ Test(launch_bound, not_for_a_few_launches)
     launch_every(200, 2, 400);
     assert_live("launch-bound", "none");
 }
+
+Test(launch_bound, a_jax_program_is_told_to_move_its_loop_under_jit)
+{
+    live_start(NULL);
+    TIMES (5000) {
+        LAUNCH_OF(.us = 2, .line = 7, .python_file = "model.py", .library = "xla_cuda_plugin.so");
+        live_work(0.022);
+    }
+    live_exit();
+    assert_logged("jax.lax.scan", 1);
+    assert_logged("torch", 0);
+}
