@@ -15,18 +15,22 @@ def growth_kib(run):
 
 
 def test_soak(runner, keep):
-    """CUPTI's own memory grows, so that is watched in a second process, beside a plain one."""
+    """CUPTI's own memory grows, so that is watched in other processes, beside a plain one."""
     command = [runner.program("soak"), os.environ.get("SOAK_SECONDS", "300")]
-    ways = ({"cupti": True}, {}, {"shim": False})
+    ways = ({"cupti": True}, {}, {"WARPLINT_TRACE_FAULTS": "1"}, {"shim": False})
     with ThreadPoolExecutor() as pool:
-        traced, watched, plain = runs = list(pool.map(lambda way: runner.run(command, **way), ways))
+        runs = list(pool.map(lambda way: runner.run(command, **way), ways))
+    traced, watched, marked, plain = runs
     for run in runs:
         keep(run)
     counts = check_counts(traced)
-    assert watched.report["launches"] == int(watched.printed("direct")[0])
-    assert watched.report["graph_kernels"] == int(watched.printed("in_graphs")[0])
-    growth = f"second half grew {growth_kib(watched)} KiB, and {growth_kib(plain)} without the shim"
-    assert growth_kib(watched) - max(growth_kib(plain), 0) < MOST_GROWTH_KIB, growth
+    growth = "second half grew {} KiB, {} with marks, and {} without the shim".format(
+        *map(growth_kib, (watched, marked, plain))
+    )
+    for run in (watched, marked):
+        assert run.report["launches"] == int(run.printed("direct")[0])
+        assert run.report["graph_kernels"] == int(run.printed("in_graphs")[0])
+        assert growth_kib(run) - max(growth_kib(plain), 0) < MOST_GROWTH_KIB, growth
     churn = ", ".join(f"{traced.printed(k)[0]} {k}" for k in ("captures", "streams", "threads"))
     return f"{counts}; {churn}; {growth}"
 
