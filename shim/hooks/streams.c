@@ -4,6 +4,7 @@
 #include "shim/hooks/environment.h"
 #include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
+#include "shim/timing/fault_marks.h"
 #include "shim/timing/markers.h"
 #include "shim/timing/tracing.h"
 #include "shim/track/queue.h"
@@ -37,6 +38,7 @@ void before_stream_destroy(CUstream stream)
     hot.context_epoch++;
     captures_end_stream((uintptr_t)stream);
     note_stream_end((uintptr_t)stream);
+    fault_marks_end_stream((uintptr_t)stream);
     if (stream)
         await_query_of(stream);
     if (thread && (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD)

@@ -43,6 +43,7 @@ const struct part parts[] = {
     {.end_thread = captures_end_thread,
      .end_context = captures_end_context,
      .fork = captures_after_fork},
+    {.end_thread = fault_marks_end_thread},
     {.end_thread = close_own_stream, .unload = contexts_end_all, .fork = contexts_after_fork},
     {.start = parameters_start, .end_context = configurations_end_context},
     {.end_context = followed_events_end_context, .fork = followed_events_after_fork},

@@ -186,6 +186,23 @@ uint32_t last_mark_of(const struct stuck_launches *found, struct stream_key key)
     return stuck_in(found, key) ? stuck_in(found, key)->done : 0;
 }
 
+/* Or a program that keeps making streams would come to touch the rings of all the places. */
+void fault_marks_end_stream(uintptr_t handle)
+{
+    if (!hot.marks_faults)
+        return;
+    lock_take(LOCK_FAULT_MARKS);
+    for (struct marked_stream *one = marks.streams; one < marks.streams + MARKED_STREAMS; one++)
+        if (one->ref.stream == handle && is_idle(one))
+            one->ref = (struct stream_ref){0};
+    lock_release(LOCK_FAULT_MARKS);
+}
+
+void fault_marks_end_thread(struct thread *thread)
+{
+    fault_marks_end_stream(thread->own_stream);
+}
+
 void fault_marks_end_context(CUcontext handle, unsigned context)
 {
     (void)handle;

@@ -6,6 +6,7 @@
 
 #include "analysis/run/suspects.h"
 #include "shim/process/lifecycle.h"
+#include "shim/track/threads.h"
 
 void fault_marks_start(const struct start *start);
 /* Only while hot.marks_faults is set, for a launch that was accepted and not captured. */
@@ -23,5 +24,8 @@ void suspects_add_marked(struct details *details, const struct run *run,
 /* The number of the last of its launches that has ended; 0 if it has no marks. */
 uint32_t last_mark_of(const struct stuck_launches *found, struct stream_key key);
 
+void fault_marks_end_stream(uintptr_t handle);
+/* Before its per-thread stream is closed. */
+void fault_marks_end_thread(struct thread *thread);
 void fault_marks_end_context(CUcontext handle, unsigned context);
 void fault_marks_after_fork(void);

@@ -137,20 +137,26 @@ def start() -> None:
     print(f"  mean   {mean:.0f} us (95%: {mean - error:.0f} to {mean + error:.0f})")
 
 
-def memory() -> None:
-    print("Private memory added, with threads, streams, modules, graphs and shapes changing")
-    words = [build / "tests/bench-churn", *MEMORY_MARKS]
+def print_growth(marks: tuple[int, ...], variables: dict[str, str]) -> None:
+    words = [build / "tests/bench-churn", *marks]
     fresh = {"FAKE_FRESH_HANDLES": "1"}
     plain = run(words, fresh)
     with tempfile.TemporaryDirectory() as folder:
-        shim = run(words, fresh | SHIM | {"WARPLINT_DIR": folder})
+        shim = run(words, fresh | SHIM | variables | {"WARPLINT_DIR": folder})
         report = json.loads(next(Path(folder).glob("*.json")).read_text())
     added = [(total - without) / 1024 for without, total in zip(plain, shim, strict=True)]
     print(f"  {'launches':>12}{'resident':>14}{'heap in use':>14}{'free heap':>14}")
-    for row, mark in enumerate(MEMORY_MARKS):
+    for row, mark in enumerate(marks):
         print(f"  {mark:12,}" + "".join(f"{mib:10.1f} MiB" for mib in added[3 * row : 3 * row + 3]))
     gaps = ", ".join(f"{gap['gap']} {gap['count']:,}" for gap in report["gaps"])
     print(f"  not checked: {gaps or 'nothing'}")
+
+
+def memory() -> None:
+    print("Private memory added, with threads, streams, modules, graphs and shapes changing")
+    print_growth(MEMORY_MARKS, {})
+    print("The same, with WARPLINT_TRACE_FAULTS=1")
+    print_growth(MEMORY_MARKS[:2], {"WARPLINT_TRACE_FAULTS": "1"})
 
 
 PARTS = {part.__name__: part for part in (instructions, calls, waits, shapes, start, memory)}

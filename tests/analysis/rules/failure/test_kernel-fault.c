@@ -65,6 +65,14 @@ Test(kernel_fault, tracing_names_one_for_each_busy_stream)
     assert_suspects(&o, "good bad");
 }
 
+Test(kernel_fault, a_stream_that_takes_a_destroyed_ones_marks_starts_afresh)
+{
+    struct outcome o =
+        HOST_WITH(TRACED, KERNELS, "stream s=1", "launch k=1 s=1 n=7", "sync s=1", "destroy s=1",
+                  "stream s=2", "launch k=2 s=2", "launch k=3 s=2 n=9", "devsync");
+    assert_suspects(&o, "bad");
+}
+
 Test(kernel_fault, a_graphs_kernels_are_suspects_together)
 {
     struct outcome o =
