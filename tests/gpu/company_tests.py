@@ -79,11 +79,14 @@ def test_nvtx(runner, keep):
     return "the finding names its range"
 
 
-def tests():
+def shared_tests():
     return {
         "company/torch.profiler": test_profiler,
         "company/ncu": test_ncu,
         "company/compute-sanitizer": test_sanitizer,
         "company/two-runtimes": test_two_runtimes,
-        "company/nvtx": test_nvtx,
     }
+
+
+def lone_tests():
+    return {"company/nvtx": test_nvtx}

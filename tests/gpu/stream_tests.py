@@ -77,7 +77,10 @@ def play_three_ways(runner, scripts, folder):
     untimed = {"WARPLINT_TIMING": "0"}
     plays = [(script, way) for script in scripts for way in (untimed, {}, untimed)]
     batches = [plays[first : first + 24] for first in range(0, len(plays), 24)]
-    results = [result for batch in batches for result in play_in_turn(runner, batch, folder)]
+    results = []
+    for batch in batches:
+        results += play_in_turn(runner, batch, folder)
+        print(f"{'':8}streams/scripts: {len(results)} of {len(plays)} plays are done", flush=True)
     return results[0::3], results[1::3], results[2::3]
 
 
@@ -108,6 +111,7 @@ def test_scripts(runner, keep):
         command = [runner.program("player"), *scripts]
         at_8 = wall_times(runner.run(command, shim=False).stdout)
         at_32 = wall_times(runner.run(command, shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32").stdout)
+        print(f"{'':8}streams/scripts: the plain runs are done", flush=True)
         ways = play_three_ways(runner, scripts, folder)
     times = [[us for us, _ in way] for way in ways]
     runs = [run for _, run in ways[1]]

@@ -28,11 +28,11 @@ def phases():
     """Groups of tests, with how many may run at once. The frameworks take turns by a lock."""
     return [
         (
-            soak_test.tests() | launch_tests.shared_tests() | company_tests.tests(),
+            soak_test.tests() | launch_tests.shared_tests() | company_tests.shared_tests(),
             8,
         ),
         # A wait has a gain only if the GPU then idles, which it never does beside the soak.
-        (ranks_tests.tests(), 1),
+        (ranks_tests.tests() | company_tests.lone_tests(), 1),
         (failure_tests.tests(), 8),
         (framework_tests.tests(), 9),
         (rule_tests.python_tests(), 9),
