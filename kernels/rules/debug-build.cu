@@ -1,8 +1,8 @@
 // One kernel, compiled with -G, against without. build.mk compiles this file twice.
 // faulty flags: -G
 
-// measured: On an H200 the faulty form takes 1,608 us and the fixed form 47 us, so the fix makes it
-// 34 times as fast.
+// measured: On an H200 the faulty form takes 1,617 us and the fixed form 49 us, so the fix makes it
+// 33 times as fast.
 
 #include "kernels/common.h"
 

@@ -1,7 +1,7 @@
 // A kernel that takes a marker for an index, against one that tests for it. The error surfaces four
 // launches later, at a copy.
 
-// measured: On an H100 the faulty form fails in its last step. warplint names two suspects, and the
+// measured: On an H200 the faulty form fails in its last step. warplint names two suspects, and the
 // right one alone when it traces faults.
 
 #include "kernels/common.h"

@@ -1,7 +1,7 @@
 """Three thousand tiny kernels launched one by one, against the same as a graph."""
 
-# measured: On an H200 the faulty form takes 21,271 us and the fixed form 2,876 us, so the fix makes
-# it 7.4 times as fast.
+# measured: On an H200 the faulty form takes 24,115 us and the fixed form 2,851 us, so the fix makes
+# it 8.5 times as fast.
 
 import common
 import torch

@@ -1,7 +1,7 @@
 """Eight convolutions of images in PyTorch's default layout, against the same in channels_last."""
 
-# measured: On an H100 the faulty form takes 9,964 us and the fixed form 4,708 us, so the fix makes
-# it 2.1 times as fast.
+# measured: On an H200 the faulty form takes 8,339 us and the fixed form 4,308 us, so the fix makes
+# it 1.9 times as fast.
 
 import common
 import torch

@@ -1,6 +1,6 @@
 // A kernel that needs 1 KiB of shared memory is given all that a block can have, against 1 KiB.
 
-// measured: On an H200 the faulty form takes 316 us and the fixed form 62 us, so the fix makes it
+// measured: On an H200 the faulty form takes 328 us and the fixed form 64 us, so the fix makes it
 // 5.1 times as fast.
 
 #include "kernels/common.h"

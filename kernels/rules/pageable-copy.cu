@@ -1,6 +1,6 @@
 // Eight bytes copied out after each kernel: into ordinary memory, against pinned.
 
-// measured: On an H200 the faulty form takes 744 us and the fixed form 521 us, so the fix makes it
+// measured: On an H200 the faulty form takes 750 us and the fixed form 530 us, so the fix makes it
 // 1.4 times as fast.
 
 #include "kernels/common.h"

@@ -1,6 +1,6 @@
 // A gather with 8 threads a block, against 256.
 
-// measured: On an H200 the faulty form takes 1,270 us and the fixed form 60 us, so the fix makes it
+// measured: On an H200 the faulty form takes 1,278 us and the fixed form 62 us, so the fix makes it
 // 21 times as fast.
 
 #include "kernels/common.h"

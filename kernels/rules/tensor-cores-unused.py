@@ -1,7 +1,7 @@
 """A product of two fp32 matrices with TF32 off, which is PyTorch's default, against TF32 on."""
 
-# measured: On an H100 the faulty form takes 2,685 us and the fixed form 359 us, so the fix makes it
-# 7.5 times as fast.
+# measured: On an H200 the faulty form takes 2,729 us and the fixed form 357 us, so the fix makes it
+# 7.6 times as fast.
 
 import common
 import torch
