@@ -16,6 +16,8 @@ enum {
     GRID = 8448,
     CALLS = 50000,
     ROUNDS = 3,
+    /* While callgrind counts, the helper needs this long for a burst of waits or of captures. */
+    LONG_PAUSE_US = 20 * BURST_US,
 };
 
 static CUfunction kernels[KERNELS];
@@ -124,19 +126,20 @@ static const struct row {
     const char *name;
     void (*call)(void);
     unsigned weight; /* about how many launches it is worth */
+    bool is_heavy;   /* for the helper */
 } rows[] = {
-    {"32 launches captured, and an update", update_graph, NODES},
-    {"32 launches captured, and instantiated", instantiate_graph, NODES},
+    {"32 launches captured, and an update", update_graph, NODES, true},
+    {"32 launches captured, and instantiated", instantiate_graph, NODES, true},
     {"cuGraphLaunch", launch_graph, 10},
     {"an asynchronous upload", upload, 1},
     {"a copy within the device", copy_within, 1},
     {"a blocking download", download, 2},
-    {"a wait for an idle stream", wait_for_stream, 1},
-    {"the same, by 200 paths", wait_by_many_paths, 1},
-    {"cuStreamWaitEvent", wait_for_event, 1},
-    {"cuMemAlloc and cuMemFree", allocate, 2},
+    {"a wait for an idle stream", wait_for_stream, 1, true},
+    {"the same, by 200 paths", wait_by_many_paths, 1, true},
+    {"cuStreamWaitEvent", wait_for_event, 1, true},
+    {"cuMemAlloc and cuMemFree", allocate, 2, true},
     {"a module loaded and unloaded", load_module, 10},
-    {"a launch on six streams in turn", launch_on_each_stream, 1},
+    {"a launch on six streams in turn", launch_on_each_stream, 1, true},
     {"a launch of 100 kernels at random", launch_at_random, 1},
     {"a launch, with a carve-out alternating", launch_between_carveouts, 1},
 };
@@ -157,12 +160,12 @@ static void set_up(void)
     start_fakes_clock();
 }
 
-static void repeat(const struct row *row, unsigned count)
+static void repeat(const struct row *row, unsigned count, unsigned pause_us)
 {
     for (unsigned end = turn + count; turn != end; turn++) {
         row->call();
         if (turn % (BURST / row->weight) == 0)
-            usleep(BURST_US);
+            usleep(pause_us);
     }
 }
 
@@ -172,7 +175,8 @@ static void measure(const struct row *row)
     for (volatile int round = 1; round <= ROUNDS; round++) {
         if (round == ROUNDS)
             set_counting(true);
-        repeat(row, CALLS / row->weight);
+        repeat(row, CALLS / row->weight,
+               round == ROUNDS && row->is_heavy ? LONG_PAUSE_US : BURST_US);
     }
     set_counting(false);
     printf("%u\n", CALLS / row->weight);
