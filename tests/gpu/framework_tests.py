@@ -52,11 +52,8 @@ def test_stock(name, runner, keep):
 
 
 def test_autotuned(runner, keep):
-    """XLA's autotuner launches, waits and compiles at start-up, and none of that is a fault.
-
-    The loop is in one call, since from Python it is launch-bound on a fast GPU with a slow host.
-    """
-    run = run_alone(runner, "jax", FIX="launch-bound")
+    """XLA's autotuner launches, waits and compiles at start-up, and none of that is a fault."""
+    run = run_alone(runner, "jax")
     keep(run)
     assert not run.findings() and not run.report["gaps"], run.stderr
     return f"no warning, and all {run.report['launches']} launches timed"
