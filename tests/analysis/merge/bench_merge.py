@@ -1,7 +1,8 @@
-"""Times `warplint report` on 1,000 and 10,000 ranks, made from a recorded ResNet-50 report.
+"""Times `warplint report` on 1,000 and 10,000 ranks, made from recorded reports.
 
-Each rank has its own identity, and its own value for every count and time. The files take about
-4 GB under TMPDIR.
+The kernels and findings are ResNet-50's, and the account of time is kernels/train.py's. Each rank
+has its own identity, and its own value for every count and time. The files take about 4 GB under
+TMPDIR.
 """
 
 import gzip
@@ -15,14 +16,34 @@ import tempfile
 import time
 from pathlib import Path
 
-SAMPLE = Path(__file__).parent / "../../data/reports/resnet50.json.gz"
+SAMPLES = Path(__file__).parent / "../../data/reports"
 VARIED = re.compile(r'(?<=")(launches|count|samples|\w+_ns|pid|rank)":(\d+|null)')
 SIZES = (1000, 10000)
+# The most that a process keeps.
+VISITS, WINDOWS, WORK_A_WINDOW = 384, 4, 128
 
 
-def full_sized_report():
+def recorded(name):
+    return json.loads(gzip.decompress((SAMPLES / f"{name}.json.gz").read_bytes()))
+
+
+def full_timeline():
+    def spans(count):
+        return [{"start_ns": i * 10**7, "end_ns": i * 10**7 + 10**6} for i in range(count)]
+
+    visits = [span | {"count": 1, "wall_ns": 10**6, "busy_ns": 10**5} for span in spans(VISITS)]
+    totals = {"wall_ns": VISITS * 10**6, "busy_ns": VISITS * 10**5, "idle_ns": VISITS * 9 * 10**5}
+    kernel = {"name": "vectorized_elementwise_kernel", "stream": 1, "connection": 0}
+    work = [span | kernel | {"done_ns": span["end_ns"]} for span in spans(WORK_A_WINDOW)]
+    return {
+        "ranges": [{"name": "forward", "visits": visits} | totals],
+        "windows": [{"device": 0, "start_ns": 0, "left_out": 0, "work": work}] * WINDOWS,
+    }
+
+
+def full_sized_report(timeline):
     """The recording has short sites and no times. Each row gets the most that it can have."""
-    report = json.loads(gzip.decompress(SAMPLE.read_bytes()))
+    report = recorded("resnet50") | {"time": recorded("train-0.2.0")["time"] | timeline}
     sites = {}
     for line, kernel in enumerate(report["kernels"], 1):
         site = kernel["site"]
@@ -35,9 +56,9 @@ def full_sized_report():
     return json.dumps(report, separators=(",", ":"))
 
 
-def write_ranks(folder, count):
+def write_ranks(folder, count, timeline):
     """Returns the launches of each rank."""
-    pieces = VARIED.split(full_sized_report())
+    pieces = VARIED.split(full_sized_report(timeline))
     fields = list(zip(pieces[1::3], pieces[2::3], strict=True))
     chance = random.Random(0)
     launches = []
@@ -64,13 +85,15 @@ def merge(warplint, path, output):
     return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main():
+def measure(sizes, timeline):
     with tempfile.TemporaryDirectory() as name:
         folder, output = Path(name) / "ranks", Path(name) / "merged.json"
         folder.mkdir()
-        launches = write_ranks(folder, SIZES[-1])
+        launches = write_ranks(folder, sizes[-1], timeline)
+        os.sync()  # or the first merge competes with the writing
         print(f"each report is {(folder / '0/warplint-0.json').stat().st_size // 1000} kB")
-        for count, path in zip(SIZES, (folder / "0", folder), strict=True):
+        for count in sizes:
+            path = folder if count == sizes[-1] else folder / "0"
             wall, cpu, peak = merge(sys.argv[1], path, output)
             merged = json.loads(output.read_text())
             assert len(merged["processes"]) == count
@@ -79,6 +102,12 @@ def main():
                 f"{count} reports: {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MiB at most, "
                 f"{len(merged['kernels'])} kernels, {len(merged['findings'])} findings"
             )
+
+
+def main():
+    measure(SIZES, {})
+    print("With as many visits to ranges and windows as a process keeps:")
+    measure(SIZES[:1], full_timeline())
 
 
 if __name__ == "__main__":
