@@ -23,6 +23,9 @@ LOADS = {
     "10,000 kernels": (1, 10_000, 1, 500_000),
     "a new grid at every launch": (1, 1, 1_000_000, 500_000),
 }
+# Callgrind's names for what it can count, with the options that each needs. The caches that it
+# simulates are the two that a core of a recent Xeon has to itself.
+EVENTS = {"Ir": [], "DLmr": ["--cache-sim=yes", "--D1=49152,12,64", "--LL=2097152,16,64"]}
 LISTED = 5  # functions of each profile
 START_PAIRS = 2000
 MEMORY_MARKS = (1_000_000, 10_000_000, 30_000_000, 100_000_000)
@@ -38,9 +41,10 @@ def run(words: list[object], variables: dict[str, str]) -> list[int]:
     return [int(word) for word in output.split()]
 
 
-def instructions_by_function(path: Path) -> Counter[str]:
+def events_by_function(path: Path, event: str) -> Counter[str]:
     """Code that was inlined counts for the function that holds it."""
-    words = ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", str(path)]
+    words = ["callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no"]
+    words += [f"--show={event}", f"--sort={event}", str(path)]
     counts: Counter[str] = Counter()
     listing = subprocess.check_output(words, text=True, stderr=subprocess.DEVNULL)
     for count, name in re.findall(r"^ *([\d,]+) +\S+?:([^\s.'@]+)", listing, re.MULTILINE):
@@ -48,22 +52,26 @@ def instructions_by_function(path: Path) -> Counter[str]:
     return counts
 
 
-def profile(words: list[object], variables: dict[str, str]) -> tuple[int, list[Counter[str]]]:
+def profile(
+    words: list[object], variables: dict[str, str], event: str
+) -> tuple[int, list[Counter[str]]]:
     """The first number that the program prints, and its threads in the order of their creation."""
     with tempfile.TemporaryDirectory() as folder:
         valgrind = ["valgrind", "-q", "--tool=callgrind", "--instr-atstart=no", "--fair-sched=yes"]
         files = ["--separate-threads=yes", f"--callgrind-out-file={folder}/out"]
-        printed = run([*valgrind, *files, *words], variables)
+        printed = run([*valgrind, *EVENTS[event], *files, *words], variables)
         paths = sorted(Path(folder).glob("out-*"))
-        return printed[0], [instructions_by_function(path) for path in paths]
+        return printed[0], [events_by_function(path, event) for path in paths]
 
 
-def print_added(name: str, words: list[object], count: int | None = None) -> None:
+def print_added(
+    name: str, words: list[object], count: int | None = None, event: str = "Ir"
+) -> None:
     """Without `count`, the program says how many calls it made."""
-    plain = sum(profile(words, {})[1], Counter[str]())
+    plain = sum(profile(words, {}, event)[1], Counter[str]())
     if not plain:
         sys.exit(f"{words[0]} was built without valgrind's headers: remove it and try again")
-    printed, threads = profile(words, SHIM)
+    printed, threads = profile(words, SHIM, event)
     count = count or printed
     helper = threads.pop(1)  # cuInit starts it, before the program makes any thread
     host = sum(threads, Counter[str]())
@@ -92,6 +100,14 @@ def calls() -> None:
     if begin_table("Instructions added to other calls, the fake's answers to the shim among them"):
         for name in subprocess.check_output([program], env=PLAIN, text=True).splitlines():
             print_added(name, [program, name])
+
+
+def misses() -> None:
+    launches = 500_000
+    if begin_table("Reads that miss a core's own caches, added to 1,000 launches (simulated)"):
+        for kernels in (500, 10_000):
+            words = [build / "tests/bench-launches", 1, kernels, 1, launches, "random"]
+            print_added(f"{kernels:,} kernels at random", words, launches // 1000, "DLmr")
 
 
 def waits() -> None:
@@ -159,7 +175,9 @@ def memory() -> None:
     print_growth(MEMORY_MARKS[:2], {"WARPLINT_TRACE_FAULTS": "1"})
 
 
-PARTS = {part.__name__: part for part in (instructions, calls, waits, shapes, start, memory)}
+PARTS = {
+    part.__name__: part for part in (instructions, calls, misses, waits, shapes, start, memory)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(PARTS):

@@ -1,12 +1,14 @@
 /*
- * Warm launches: bench-launches THREADS KERNELS GRIDS LAUNCHES. Each thread has its own stream and
- * makes that many launches, going round the kernels and the grid sizes.
+ * Warm launches: bench-launches THREADS KERNELS GRIDS LAUNCHES [random]. Each thread has its own
+ * stream and makes that many launches, going round the grid sizes, and round the kernels unless it
+ * is to pick them at random.
  *
  * It prints the time spent in the launches, and the longest burst.
  */
 #include <pthread.h>
 #include <unistd.h>
 
+#include "analysis/base/hash.h"
 #include "shim/os/clock.h"
 #include "tests/bench/workload.h"
 
@@ -18,6 +20,7 @@ enum {
 };
 
 static unsigned thread_count, kernel_count, grid_count, launch_count;
+static bool at_random;
 static CUcontext context;
 static CUfunction kernels[MOST_KERNELS];
 static pthread_barrier_t barrier;
@@ -29,13 +32,18 @@ struct worker {
     uint64_t busy_ns, longest_ns;
 };
 
+static CUfunction kernel_at(unsigned turn)
+{
+    return kernels[(at_random ? hash_mix(turn) : turn) % kernel_count];
+}
+
 static void launch_paced(struct worker *worker, unsigned count)
 {
     worker->busy_ns = worker->longest_ns = 0;
     for (unsigned done = 0; done < count; done += BURST) {
         uint64_t start = clock_ns();
         for (unsigned end = worker->turn + BURST; worker->turn != end; worker->turn++)
-            launch(kernels[worker->turn % kernel_count], 8448 + worker->turn * 7919 % grid_count, 0,
+            launch(kernel_at(worker->turn), 8448 + worker->turn * 7919 % grid_count, 0,
                    worker->stream);
         uint64_t ns = clock_ns() - start;
         worker->busy_ns += ns;
@@ -74,7 +82,8 @@ static unsigned number_up_to(const char *word, unsigned long most)
 int main(int count, char **words)
 {
     static struct worker workers[MOST_THREADS];
-    if (count != 5)
+    at_random = count == 6 && strcmp(words[5], "random") == 0;
+    if (count != 5 && !at_random)
         return 2;
     thread_count = number_up_to(words[1], MOST_THREADS);
     kernel_count = number_up_to(words[2], MOST_KERNELS);
