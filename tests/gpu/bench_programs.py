@@ -4,12 +4,13 @@ import argparse
 import fnmatch
 import importlib.util
 import statistics
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import loops
 import workloads
 from runs import Runner
-from time_tests import run_loop
 
 LOOPS = {"loops": "sync_each_op harmless_sync", "waste": "handle graph pool queue managed"}
 FAILURES = ("kernel-fault", "broken-capture", "gpu-hang")
@@ -24,7 +25,7 @@ T = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9:
 
 def native_programs(runner):
     def timer(*command):
-        return lambda **way: runner.run(command, **way).printed("time_us")[0]
+        return lambda ways: [runner.run(command, **way).printed("time_us")[0] for way in ways]
 
     commands = {
         name: (runner.program(program), name)
@@ -40,27 +41,34 @@ def native_programs(runner):
 
 def python_programs(runner):
     def loop(name, form):
-        return lambda **way: run_loop(runner, name, form, **way).printed("time_us")[0]
+        command = [sys.executable, loops.__file__, name.removesuffix(".py"), form, "--wait"]
+        return lambda ways: [
+            line.split()[1] for line, _ in runner.in_turn([(command, way) for way in ways])
+        ]
 
     def stock(name, length):
         command = workloads.command_for(name)
         how = {"GPU_LOCK": str(runner.build / "gpu.lock"), "FIX": "", "LENGTH": str(length)}
-        return lambda **way: runner.run(command, **way, **how).printed("step_us")[0]
 
-    loops = {f"python/{name} {form}": loop(name, form) for name in PYTHON_LOOPS for form in FORMS}
+        def times_of(ways):
+            """They warm up side by side, and then take turns by the lock."""
+            with ThreadPoolExecutor(len(ways)) as pool:
+                runs = pool.map(lambda way: runner.run(command, **way, **how), ways)
+                return [run.printed("step_us")[0] for run in runs]
+
+        return times_of
+
+    short = {f"python/{name} {form}": loop(name, form) for name in PYTHON_LOOPS for form in FORMS}
     steady = {f"stock/{name}": stock(name, LENGTHS.get(name, 1)) for name in workloads.STOCK}
-    return loops | steady | {f"early/{name}": stock(name, 1) for name in LENGTHS}
+    return short | steady | {f"early/{name}": stock(name, 1) for name in LENGTHS}
 
 
-def compare(name, time_of, pairs, workers, **variables):
-    """Returns whether the slowdown misses the aim, and is more than its interval.
-
-    The sides take turns to go first. Python programs import side by side, and then run alone.
-    """
+def compare(name, times_of, pairs, **variables):
+    """Returns whether the slowdown misses the aim, and is more than its interval."""
+    # The sides take turns to go first.
     sides = [shim for pair in range(pairs) for shim in (pair % 2 == 0, pair % 2 == 1)]
-    with ThreadPoolExecutor(workers) as pool:
-        results = pool.map(lambda shim: int(time_of(shim=shim, **variables)), sides)
-        times = list(zip(sides, results, strict=True))
+    results = times_of([{"shim": shim, **variables} for shim in sides])
+    times = list(zip(sides, map(int, results), strict=True))
     ours, plain = ([us for shim, us in times if shim == side] for side in (True, False))
     ratios = [a / b - 1 for a, b in zip(ours, plain, strict=True)]
     error = T.get(pairs - 1, 2.1) * statistics.stdev(ratios) / pairs**0.5
@@ -82,15 +90,14 @@ def main():
     parser.add_argument("patterns", nargs="*", default=["*"], help="globs of the rows' names")
     arguments = parser.parse_args()
     runner = Runner(arguments.build.resolve())
-    groups = [(native_programs(runner), 1)]
+    programs = native_programs(runner)
     if importlib.util.find_spec("torch"):
-        groups.append((python_programs(runner), 2 * arguments.pairs))
+        programs |= python_programs(runner)
     else:
         print("skipped: the programs that need PyTorch")
-    for programs, workers in groups:
-        for name, time_of in programs.items():
-            if any(fnmatch.fnmatch(name, glob) for glob in arguments.patterns):
-                measure(name, time_of, arguments.pairs, workers)
+    for name, times_of in programs.items():
+        if any(fnmatch.fnmatch(name, glob) for glob in arguments.patterns):
+            measure(name, times_of, arguments.pairs)
 
 
 if __name__ == "__main__":

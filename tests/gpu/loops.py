@@ -15,6 +15,12 @@ from itertools import pairwise
 LOCK = os.open(os.environ.get("GPU_LOCK", os.devnull), os.O_CREAT | os.O_RDWR)
 
 
+def wait_for_line():
+    """A benchmark says when each process may begin its loop, and when it may exit."""
+    if "--wait" in sys.argv:
+        sys.stdin.readline()
+
+
 def start_torch(*modules):
     fcntl.flock(LOCK, fcntl.LOCK_SH)
     import torch
@@ -26,6 +32,9 @@ def start_torch(*modules):
     torch.set_float32_matmul_precision("high")
     torch.empty(1, device="cuda")
     torch.cuda.current_blas_handle()
+    if "--wait" in sys.argv:
+        print("ready", flush=True)
+    wait_for_line()
     fcntl.flock(LOCK, fcntl.LOCK_EX)
     return torch
 
@@ -39,6 +48,7 @@ def print_time(loop, count, finish):
     finish()
     print(f"time_us {(time.perf_counter() - began) * 1e6:.0f}", flush=True)
     fcntl.flock(LOCK, fcntl.LOCK_UN)
+    wait_for_line()
 
 
 def perceptron(torch, *widths):

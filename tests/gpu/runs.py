@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,6 +91,29 @@ class Runner:
             env["ORACLE_FILE"] = f"{folder}/oracle"
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, env=env, text=True, **pipes)
+
+    def in_turn(self, plays):
+        """For each (command, variables), the line that it printed in its turn, and its run.
+
+        The processes start side by side, and each prints a line when it is ready. They then work
+        one at a time, in order. None exits before the last is done, as that would slow the next.
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            started = []
+            for command, way in plays:
+                own = tempfile.mkdtemp(dir=folder)
+                process = self.start(command, own, GPU_LOCK=f"{own}/lock", **way)
+                started.append((process, own, way.get("shim", True)))
+            for process, *rest in started:
+                assert process.stdout.readline(), finish(process, *rest)
+            lines = []
+            for process, *_ in started:
+                time.sleep(0.03)  # for the last one's window to close
+                print(file=process.stdin, flush=True)
+                lines.append(process.stdout.readline())
+            for process, *_ in started:
+                print(file=process.stdin, flush=True)
+            return [(line, finish(*each)) for line, each in zip(lines, started, strict=True)]
 
     def run(self, command, shim=True, merged=False, may_die=False, **how):
         with tempfile.TemporaryDirectory() as folder:

@@ -5,10 +5,8 @@ import random
 import re
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
-from runs import finish
 from stream_scripts import random_script
 
 TRACES = Path(__file__).parent / "../data/traces"
@@ -52,34 +50,15 @@ def wall_times(text):
     return [int(us) for us in re.findall(r"wall_us=(\d+)", text)]
 
 
-def play_in_turn(runner, plays, folder):
-    """Each (script, variables) in a process of its own under the shim: its wall time and its run."""
-    folders = [tempfile.mkdtemp(dir=folder) for _ in plays]
-    players = [
-        runner.start([runner.program("player"), "--wait", script], own, **variables)
-        for (script, variables), own in zip(plays, folders, strict=True)
-    ]
-    for player in players:
-        player.stdout.readline()
-    times = []
-    for player in players:
-        time.sleep(0.03)  # for the last one's window to close
-        print(file=player.stdin, flush=True)
-        times += wall_times(player.stdout.readline())
-    for player in players:
-        player.stdin.write("\n")
-        player.stdin.flush()
-    return list(zip(times, map(finish, players, folders), strict=True))
-
-
-def play_three_ways(runner, scripts, folder):
+def play_three_ways(runner, scripts):
     """For each script: without timing, with it, and without it again."""
     untimed = {"WARPLINT_TIMING": "0"}
-    plays = [(script, way) for script in scripts for way in (untimed, {}, untimed)]
+    player = [runner.program("player"), "--wait"]
+    plays = [([*player, script], way) for script in scripts for way in (untimed, {}, untimed)]
     batches = [plays[first : first + 24] for first in range(0, len(plays), 24)]
     results = []
     for batch in batches:
-        results += play_in_turn(runner, batch, folder)
+        results += [(wall_times(line)[0], run) for line, run in runner.in_turn(batch)]
         print(f"{'':8}streams/scripts: {len(results)} of {len(plays)} plays are done", flush=True)
     return results[0::3], results[1::3], results[2::3]
 
@@ -112,7 +91,7 @@ def test_scripts(runner, keep):
         at_8 = wall_times(runner.run(command, shim=False).stdout)
         at_32 = wall_times(runner.run(command, shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32").stdout)
         print(f"{'':8}streams/scripts: the plain runs are done", flush=True)
-        ways = play_three_ways(runner, scripts, folder)
+        ways = play_three_ways(runner, scripts)
     times = [[us for us, _ in way] for way in ways]
     runs = [run for _, run in ways[1]]
     for run, *row in zip(runs, scripts, at_8, at_32, *times, strict=True):
