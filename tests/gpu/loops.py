@@ -46,7 +46,8 @@ def print_time(loop, count, finish):
     began = time.perf_counter()
     loop(count)
     finish()
-    print(f"time_us {(time.perf_counter() - began) * 1e6:.0f}", flush=True)
+    ended = time.perf_counter()
+    print(f"time_us {(ended - began) * 1e6:.0f} from {began:.6f} to {ended:.6f}", flush=True)
     fcntl.flock(LOCK, fcntl.LOCK_UN)
     wait_for_line()
 
