@@ -6,7 +6,8 @@
 // --trace  also prints every call with its host time and CUPTI's channel, start and end
 // --watch  acts as an observer would: records an event without timing after each piece of work,
 //          and polls those events from a second thread
-// --wait   before timing, and before exit, prints "# ready" and waits for a byte of input
+// --wait   before timing, and before exit, prints "# ready" and waits for a byte of input;
+//          also prints the host's time in each call, after the wall time
 #include <cuda_runtime.h>
 #include <cupti.h>
 
@@ -384,6 +385,15 @@ void print_header(const std::string &path)
     putchar('\n');
 }
 
+// The last call's time includes the final wait.
+void print_calls(const std::vector<Step> &steps, uint64_t end_ns)
+{
+    for (size_t i = warm_up_length(steps); i < steps.size(); i++) {
+        uint64_t next_ns = i + 1 < steps.size() ? steps[i + 1].host_ns : end_ns;
+        printf(" | %s=%lu", steps[i].text.c_str(), micros_since(steps[i].host_ns, next_ns));
+    }
+}
+
 void run(const std::string &path, bool trace, bool watch, bool wait)
 {
     std::vector<Step> steps = read_script(path);
@@ -394,7 +404,10 @@ void run(const std::string &path, bool trace, bool watch, bool wait)
         print_trace(steps, wall.start_ns);
         activities.clear();
     }
-    printf("# wall_us=%lu\n", micros_since(wall.start_ns, wall.end_ns));
+    printf("# wall_us=%lu", micros_since(wall.start_ns, wall.end_ns));
+    if (wait)
+        print_calls(steps, wall.end_ns);
+    putchar('\n');
     fflush(stdout);
 }
 

@@ -58,7 +58,7 @@ def play_three_ways(runner, scripts):
     batches = [plays[first : first + 24] for first in range(0, len(plays), 24)]
     results = []
     for batch in batches:
-        results += [(wall_times(line)[0], run) for line, run in runner.in_turn(batch)]
+        results += runner.in_turn(batch)
         print(f"{'':8}streams/scripts: {len(results)} of {len(plays)} plays are done", flush=True)
     return results[0::3], results[1::3], results[2::3]
 
@@ -72,12 +72,25 @@ def check_verdicts(scripts, speed_ups, runs):
     return f"{len(rows)} scripts: warns on all {len(losses)} losses, and none of {len(even)} even"
 
 
-def check_wall_times(before, timed, after):
+def slowed_call(script, *lines):
+    """The call of a script that timing made the longest, from the lines of its three plays."""
+    calls = [re.findall(r"\| ([^|]*)=(\d+)", line) for line in lines]
+    added, number, call = max(
+        (int(timed) - (int(a) + int(b)) // 2, number, call)
+        for number, ((call, a), (_, timed), (_, b)) in enumerate(zip(*calls, strict=True), 1)
+    )
+    return f"in {script.name}, call {number} ({call}) took {added} us longer"
+
+
+def check_wall_times(scripts, lines):
     """The noise is the difference between a script's two runs without timing."""
+    before, timed, after = (wall_times("".join(way)) for way in lines)
     noise = [abs(a - b) for a, b in zip(before, after, strict=True)]
     added = [t - (a + b) / 2 for a, t, b in zip(before, timed, after, strict=True)]
     words = "timing adds a median {:.0f} us, at most {:.0f}; twin runs differ by {:.0f}, and {:.0f}"
     words = words.format(*(of(side) for side in (added, noise) for of in (statistics.median, max)))
+    worst = added.index(max(added))
+    words += "; " + slowed_call(scripts[worst], *(way[worst] for way in lines))
     # Four standard deviations of `added`, if timing cost nothing. The largest of them has about 2.5.
     limit = 4 * (0.75 * statistics.fmean(us * us for us in noise)) ** 0.5
     assert max(added) < limit and statistics.median(added) < statistics.median(before) * 0.03, words
@@ -92,13 +105,14 @@ def test_scripts(runner, keep):
         at_32 = wall_times(runner.run(command, shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32").stdout)
         print(f"{'':8}streams/scripts: the plain runs are done", flush=True)
         ways = play_three_ways(runner, scripts)
-    times = [[us for us, _ in way] for way in ways]
+    lines = [[line for line, _ in way] for way in ways]
+    times = [wall_times("".join(way)) for way in lines]
     runs = [run for _, run in ways[1]]
     for run, *row in zip(runs, scripts, at_8, at_32, *times, strict=True):
         run.stdout += "script {} at_8 {} at_32 {} untimed {} timed {} untimed {}\n".format(*row)
         keep(run)
     speed_ups = [slow / fast for slow, fast in zip(at_8, at_32, strict=True)]
-    return f"{check_verdicts(scripts, speed_ups, runs)}; {check_wall_times(*times)}"
+    return f"{check_verdicts(scripts, speed_ups, runs)}; {check_wall_times(scripts, lines)}"
 
 
 def test_cure(runner, keep):
