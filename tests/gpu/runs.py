@@ -66,6 +66,13 @@ def finish(process, folder, shim=True, may_die=False):
     return outcome
 
 
+def next_line(process, folder, shim):
+    """If the process has ended instead, `finish` says why."""
+    line = process.stdout.readline()
+    assert line, finish(process, folder, shim)
+    return line
+
+
 @dataclass
 class Runner:
     build: Path
@@ -104,13 +111,13 @@ class Runner:
                 own = tempfile.mkdtemp(dir=folder)
                 process = self.start(command, own, GPU_LOCK=f"{own}/lock", **way)
                 started.append((process, own, way.get("shim", True)))
-            for process, *rest in started:
-                assert process.stdout.readline(), finish(process, *rest)
+            for each in started:
+                next_line(*each)
             lines = []
-            for process, *_ in started:
+            for process, *rest in started:
                 time.sleep(0.03)  # for the last one's window to close
                 print(file=process.stdin, flush=True)
-                lines.append(process.stdout.readline())
+                lines.append(next_line(process, *rest))
             for process, *_ in started:
                 print(file=process.stdin, flush=True)
             return [(line, finish(*each)) for line, each in zip(lines, started, strict=True)]
