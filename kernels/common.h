@@ -73,15 +73,27 @@ inline double now_us()
     return std::chrono::duration<double, std::micro>(now).count();
 }
 
+// A profile is cut to the span, which is in seconds of the monotonic clock.
+inline void print_span(double us, double start)
+{
+    std::printf("time_us %.0f from %.6f to %.6f\n", us, start / 1e6, now_us() / 1e6);
+}
+
+inline void print_time_since(double start)
+{
+    print_span(now_us() - start, start);
+}
+
 template <typename Measure> void print_median(Measure measure, int runs = 101)
 {
     std::vector<double> times(runs);
+    double start = now_us();
     for (double &time : times) {
         time = measure();
         CHECK(cudaDeviceSynchronize());
     }
     std::sort(times.begin(), times.end());
-    std::printf("time_us %.0f\n", times[times.size() / 2]);
+    print_span(times[times.size() / 2], start);
 }
 
 // From the first call of `issue` to the end of all that it started.

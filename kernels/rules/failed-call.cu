@@ -26,5 +26,6 @@ int main(int count, char **words)
         status = cudaMalloc(&buffer, size);
         // example: end
     }
-    std::printf("time_us %.0f\nerror %d\n", now_us() - start, status);
+    print_time_since(start);
+    std::printf("error %d\n", status);
 }

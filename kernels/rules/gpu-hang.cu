@@ -42,5 +42,6 @@ int main(int count, char **words)
         CHECK(cudaDeviceSynchronize());
         // example: end
     }
-    std::printf("time_us %.0f\nresult %d\n", now_us() - start, *flag);
+    print_time_since(start);
+    std::printf("result %d\n", *flag);
 }

@@ -36,5 +36,5 @@ int main(int count, char **words)
         if (int status = cudaMemcpy(&first, row, 4, cudaMemcpyDeviceToHost))
             std::printf("error %d@%d\n", status, step);
     }
-    std::printf("time_us %.0f\n", now_us() - start);
+    print_time_since(start);
 }

@@ -38,7 +38,7 @@ int main(int count, char **words)
     double start = now_us();
     launch(out, in, items);
     CHECK(cudaDeviceSynchronize());
-    std::printf("time_us %.0f\n", now_us() - start);
+    print_time_since(start);
     print_result(out, items);
 }
 #endif

@@ -164,6 +164,6 @@ int main(int count, char **words)
     double start = now_us();
     loops.at(words[1])();
     CHECK(cudaDeviceSynchronize());
-    std::printf("time_us %.0f\n", now_us() - start);
+    print_time_since(start);
     print_result(data, items);
 }

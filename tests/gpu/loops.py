@@ -21,6 +21,19 @@ def wait_for_line():
         sys.stdin.readline()
 
 
+def await_turn():
+    if "--wait" in sys.argv:
+        print("ready", flush=True)
+    wait_for_line()
+
+
+def print_time_since(began, key="time_us", steps=1):
+    """A profile is cut to the span."""
+    ended = time.perf_counter()
+    print(f"{key} {(ended - began) * 1e6 / steps:.0f} from {began:.6f} to {ended:.6f}", flush=True)
+    wait_for_line()
+
+
 def start_torch(*modules):
     fcntl.flock(LOCK, fcntl.LOCK_SH)
     import torch
@@ -32,9 +45,7 @@ def start_torch(*modules):
     torch.set_float32_matmul_precision("high")
     torch.empty(1, device="cuda")
     torch.cuda.current_blas_handle()
-    if "--wait" in sys.argv:
-        print("ready", flush=True)
-    wait_for_line()
+    await_turn()
     fcntl.flock(LOCK, fcntl.LOCK_EX)
     return torch
 
@@ -46,10 +57,8 @@ def print_time(loop, count, finish):
     began = time.perf_counter()
     loop(count)
     finish()
-    ended = time.perf_counter()
-    print(f"time_us {(ended - began) * 1e6:.0f} from {began:.6f} to {ended:.6f}", flush=True)
+    print_time_since(began)
     fcntl.flock(LOCK, fcntl.LOCK_UN)
-    wait_for_line()
 
 
 def perceptron(torch, *widths):

@@ -42,7 +42,7 @@ void time_steps(int count, const std::function<void()> &step)
         step();
     }
     CHECK(cudaDeviceSynchronize());
-    std::printf("time_us %.0f\n", now_us() - start);
+    print_time_since(start);
 }
 
 void launch_from(CUmodule module)
@@ -323,7 +323,7 @@ void one_upload()
     }
     launch(400000, nullptr);
     CHECK(cudaDeviceSynchronize());
-    std::printf("time_us %.0f\n", now_us() - start);
+    print_time_since(start);
 }
 
 // Steps that are long enough for what they make to cost next to nothing.

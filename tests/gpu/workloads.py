@@ -27,6 +27,7 @@ def lock_gpu(how):
 
 
 def take_turn():
+    loops.await_turn()
     lock_gpu(fcntl.LOCK_EX)
 
 
@@ -80,7 +81,7 @@ def train(torch, model, loss_of, steps):
         loss = step()
         if FIX != "hidden-sync" or turn == steps - 1:
             last = loss.item()
-    print("step_us", round((time.perf_counter() - began) * 1e6 / (steps - steps // 2)))
+    loops.print_time_since(began, "step_us", steps - steps // 2)
     return last
 
 
@@ -131,7 +132,7 @@ def generate():
         take_turn()
         began = time.perf_counter()
         total = int(decode(300).sum())
-    print("step_us", round((time.perf_counter() - began) * 1e6 / 300))
+    loops.print_time_since(began, "step_us", 300)
     return total
 
 
@@ -166,7 +167,7 @@ def jax_program():
     x = half(jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))).block_until_ready()
     began = time.perf_counter()
     x = half(x).block_until_ready()
-    print("step_us", round((time.perf_counter() - began) * 1e6 / 100 / LENGTH))
+    loops.print_time_since(began, "step_us", 100 * LENGTH)
     return f"{float(x.sum()):.3g}"
 
 
@@ -189,7 +190,7 @@ def cupy_program():
         solved = cupy.linalg.solve(matrix, matrix[0])
         total += cupy.abs(cupy.fft.fft2(cupy.sort(matrix) * solved)).sum()
     result = f"{float(total):.9g}"
-    print("step_us", round((time.perf_counter() - began) * 1e6 / 15 / LENGTH))
+    loops.print_time_since(began, "step_us", 15 * LENGTH)
     return result
 
 
