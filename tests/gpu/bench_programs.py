@@ -33,7 +33,7 @@ def main():
     for name, program in all_programs(runner).items():
         is_wanted = any(fnmatch.fnmatch(name, glob) for glob in arguments.patterns)
         if is_wanted and misses_aim(runner, name, program, arguments.pairs):
-            print_profile(runner, name, program)
+            print_profile(runner, program)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Where the shim adds CPU time to a row of bench_programs.py: by thread, library and function."""
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -36,7 +37,16 @@ def milliseconds_by_place(path: Path, line: str) -> Counter:
     return spent
 
 
+def can_record() -> bool:
+    trial = [*RECORD, "-o", os.devnull, "true"]
+    return bool(shutil.which("perf")) and subprocess.run(trial, check=False).returncode == 0
+
+
 def record(runner: Runner, program: Program, order: list[str]) -> tuple[list[str], list[Counter]]:
+    """Each run's line of time, and its profile, which is empty if perf cannot record."""
+    if not can_record():
+        print("skipped: the profile, which needs perf and the right to use it")
+        return program.play(runner, [([], WAYS[way]) for way in order]), [Counter()] * len(order)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         paths = [Path(folder, str(number)) for number in range(len(order))]
         commands = ([*RECORD, "-o", path, "--"] for path in paths)
@@ -59,18 +69,16 @@ def print_added(ours: list[Counter], plain: list[Counter]) -> None:
         print(flush=True)
 
 
-def print_profile(runner: Runner, name: str, program: Program, rounds: int | None = None) -> None:
+def print_profile(runner: Runner, program: Program, rounds: int | None = None) -> None:
     """The way without timing has no samples and no polls, and so shows their part."""
-    if not shutil.which("perf"):
-        print(f"skipped: the profile of {name}, which needs perf (linux-perf in Debian)")
-        return
     order = to_and_fro(WAYS, rounds or (PYTHON_ROUNDS if program.is_python else NATIVE_ROUNDS))
     runs = list(zip(order, *record(runner, program, order), strict=True))
     lines = {way: [line for its, line, _ in runs if its == way] for way in WAYS}
     profiles = {way: [profile for its, _, profile in runs if its == way] for way in WAYS}
     for way in list(WAYS)[1:]:
-        print_slowdown(f"  under perf, {way}", lines[way], lines["plain"])
-        print_added(profiles[way], profiles["plain"])
+        print_slowdown(f"  with {way}", lines[way], lines["plain"])
+        if any(profiles[way]):
+            print_added(profiles[way], profiles["plain"])
 
 
 def main() -> None:
@@ -89,7 +97,7 @@ def main() -> None:
         programs[name] = Program([sys.executable, loops.__file__, *words])
     if name not in programs:
         parser.error(f"there is no row {name!r}; there are {', '.join(programs)}")
-    print_profile(runner, name, programs[name], arguments.rounds)
+    print_profile(runner, programs[name], arguments.rounds)
 
 
 if __name__ == "__main__":
