@@ -30,7 +30,7 @@ def gains_of_fixes(name, runner, rules):
     fixes = ["", *set(rules)] if rules else []
     with ThreadPoolExecutor() as pool:
         runs = pool.map(lambda fix: run_alone(runner, name, shim=False, FIX=fix), fixes)
-    times = {fix: int(run.printed("step_us")[0]) for fix, run in zip(fixes, runs, strict=True)}
+    times = {fix: float(run.printed("step_us")[0]) for fix, run in zip(fixes, runs, strict=True)}
     return {rule: round(1 - times[rule] / times[""], 3) for rule in rules}
 
 

@@ -30,7 +30,7 @@ def await_turn():
 def print_time_since(began, key="time_us", steps=1):
     """A profile is cut to the span."""
     ended = time.perf_counter()
-    print(f"{key} {(ended - began) * 1e6 / steps:.0f} from {began:.6f} to {ended:.6f}", flush=True)
+    print(f"{key} {(ended - began) * 1e6 / steps:.1f} from {began:.6f} to {ended:.6f}", flush=True)
     wait_for_line()
 
 

@@ -46,7 +46,7 @@ def lines_to_blame(source, name):
 
 
 def check_cause(faulty, fixed, rule, lines):
-    gained_ms = (int(faulty.printed("time_us")[0]) - int(fixed.printed("time_us")[0])) / 1e3
+    gained_ms = (float(faulty.printed("time_us")[0]) - float(fixed.printed("time_us")[0])) / 1e3
     assert faulty.findings(), f"no warning; the fix gains {gained_ms:.0f} ms"
     top = faulty.findings()[0]
     promised_ms = top.get("gain_ns", 0) / 1e6
@@ -98,7 +98,7 @@ def check_account(run, points):
     time = run.report["time"]
     ours = 100 * time["idle_ns"] / time["wall_ns"]
     theirs = 100 - 100 * run.timeline["busy_ns"] / run.timeline["wall_ns"]
-    in_loop = (run.timeline["busy_ns"] - time["busy_ns"]) / int(run.printed("time_us")[0]) / 10
+    in_loop = (run.timeline["busy_ns"] - time["busy_ns"]) / float(run.printed("time_us")[0]) / 10
     untimed = any(gap["gap"] == "untimed-launches" for gap in run.report["gaps"])
     errors = {} if untimed else time_errors(run)
     words = f"idle {ours:.1f}%, CUPTI {theirs:.1f}%, {in_loop:+.1f} points of the loop; "
@@ -118,7 +118,7 @@ def test_dependent_results(runner, keep):
     runs = [run_loop(runner, "dependent", "fixed", shim=shim) for shim in (True, False)]
     keep(runs[0])
     assert runs[0].printed("result") == runs[1].printed("result") != []
-    ours, plain = (int(run.printed("time_us")[0]) for run in runs)
+    ours, plain = (float(run.printed("time_us")[0]) for run in runs)
     return f"the same result from {runs[0].report['kernels'][0]['samples']} samples, in {ours / plain:.4f} of the time"
 
 

@@ -81,7 +81,7 @@ def mean_and_error(values):
 
 def print_slowdown(name, ours, plain):
     """From the lines of pairs of runs. Returns the slowdown and its error."""
-    ours, plain = ([int(line.split()[1]) for line in side] for side in (ours, plain))
+    ours, plain = ([float(line.split()[1]) for line in side] for side in (ours, plain))
     slower, error = mean_and_error([a / b - 1 for a, b in zip(ours, plain, strict=True)])
     base = statistics.mean(plain) / 1000
     print(f"{name:36}{base:8.1f} ms {slower:+8.1%} +- {error:.1%}", flush=True)
