@@ -6,7 +6,7 @@ from pathlib import Path
 
 from profile_loop import print_profile
 from runs import Runner
-from timed_programs import all_programs, print_slowdown, to_and_fro
+from timed_programs import all_programs, by_way, print_slowdown, to_and_fro
 
 AIM = 0.01
 
@@ -14,10 +14,8 @@ AIM = 0.01
 def misses_aim(runner, name, program, pairs):
     """A slowdown that is less than its interval is no miss."""
     sides = to_and_fro((True, False), pairs)
-    lines = program.play(runner, [([], {"shim": shim}) for shim in sides])
-    runs = list(zip(sides, lines, strict=True))
-    ours, plain = ([line for shim, line in runs if shim == side] for side in (True, False))
-    slower, error = print_slowdown(name, ours, plain)
+    lines = by_way(sides, program.play(runner, [([], {"shim": shim}) for shim in sides]))
+    slower, error = print_slowdown(name, lines[True], lines[False])
     return slower > max(AIM, error)
 
 

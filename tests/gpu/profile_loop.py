@@ -13,7 +13,15 @@ from pathlib import Path
 
 import loops
 from runs import Runner
-from timed_programs import FORMS, Program, all_programs, mean_and_error, print_slowdown, to_and_fro
+from timed_programs import (
+    FORMS,
+    Program,
+    all_programs,
+    by_way,
+    mean_and_error,
+    print_slowdown,
+    to_and_fro,
+)
 
 WAYS = {"plain": {"shim": False}, "warplint": {}, "WARPLINT_TIMING=0": {"WARPLINT_TIMING": "0"}}
 # Few virtual machines have the hardware's counters. The clock is that of the loops' spans.
@@ -72,9 +80,7 @@ def print_added(ours: list[Counter], plain: list[Counter]) -> None:
 def print_profile(runner: Runner, program: Program, rounds: int | None = None) -> None:
     """The way without timing has no samples and no polls, and so shows their part."""
     order = to_and_fro(WAYS, rounds or (PYTHON_ROUNDS if program.is_python else NATIVE_ROUNDS))
-    runs = list(zip(order, *record(runner, program, order), strict=True))
-    lines = {way: [line for its, line, _ in runs if its == way] for way in WAYS}
-    profiles = {way: [profile for its, _, profile in runs if its == way] for way in WAYS}
+    lines, profiles = (by_way(order, results) for results in record(runner, program, order))
     for way in list(WAYS)[1:]:
         print_slowdown(f"  with {way}", lines[way], lines["plain"])
         if any(profiles[way]):

@@ -73,6 +73,12 @@ def to_and_fro(ways, rounds):
     return [way for turn in range(rounds) for way in list(ways)[:: -1 if turn % 2 else 1]]
 
 
+def by_way(order, results):
+    """Sorts the results of runs that were made in the order of `to_and_fro`."""
+    runs = list(zip(order, results, strict=True))
+    return {way: [result for its, result in runs if its == way] for way in order}
+
+
 def mean_and_error(values):
     """The error is half of the 95% interval."""
     spread = statistics.stdev(values) / len(values) ** 0.5
