@@ -17,6 +17,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from intervals import difference
 from runs import Runner
 from workloads import command_for
 
@@ -139,12 +140,6 @@ def take_turns(servers, rounds):
         ]
         for server, rows in turns.items()
     }
-
-
-def difference(ours, plain):
-    """Of the means, and its 95% interval."""
-    error = sum(statistics.variance(side) / len(side) for side in (ours, plain)) ** 0.5
-    return statistics.mean(ours) - statistics.mean(plain), 2 * error
 
 
 def bench_loops(runner, processes, rounds):

@@ -12,16 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import loops
+from intervals import mean_and_error
 from runs import Runner
-from timed_programs import (
-    FORMS,
-    Program,
-    all_programs,
-    by_way,
-    mean_and_error,
-    print_slowdown,
-    to_and_fro,
-)
+from timed_programs import FORMS, Program, all_programs, by_way, print_slowdown, to_and_fro
 
 WAYS = {"plain": {"shim": False}, "warplint": {}, "WARPLINT_TIMING=0": {"WARPLINT_TIMING": "0"}}
 # Few virtual machines have the hardware's counters. The clock is that of the loops' spans.

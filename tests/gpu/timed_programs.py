@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import loops
 import workloads
+from intervals import mean_and_error
 
 LOOPS = {"loops": "sync_each_op harmless_sync", "waste": "handle graph pool queue managed"}
 FAILURES = ("kernel-fault", "broken-capture", "gpu-hang")
@@ -14,8 +15,6 @@ PYTHON_LOOPS = ("step_upload.py", "starved_loader.py", "fp32_matmul.py")
 FORMS = ("faulty", "fixed")
 # Each stock workload is made this much longer, so that the half which is timed takes over a second.
 LENGTHS = {"resnet": 3, "gpt2": 2, "compiled": 10, "jax": 100, "cupy": 25}
-# Student's t at 95%, by degrees of freedom.
-T = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
 
 
 @dataclass
@@ -77,12 +76,6 @@ def by_way(order, results):
     """Sorts the results of runs that were made in the order of `to_and_fro`."""
     runs = list(zip(order, results, strict=True))
     return {way: [result for its, result in runs if its == way] for way in order}
-
-
-def mean_and_error(values):
-    """The error is half of the 95% interval."""
-    spread = statistics.stdev(values) / len(values) ** 0.5
-    return statistics.mean(values), T.get(len(values) - 1, 2.1) * spread
 
 
 def print_slowdown(name, ours, plain):
