@@ -29,8 +29,9 @@ def train(rank):
         CLIP((x.numel() // block,), (block,), (cupy.uint64(x.data_ptr()),))
         for layer in layers:
             x = layer(x).relu()
-            if rank == FAULTY:
-                assert x.max().item() < 1e6
+        # The waits are many, as a few would cost less than a warning needs.
+        for row in x.detach()[: 1000 if rank == FAULTY else 0]:
+            assert row.max().item() < 1e6
         optimiser.zero_grad()
         loss = x.square().mean()
         loss.backward()

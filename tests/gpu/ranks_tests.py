@@ -77,7 +77,8 @@ def test_torchrun(desk):
         for finding in report["findings"]
         if finding["ranks"] == "1" and finding["severity"] == "warning"
     }
-    assert {"sub-warp-block", "hidden-sync"} <= odd.keys(), odd
+    waits = [finding for finding in report["findings"] if finding["rule"] == "hidden-sync"]
+    assert {"sub-warp-block", "hidden-sync"} <= odd.keys(), (odd, waits)
     return f"only in rank 1: {odd}; only rank 3 is incomplete"
 
 
