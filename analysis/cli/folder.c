@@ -1,7 +1,6 @@
 #include "analysis/cli/folder.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
@@ -12,19 +11,13 @@
 #include <unistd.h>
 
 #include "analysis/cli/cli.h"
+#include "analysis/cli/temporary.h"
 #include "analysis/merge/read.h"
+#include "analysis/report/fields.h"
 
 enum {
     USUAL_REPORT_BYTES = 256 << 10
 };
-
-void add_working_folder(struct text *out, const char *path)
-{
-    char here[PATH_MAX];
-    text_add(out, "");
-    if (*path != '/' && getcwd(here, sizeof(here)))
-        text_addf(out, "%s/", here);
-}
 
 static void add_literal(struct text *pattern, const char *path)
 {
@@ -34,16 +27,10 @@ static void add_literal(struct text *pattern, const char *path)
 
 static bool add_temporary(struct text *pattern)
 {
-    const char *parent = path_setting("TMPDIR");
     struct text path = {0};
-    add_working_folder(&path, parent ? parent : "/tmp");
-    text_addf(&path, "%s/warplint-XXXXXX", parent ? parent : "/tmp");
-    bool made = mkdtemp(or_exit(path.data));
+    bool made = temporary_make(&path);
     if (made)
         add_literal(pattern, path.data);
-    else
-        fail("cannot make %s: %s; name another folder with TMPDIR, or with the --dir of `run`",
-             path.data, strerror(errno));
     text_free(&path);
     return made;
 }
@@ -120,7 +107,7 @@ json_t *folder_new_reports(const struct folder *folder, json_t *seen)
 }
 
 /* Only a write tells of a full disk or quota, and on a network file system only the close. */
-static int try_file_in(const char *path)
+static int try_file_in(const char *path, size_t bytes)
 {
     static char zeros[USUAL_REPORT_BYTES];
     char name[PATH_MAX + 32];
@@ -131,7 +118,7 @@ static int try_file_in(const char *path)
         return errno;
     unlink(name);
     int error = 0;
-    for (size_t left = sizeof(zeros); left && !error;) {
+    for (size_t left = bytes; left && !error;) {
         ssize_t written = write(descriptor, zeros, left);
         error = written < 0 ? errno : 0;
         left -= (size_t)written;
@@ -139,7 +126,7 @@ static int try_file_in(const char *path)
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
-int folder_try_writing(const struct folder *folder)
+int folder_try_writing(const struct folder *folder, bool is_mark)
 {
     (void)signal(SIGXFSZ, SIG_IGN);
     char *copy = copy_of(folder->path.data, strlen(folder->path.data));
@@ -147,25 +134,22 @@ int folder_try_writing(const struct folder *folder)
     char *path = copy;
     while (access(path, F_OK) != 0 && errno == ENOENT && strlen(path) > 1)
         path = dirname(path);
-    int error = try_file_in(path);
+    int error = try_file_in(path, is_mark ? 0 : USUAL_REPORT_BYTES);
     free(copy);
     return error;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+/* Where a file must have a name while it is written, a process that is killed leaves it behind. */
+void folder_remove_unfinished(const json_t *processes)
 {
-    (void)status, (void)kind, (void)walk;
-    (void)remove(path);
-    return 0;
-}
-
-void folder_remove(const struct folder *folder)
-{
-    enum {
-        OPEN_FOLDERS = 8
-    };
-    if (folder->temporary)
-        nftw(folder->path.data, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    size_t i;
+    json_t *process;
+    json_array_foreach (processes, i, process) {
+        struct text path = {0};
+        text_addf(&path, "%s" UNFINISHED_FILE, member_string(process, "file"));
+        unlink(or_exit(path.data));
+        text_free(&path);
+    }
 }
 
 void folder_free(struct folder *folder)

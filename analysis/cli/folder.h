@@ -13,10 +13,8 @@ struct folder {
 bool folder_choose(struct folder *folder, const char *given);
 /* The reports in it that are not in `seen`, which gains them. */
 json_t *folder_new_reports(const struct folder *folder, json_t *seen);
-/* The errno with which a report could not be written there now, or 0. */
-int folder_try_writing(const struct folder *folder);
-/* With all that it holds. It does nothing unless the folder is temporary. */
-void folder_remove(const struct folder *folder);
+/* The errno with which a report, or an empty mark, could not be written there now; or 0. */
+int folder_try_writing(const struct folder *folder, bool is_mark);
+/* For the processes of a merged report, once they have all ended. */
+void folder_remove_unfinished(const json_t *processes);
 void folder_free(struct folder *folder);
-/* Adds the working folder, with a slash, unless `path` is absolute. */
-void add_working_folder(struct text *out, const char *path);

@@ -1,28 +1,45 @@
 #include "analysis/cli/reporting.h"
 
-#include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "analysis/cli/output_file.h"
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
+#include "analysis/merge/losses.h"
 #include "analysis/merge/read.h"
 
 enum {
     USUAL_TOP = 10
 };
 
+/* The first whose pattern matches the name of the output is used, unless --format names one. */
 static const struct format {
-    const char *name;
+    const char *name, *file_pattern;
     void (*write)(struct screen *screen, json_t *report, size_t top);
+    enum readers readers;
 } formats[] = {
-    {"text", format_text},   {"json", format_saved_report}, {"html", format_html},
-    {"sarif", format_sarif}, {"trace", format_trace},       {"prometheus", format_prometheus},
+    {"html", "*.htm?(l)", format_html, READERS_ALWAYS_OWNER},
+    {"sarif", "*.sarif?(.json)", format_sarif, READERS_OWNER},
+    {"trace", "?(*[._-])trace.json", format_trace, READERS_OWNER},
+    {"json", "*.json", format_saved_report, READERS_OWNER},
+    {"prometheus", "*.prom", format_prometheus, READERS_BY_UMASK},
+    {"text", "*", format_text, READERS_OWNER},
 };
+
+/* NULL if there is none of that name. */
+static const struct format *format_for(const char *name, const char *output)
+{
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (name ? strcasecmp(name, format->name) == 0
+                 : fnmatch(format->file_pattern, base_name(output ? output : ""),
+                           FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+            return format;
+    return NULL;
+}
 
 static bool refuse_choice(const struct arguments *arguments, int option)
 {
@@ -41,12 +58,11 @@ bool option_severity(const struct arguments *arguments, int option, enum severit
 
 bool showing_read(const struct arguments *arguments, struct showing *showing)
 {
-    const char *format = arguments->values[SHOW_FORMAT];
-    *showing = (struct showing){formats, arguments->values[SHOW_OUTPUT],
+    const char *output = arguments->values[SHOW_OUTPUT];
+    *showing = (struct showing){format_for(arguments->values[SHOW_FORMAT], output), output,
                                 arguments->values[SHOW_BINARIES], .top = USUAL_TOP};
-    while (format && strcasecmp(format, showing->format->name) != 0)
-        if (++showing->format == formats + COUNT_OF(formats))
-            return refuse_choice(arguments, SHOW_FORMAT);
+    if (!showing->format)
+        return refuse_choice(arguments, SHOW_FORMAT);
     const char *notes = arguments->values[SHOW_NOTES];
     showing->notes_in_full = notes && strcasecmp(notes, "full") == 0;
     if (notes && !showing->notes_in_full && strcasecmp(notes, "brief") != 0)
@@ -106,44 +122,6 @@ bool has_processes(const json_t *report)
     return json_array_size(json_object_get(report, "processes"));
 }
 
-static int write_and_close(FILE *file, const struct text *out)
-{
-    if (!file)
-        return errno;
-    int error = fwrite(out->data, 1, out->length, file) == out->length ? 0 : errno;
-    return fclose(file) != 0 && !error ? errno : error;
-}
-
-/* A collector may read the file at any moment. Devices, pipes and links are written through. */
-static int replace_file(const char *path, const struct text *out)
-{
-    struct stat status;
-    bool exists = lstat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return write_and_close(fopen(path, "we"), out);
-    struct text temporary = {0};
-    text_addf(&temporary, "%s.%d.part", path, getpid());
-    FILE *file = fopen(or_exit(temporary.data), "wxe");
-    if (file && exists)
-        fchmod(fileno(file), status.st_mode & ACCESSPERMS);
-    int error = write_and_close(file, out);
-    if (!error && rename(temporary.data, path) != 0)
-        error = errno;
-    if (error)
-        unlink(temporary.data);
-    text_free(&temporary);
-    return error;
-}
-
-int print_to(const char *path, struct text *out)
-{
-    if (!path || out->cut)
-        return print(out, EXIT_FINE);
-    int error = replace_file(path, out);
-    text_free(out);
-    return error ? fail("cannot write %s: %s", path, strerror(error)) : EXIT_FINE;
-}
-
 int show(const struct showing *showing, json_t *report, FILE *text_stream)
 {
     FILE *stream = showing->format->write == format_text ? text_stream : stdout;
@@ -152,10 +130,22 @@ int show(const struct showing *showing, json_t *report, FILE *text_stream)
     screen.source_root = showing->source_root;
     showing->format->write(&screen, report, showing->top ? (size_t)showing->top : SIZE_MAX);
     if (showing->output || stream == stdout)
-        return print_to(showing->output, &screen.out);
+        return print_to(showing->output, &screen.out, showing->format->readers);
     (void)fputs(or_exit(screen.out.data), stream);
     text_free(&screen.out);
     return EXIT_FINE;
+}
+
+int refuse_losses(const char *gate, const json_t *report, enum severity severity)
+{
+    int status = EXIT_FINE;
+    json_t *losses = merged_losses(report, severity);
+    size_t i;
+    json_t *loss;
+    json_array_foreach (losses, i, loss)
+        status = fail("%s: findings may be missing: %s", gate, json_string_value(loss));
+    json_decref(losses);
+    return status;
 }
 
 int pass_gate(const struct showing *showing, const json_t *report)
@@ -165,9 +155,14 @@ int pass_gate(const struct showing *showing, const json_t *report)
     uint64_t count = 0;
     for (enum severity severity = showing->gate; severity <= SEVERITY_ERROR; severity++)
         count += merged_count_findings(report, severity);
-    if (!count && !merged_blindness(report))
-        return EXIT_FINE;
-    fail("--fail-on %s: failed: %s", severity_name(showing->gate),
-         count ? word_count(count, "finding", "findings").s : merged_blindness(report));
-    return EXIT_GATE;
+    struct word gate;
+    struct text name = TEXT_IN(gate.s);
+    text_addf(&name, "--fail-on %s", severity_name(showing->gate));
+    bool fails = count || merged_blindness(report);
+    if (fails)
+        fail("%s: failed: %s", gate.s,
+             count ? word_count(count, "finding", "findings").s : merged_blindness(report));
+    if (refuse_losses(gate.s, report, showing->gate))
+        return EXIT_USAGE;
+    return fails ? EXIT_GATE : EXIT_FINE;
 }

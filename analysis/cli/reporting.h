@@ -28,7 +28,8 @@ enum {
     [SHOW_FORMAT] = {"format", "FORMAT",                                                           \
                      "text (the default), json, html, sarif, trace or prometheus",                 \
                      "text json html sarif trace prometheus"},                                     \
-    [SHOW_OUTPUT] = {"output", "FILE", "write to this file, replacing it in one step"},            \
+    [SHOW_OUTPUT] = {"output", "FILE",                                                             \
+                     "write to this file, whose ending sets the default format"},                  \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
                       "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \
     [SHOW_TOP] = {"top", "N", "rows in each list (10); 0 for all"},                                \
@@ -56,5 +57,5 @@ bool has_processes(const json_t *report);
 int show(const struct showing *showing, json_t *report, FILE *text_stream);
 /* Says why, if it fails. */
 int pass_gate(const struct showing *showing, const json_t *report);
-/* Like `print`, but to `path` if that is not NULL. */
-int print_to(const char *path, struct text *out);
+/* Names each loss that may hide a finding of that severity. Returns EXIT_USAGE if there is one. */
+int refuse_losses(const char *gate, const json_t *report, enum severity severity);

@@ -25,7 +25,7 @@ enum worth {
 static enum worth worth_of(const struct finding *finding, enum severity proposed, bool is_settled)
 {
     const struct kernel *kernel = finding->subject.kernel;
-    if (is_settled && finding->severity >= SEVERITY_WARNING)
+    if (proposed == SEVERITY_ERROR || (is_settled && finding->severity >= SEVERITY_WARNING))
         return WORTH_A_WARNING;
     if (kernel && kernel->owner)
         return WORTH_A_NOTE;
@@ -48,7 +48,11 @@ static void remove_row(struct findings *findings, struct table_row *row)
     free(row->details);
     HASH_DEL(findings->rows, row); // NOLINT(clang-analyzer-*): the table holds it
     free(row);
-    findings->dropped++;
+}
+
+static void count_dropped(struct findings *findings, enum worth worth)
+{
+    findings->dropped[worth == WORTH_A_NOTE ? SEVERITY_NOTE : SEVERITY_WARNING]++;
 }
 
 /* Drops the least important row, if that is worth less than `worth`. */
@@ -67,6 +71,7 @@ static bool make_room(struct findings *findings, enum worth worth)
     findings->least_worth = (int)worth_of_row(least);
     if (worth_of_row(least) >= worth)
         return false;
+    count_dropped(findings, worth_of_row(least));
     remove_row(findings, least);
     return true;
 }
@@ -81,11 +86,14 @@ struct table_row *findings_row(struct findings *findings, const struct finding *
     HASH_FIND_KEY(findings->rows, &key, row);
     if (row || finding->severity == SEVERITY_NONE)
         return row;
-    if (is_error ? findings->error_count < MAX_ERRORS
-                 : make_room(findings, worth_of(finding, finding->severity, is_settled)))
+    enum worth worth = worth_of(finding, finding->severity, is_settled);
+    if (is_error ? findings->error_count < MAX_ERRORS : make_room(findings, worth))
         row = add(findings, &key);
     findings->error_count += row && is_error;
-    findings->dropped += !row;
+    if (!row && is_error)
+        findings->dropped[SEVERITY_ERROR]++;
+    else if (!row)
+        count_dropped(findings, worth);
     return row;
 }
 

@@ -43,9 +43,9 @@ struct table_row {
 struct findings {
     struct table_row *rows;
     unsigned error_count;
-    int least_worth; /* of any row, when a full table was last searched */
-    uint64_t dropped;
-    bool news; /* some finding is graver than it was when last logged */
+    int least_worth;                      /* of any row, when a full table was last searched */
+    uint64_t dropped[SEVERITY_ERROR + 1]; /* by the severity that they might have reached */
+    bool news;                            /* some finding is graver than it was when last logged */
 };
 
 /*

@@ -6,6 +6,7 @@
 
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
+#include "analysis/merge/losses.h"
 #include "analysis/merge/times.h"
 
 enum {
@@ -74,7 +75,7 @@ static json_t *totals(const json_t *report)
 {
     json_t *row = json_copy((json_t *)report);
     set_int(row, "files", (int64_t)json_array_size(json_object_get(report, "unreadable")));
-    set_int(row, "blind", merged_blindness(report) != NULL);
+    set_int(row, "blind", merged_blindness(report) || merged_has_losses(report, SEVERITY_WARNING));
     set_int(row, "all", 0);
     set_int(row, "incomplete", 0);
     set_int(row, "odd", 0);

@@ -352,6 +352,17 @@ static void discount_superseded(json_t *report, const json_t *processes)
                                     "counts and times that they share with those are too high"));
 }
 
+/* A merge lists only the files that it could not read itself, so an earlier one's become a gap. */
+static void remember_unreadable(json_t *report)
+{
+    const struct gap_info *gap = gap_info(GAP_LOST_REPORTS);
+    json_int_t count = (json_int_t)json_array_size(json_object_get(report, "unreadable"));
+    if (count)
+        json_array_append_new(
+            member_array(report, "gaps"),
+            json_pack("{ss sI ss}", "gap", gap->name, "count", count, "message", gap->words));
+}
+
 static void fold(struct merger *merger, json_t *report)
 {
     fields_combine(merger->report, report, report_fields);
@@ -376,6 +387,7 @@ void merger_add(struct merger *merger, json_t *report, const json_t *processes, 
 {
     if (member_known(report, "processes")) {
         discount_superseded(report, processes);
+        remember_unreadable(report);
     } else {
         add_code_findings(merger->launched, report, path);
         make_merged(report, json_array_get(processes, 0));

@@ -37,8 +37,24 @@ static bool is_listed(const FTSENT *entry)
         return entry->fts_info != FTS_D && entry->fts_info != FTS_DP;
     /* A pipe that nobody named would block for ever. Hidden files are editors' and copiers'. */
     return (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) &&
-           fnmatch("*.json", entry->fts_name, FNM_PERIOD | FNM_CASEFOLD) == 0 &&
+           fnmatch("*.json?(" UNSAVED_MARK ")", entry->fts_name,
+                   FNM_PERIOD | FNM_CASEFOLD | FNM_EXTMATCH) == 0 &&
            !is_of_triton_cache(entry);
+}
+
+bool is_unsaved_mark(const char *path)
+{
+    return fnmatch("*.json" UNSAVED_MARK, path, 0) == 0;
+}
+
+/* For a report that is named by itself, as by a shell's *.json. */
+static void list_its_mark(json_t *files, const char *report)
+{
+    struct text mark = {0};
+    text_addf(&mark, "%s" UNSAVED_MARK, report);
+    if (access(or_exit(mark.data), F_OK) == 0)
+        json_array_append_new(files, json_string_nocheck(mark.data));
+    text_free(&mark);
 }
 
 void reports_list(json_t *files, const char *path)
@@ -52,6 +68,7 @@ void reports_list(json_t *files, const char *path)
         if (is_listed(entry))
             json_array_append_new(files, json_string_nocheck(entry->fts_path));
     fts_close(walk);
+    list_its_mark(files, path);
 }
 
 static int read_to_end(int descriptor, size_t limit, struct text *bytes)
@@ -119,6 +136,10 @@ static bool is_readable(json_t *report, struct text *why)
 json_t *reader_read(struct reader *reader, const char *path, struct text *why)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (is_unsaved_mark(path)) {
+        text_add(why, "its process could not save all of its report, as when the disk is full");
+        return NULL;
+    }
     if (!file_read_whole(path, MAX_REPORT_BYTES, &reader->bytes, why))
         return NULL;
     size_t skip = starts_with(reader->bytes.data, byte_order_mark) ? strlen(byte_order_mark) : 0;

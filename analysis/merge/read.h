@@ -20,6 +20,8 @@ struct reader {
  * The strings hold the paths' bytes, which may not be UTF-8.
  */
 void reports_list(json_t *files, const char *path);
+/* Such a file is listed too, and reading it fails. */
+bool is_unsaved_mark(const char *path);
 /* Reads a file or a pipe whole, up to `limit` bytes. */
 bool file_read_whole(const char *path, size_t limit, struct text *bytes, struct text *why);
 /* A process's report or a merged one, checked against its table of fields; or NULL, and the cause

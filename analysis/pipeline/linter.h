@@ -16,12 +16,13 @@ struct linter {
 
     /* Of the latest judgement. */
     uint64_t now;
-    bool is_over; /* the process is exiting, and waiting will bring nothing more */
+    bool is_over;    /* the process is exiting, and waiting will bring nothing more */
+    int exit_status; /* with which it does so */
 };
 
 static inline uint64_t linter_gap(const struct linter *linter, enum gap gap)
 {
-    if (gap == GAP_FINDINGS_FULL)
-        return linter->findings.dropped;
+    if (gap >= GAP_DROPPED_NOTES && gap <= GAP_DROPPED_ERRORS)
+        return linter->findings.dropped[SEVERITY_NOTE + gap - GAP_DROPPED_NOTES];
     return gap == GAP_STREAMS_FULL ? linter->run.streams.untracked : linter->run.gaps[gap];
 }

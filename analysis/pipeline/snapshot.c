@@ -35,7 +35,9 @@ static struct snapshot *begin(const struct linter *linter)
     if (!snapshot)
         return NULL;
     snapshot->linter = *linter;
-    snapshot->linter.findings = (struct findings){.dropped = linter->findings.dropped};
+    snapshot->linter.findings = (struct findings){0};
+    memcpy(snapshot->linter.findings.dropped, linter->findings.dropped,
+           sizeof(linter->findings.dropped));
     snapshot->linter.is_over = true;
     return snapshot;
 }

@@ -80,3 +80,8 @@ extern const struct type_info types[];
 #undef BEGIN
 #undef MEMBER
 #undef END
+
+/* Endings that follow a report's whole name: of a file that is still being written, and of the
+ * empty one that a process leaves while it cannot save all that it knows. */
+#define UNFINISHED_FILE ".part"
+#define UNSAVED_MARK ".unsaved"

@@ -30,7 +30,10 @@
     GAP(UNKNOWN_ENTRY, "unknown-entry-points",                                                    \
         "driver entry points had an unknown form, and their calls were not watched")              \
     GAP(LOST_EVENTS, "lost-calls", "calls were not recorded: too many threads, or no memory")     \
-    GAP(FINDINGS_FULL, "dropped-findings", "findings were dropped because their table was full")  \
+    GAP(DROPPED_NOTES, "dropped-notes", "notes were dropped because their table was full")        \
+    GAP(DROPPED_WARNINGS, "dropped-findings",                                                     \
+        "findings were dropped because their table was full")                                     \
+    GAP(DROPPED_ERRORS, "dropped-errors", "errors were dropped because their table was full")     \
     GAP(STREAMS_FULL, "untracked-streams", "calls were on streams beyond the table's size")       \
     GAP(SITES_FULL, "unplaced-calls",                                                             \
         "calls had no place and no sync rules: the table of call sites was full")                 \
@@ -48,6 +51,8 @@
     GAP(UNKNOWN_SHAPES, "unknown-shapes",                                                         \
         "launch configurations were not fully judged: the kernel sets its own block or grid, or " \
         "has oversized shared memory")                                                            \
+    GAP(LOST_REPORTS, "lost-reports",                                                             \
+        "reports could not be read or saved when this one was merged")                            \
     GAP(LOG_LINES, "dropped-log-lines", "log lines were dropped: the log was too slow or broken")
 
 enum gap {

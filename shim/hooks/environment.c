@@ -32,8 +32,9 @@ void environment_check_sometimes(void)
         check_environment();
 }
 
-void environment_exit(void)
+void environment_exit(int status)
 {
+    (void)status;
     if (!is_interrupted())
         check_environment();
 }

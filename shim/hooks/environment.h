@@ -6,4 +6,4 @@
 void environment_start(const struct start *start);
 /* It looks the 1st, 2nd, 4th... time. */
 void environment_check_sometimes(void);
-void environment_exit(void);
+void environment_exit(int status);

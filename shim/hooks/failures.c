@@ -46,7 +46,7 @@ static void add(struct failure *failure, const void *about, bool is_urgent)
     bool is_first = linter_add_failure(open_linter(), failure, about);
     close_linter();
     if (is_first && is_urgent)
-        helper_flush(false);
+        helper_flush();
 }
 
 /* Some of these errors leave the capture whole, and then only its end can tell. */
@@ -86,7 +86,7 @@ static void take_in(const struct call *call, struct thread *thread, const char *
                               .bytes = call->bytes};
     if (sticky_error_words(failure.status)) {
         if (faults_add(&failure, context))
-            helper_flush(false);
+            helper_flush();
     } else if (is_about_capture(call->status)) {
         add_capture(call, failure);
     } else {

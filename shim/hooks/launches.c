@@ -36,7 +36,7 @@ static void add_attempt(const struct call *call, const struct launch *launch, st
                         bool escaped_capture)
 {
     if (describe_attempt(call, launch, ref, escaped_capture))
-        helper_flush(false);
+        helper_flush();
 }
 
 static void on_failed_launch(const struct call *call, const struct launch *launch)

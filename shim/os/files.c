@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/report/fields.h"
 #include "shim/os/clock.h"
 
 enum {
@@ -167,14 +168,54 @@ int file_append_lines(const char *path, struct outgoing *lines)
     return descriptor < 0 ? errno : close_after(descriptor, write_lines(descriptor, lines));
 }
 
+/* An empty file needs no room on the disk. Without an inode for one, `spare` gives up its own. */
+bool file_leave_mark(const char *path, const char *spare)
+{
+    int descriptor = open_to_write(path, O_EXCL);
+    if (descriptor >= 0)
+        close(descriptor);
+    return descriptor >= 0 || errno == EEXIST || rename(spare, path) == 0;
+}
+
+bool file_remove(const char *path)
+{
+    return unlink(path) == 0 || errno == ENOENT;
+}
+
+static struct word link_to(int descriptor)
+{
+    struct word link;
+    struct text text = TEXT_IN(link.s);
+    text_addf(&text, "/proc/thread-self/fd/%d", descriptor);
+    return link;
+}
+
+/* A file with no name vanishes if the process is killed. -1 where there are none, as on NFS. */
+static int open_unnamed(char *beside)
+{
+    char *slash = strrchr(beside, '/');
+    if (!slash)
+        return -1;
+    *slash = '\0';
+    int descriptor = open_aside(beside, O_TMPFILE | O_WRONLY);
+    *slash = '/';
+    if (descriptor < 0 || access(link_to(descriptor).s, F_OK) == 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
 struct replacement replacement_begin(const char *path)
 {
     struct replacement replacement = {path, .descriptor = -1, .error = ENOMEM};
-    text_addf(&replacement.temporary, "%s.part", path);
+    text_addf(&replacement.temporary, "%s" UNFINISHED_FILE, path);
     if (replacement.temporary.cut)
         return replacement;
     unlink(replacement.temporary.data);
-    replacement.descriptor = open_to_write(replacement.temporary.data, O_EXCL);
+    replacement.descriptor = open_unnamed(replacement.temporary.data);
+    replacement.is_unnamed = replacement.descriptor >= 0;
+    if (!replacement.is_unnamed)
+        replacement.descriptor = open_to_write(replacement.temporary.data, O_EXCL);
     replacement.error = replacement.descriptor < 0 ? errno : 0;
     return replacement;
 }
@@ -189,6 +230,10 @@ void replacement_add(struct replacement *replacement, const char *bytes, size_t 
 int replacement_end(struct replacement *replacement)
 {
     int error = replacement->error;
+    if (!error && replacement->is_unnamed &&
+        linkat(AT_FDCWD, link_to(replacement->descriptor).s, AT_FDCWD, replacement->temporary.data,
+               AT_SYMLINK_FOLLOW) != 0)
+        error = errno;
     if (replacement->descriptor >= 0) {
         error = close_after(replacement->descriptor, error);
         if (!error && rename(replacement->temporary.data, replacement->path) != 0)

@@ -24,11 +24,16 @@ int file_read(const char *path, size_t most, struct text *content);
 /* Readers see the old content or the new, never a part. Makes missing folders. */
 int file_replace(const char *path, const struct text *content);
 
-/* The same in steps, for content that is too large to hold. A failure shows at the end. */
+/* These return whether it worked. */
+bool file_leave_mark(const char *path, const char *spare);
+bool file_remove(const char *path);
+
+/* A replacement in steps, for content that is too large to hold. A failure shows at the end. */
 struct replacement {
     const char *path;
     struct text temporary;
     int descriptor, error;
+    bool is_unnamed; /* until it is whole */
 };
 
 struct replacement replacement_begin(const char *path);

@@ -43,7 +43,8 @@ static struct helper {
     _Atomic enum state state;
     atomic_uint asked, served;
     atomic_bool last;
-    atomic_bool late; /* a flush gave up, and the helper has not got round to it since */
+    atomic_bool may_resume; /* the end is an exec, which can fail */
+    atomic_bool late;       /* a flush gave up, and the helper has not got round to it since */
     sigset_t host_mask;
 } helper;
 
@@ -104,6 +105,18 @@ static void become_host_thread(void)
     pthread_sigmask(SIG_SETMASK, &helper.host_mask, NULL);
 }
 
+/* It writes nothing meanwhile, so that the last report is what an exec leaves behind. */
+static bool is_resumed(void)
+{
+    if (!helper.may_resume)
+        return false;
+    for (unsigned wakes = wakes_so_far(); helper.state == ENDED && helper.last;
+         wakes = wakes_so_far())
+        sleep_until_woken(wakes, LONELY_PERIOD, false);
+    helper.state = RUNNING;
+    return true;
+}
+
 static void *run(void *unused)
 {
     local.inside = true;
@@ -122,7 +135,7 @@ static void *run(void *unused)
         uint64_t chores_in = do_chores(last);
         uint64_t poll_in = last ? 0 : poller_turn();
         end_allocating();
-        if (last) {
+        if (last && !is_resumed()) {
             show_this_threads_allocations();
             return unused;
         }
@@ -206,7 +219,7 @@ static void flush_here(bool last)
     helper.state = last ? ENDED : ABSENT;
 }
 
-void helper_flush(bool last)
+static void flush(bool last)
 {
     if (helper.state == ABSENT) {
         flush_here(last);
@@ -232,6 +245,11 @@ void helper_flush(bool last)
     }
 }
 
+void helper_flush(void)
+{
+    flush(false);
+}
+
 bool helper_nudge(void)
 {
     if (helper.state == ABSENT)
@@ -240,10 +258,30 @@ bool helper_nudge(void)
     return helper.state == STARTING || helper.state == RUNNING;
 }
 
-void helper_exit(void)
+void helper_exit(int status)
 {
+    output_note_exit(status);
     if (!is_interrupted() || helper.state == RUNNING)
-        helper_flush(true);
+        flush(true);
+}
+
+/* Without a helper, the work would fall to a thread that may have been interrupted in malloc. */
+bool helper_end_suddenly(int status)
+{
+    if (helper.state != RUNNING)
+        return false;
+    helper.may_resume = true;
+    helper_exit(status);
+    return true;
+}
+
+/* The helper must be running again before the next end, which would take ENDED for its answer. */
+void helper_resume(void)
+{
+    helper.last = false;
+    enum state ended = ENDED;
+    atomic_compare_exchange_strong(&helper.state, &ended, RUNNING);
+    wake_helper();
 }
 
 void helper_after_fork(void)

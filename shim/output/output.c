@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "analysis/base/json.h"
@@ -9,6 +10,7 @@
 #include "analysis/pipeline/logging.h"
 #include "analysis/pipeline/pipeline.h"
 #include "analysis/pipeline/snapshot.h"
+#include "analysis/report/fields.h"
 #include "shim/os/files.h"
 #include "shim/output/log.h"
 #include "shim/process/gaps.h"
@@ -44,11 +46,16 @@ static struct output {
     bool writing;
     bool unreported_news;
     bool report_failed, complained;
+    struct text mark_path; /* of the empty file that says that the report lacks something */
+    bool is_marked, has_lost_code;
+    uint64_t summarised_progress; /* plus one; an exec that fails is followed by a second end */
 
     /* Under the linter's lock. */
     struct launch_line *lines;
     size_t line_count;
 } output;
+
+static atomic_int exit_status;
 
 static void keep_launch_line(const struct event *event, const struct stream *stream)
 {
@@ -93,7 +100,8 @@ static void name_report(const char *folder, const char *directory)
     add_host(&output.report_path);
     text_addf(&output.report_path, "-%d-%012" PRIx64 ".json", output.process.pid,
               hash_mix(output.started_ns ^ hash_mix(clock_ticks() ^ (uintptr_t)&output)) >> 16);
-    if (!output.report_path.cut)
+    text_addf(&output.mark_path, "%s" UNSAVED_MARK, output.report_path.data);
+    if (!output.report_path.cut && !output.mark_path.cut)
         return;
     log_failure("WARPLINT_DIR: cannot write", folder, ENOMEM, "carrying on without a report");
     text_free(&output.report_path);
@@ -134,6 +142,11 @@ void output_start(const struct start *start)
     }
 }
 
+void output_note_exit(int status)
+{
+    exit_status = status & 0xff;
+}
+
 /* The first time only. The linter must not be open. */
 static void load_suppressions(void)
 {
@@ -162,6 +175,7 @@ static void judge(struct linter *linter, enum update update, uint64_t now, bool 
     bool is_due = update == UPDATE_ROUTINE && now >= output.judging_due_at && recently_active;
     if (!is_due && !reporting && update != UPDATE_LAST)
         return;
+    linter->exit_status = exit_status;
     linter_judge(linter, now, update == UPDATE_LAST);
     sampler_tick(&linter->run, now > RECENT ? now - RECENT : 0);
     output.judging_due_at = now + JUDGING_PERIOD + 100 * (clock_ns() - now);
@@ -259,11 +273,29 @@ static struct text compose_report(struct linter *linter, enum update update, uin
     note_collectives(&output.process, &linter->run);
     output.reported_at = now;
     output.reported_progress = progress_of(linter);
-    output.unreported_news = false;
+    output.unreported_news = output.process.complete;
     sort_and_suppress(linter, &output.logger);
     output.has_saved_error = has_error(&linter->findings);
     json_write_report(&report, linter, &output.process, update == UPDATE_ROUTINE ? make_way : NULL);
     return report;
+}
+
+/* A gate must not take a report that is old, or none, for a clean one. */
+static void mark_report(bool lacks_something)
+{
+    if (lacks_something)
+        output.is_marked |= file_leave_mark(output.mark_path.data, output.report_path.data);
+    else if (output.is_marked)
+        output.is_marked = !file_remove(output.mark_path.data);
+}
+
+static void save_code(void)
+{
+    int error = images_save(output.report_path.data);
+    if (error && !output.has_lost_code)
+        log_failure("WARPLINT_DIR: cannot write the code beside", output.report_path.data, error,
+                    "its kernels will not be checked");
+    output.has_lost_code |= error != 0;
 }
 
 static void save_report(struct text *report)
@@ -271,11 +303,12 @@ static void save_report(struct text *report)
     const char *path = output.report_path.data;
     write_piece(report, report->length);
     text_free(report);
-    /* First, so that no report names a copy that is yet to come. Its reader reports a lost one. */
-    (void)images_save(path);
+    /* First, so that no report names a copy that is yet to come. */
+    save_code();
     int error = replacement_end(&output.file);
     output.writing = false;
     output.report_failed = error;
+    mark_report(error || output.has_lost_code);
     if (error && !output.complained)
         log_failure("WARPLINT_DIR: cannot write", path, error, "carrying on without a report");
     output.complained |= output.report_failed;
@@ -297,7 +330,9 @@ static void log_last_words(void)
         return;
     struct linter *linter = open_linter();
     sort_and_suppress(linter, &output.logger);
-    log_summary(linter, output.report_failed ? NULL : output.report_path.data);
+    if (output.summarised_progress != progress_of(linter) + 1)
+        log_summary(linter, output.report_failed ? NULL : output.report_path.data);
+    output.summarised_progress = progress_of(linter) + 1;
     close_linter();
 }
 
@@ -374,7 +409,7 @@ char *output_answer(struct question question)
     }
     close_linter();
     if (question.as_json && output.report_path.length)
-        (void)images_save(output.report_path.data);
+        save_code();
     if (answer.cut)
         text_free(&answer);
     return answer.data;

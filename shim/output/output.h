@@ -15,6 +15,8 @@ struct question {
 };
 
 void output_start(const struct start *start);
+/* From any thread, before the last update. */
+void output_note_exit(int status);
 /* One thread at a time. Returns how many events there have been since the last time. */
 uint64_t output_update(enum update update);
 /* By that same thread: the findings so far, for the caller to free. NULL if memory is short. */

@@ -24,6 +24,11 @@ bool session_started(void)
     return started_in;
 }
 
+bool session_is_this_process(void)
+{
+    return started_in && started_in == getpid();
+}
+
 static void after_fork(void)
 {
     keep_abandoned_reachable();
@@ -126,10 +131,9 @@ bool session_misses_cuda(void)
 
 static void finish(int status, void *unused)
 {
-    (void)status;
     (void)unused;
-    if (started_in == getpid())
-        TELL_PARTS(exit, );
+    if (session_is_this_process())
+        TELL_PARTS(exit, status);
 }
 
 /* A handler registered now runs after every destructor, any of which may still launch. */

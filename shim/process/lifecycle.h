@@ -29,7 +29,7 @@ struct part {
     void (*fork)(void);
     /* Whether CUDA has run out of sight. It is asked even if there has been no start. */
     void (*look_for_unseen)(bool forked, bool *found);
-    void (*exit)(void);
+    void (*exit)(int status);
 };
 
 /* intercept/parts.c has the table. */
@@ -45,6 +45,8 @@ extern const size_t part_count;
 
 void session_start(void);
 bool session_started(void);
+/* False in the child of a vfork or a bare clone, which has its parent's session but no helper. */
+bool session_is_this_process(void);
 /* Whether CUDA has been started out of sight. */
 bool session_misses_cuda(void);
 

@@ -68,6 +68,8 @@ static int run(const struct arguments *arguments)
     if (merged_blindness(old))
         status =
             fail("%s: nothing to compare with: %s", arguments->operands[0], merged_blindness(old));
+    if (refuse_losses(arguments->operands[1], new, SEVERITY_WARNING))
+        status = EXIT_USAGE;
     if (limit >= 0) {
         check_times(old, arguments->operands[0], &status);
         check_times(new, arguments->operands[1], &status);

@@ -9,6 +9,8 @@
 #include "analysis/cli/folder.h"
 #include "analysis/cli/launcher.h"
 #include "analysis/cli/reporting.h"
+#include "analysis/cli/temporary.h"
+#include "analysis/merge/read.h"
 
 enum {
     DIR = SHOW_OPTION_COUNT,
@@ -64,32 +66,49 @@ static void explain_silence(void)
         (void)fprintf(stderr, "  - %s\n", reasons[i]);
 }
 
-/* A report that is missing or unfinished may be the folder's fault. Returns false if so. */
-static bool account_for_reports(const struct folder *folder, const json_t *report)
+static bool has_unsaved_mark(const json_t *files)
+{
+    size_t i;
+    json_t *file;
+    json_array_foreach (files, i, file)
+        if (is_unsaved_mark(json_string_value(file)))
+            return true;
+    return false;
+}
+
+/*
+ * Returns false if the folder has cost a report. Where not even a mark can be left, a process may
+ * have come and gone without a trace, however whole the other reports are.
+ */
+static bool account_for_reports(const struct folder *folder, const json_t *files,
+                                const json_t *report)
 {
     bool has_files =
         has_processes(report) || json_array_size(json_object_get(report, "unreadable"));
-    bool is_whole = has_files && json_is_true(json_object_get(report, "complete"));
-    int error = is_whole ? 0 : folder_try_writing(folder);
+    bool is_marked = has_unsaved_mark(files);
+    bool is_whole = has_files && !is_marked && json_is_true(json_object_get(report, "complete"));
+    int error = folder_try_writing(folder, is_whole);
     if (error)
         fail("cannot write reports in %s: %s; %s, so name another folder with --dir",
              folder->path.data, strerror(error),
-             has_files ? "findings may be missing" : "nothing was checked");
+             has_processes(report) ? "findings may be missing" : "nothing was checked");
     else if (has_files)
         inform("reports are in %s", folder->path.data);
     else
         explain_silence();
-    return !error;
+    return !error && !is_marked;
 }
 
 static int conclude(const struct showing *showing, const struct folder *folder, const json_t *files,
-                    const char *mark)
+                    const char *mark, bool has_survivors)
 {
     int reading = EXIT_FINE;
     json_t *report = load_files(files, mark, showing->binaries, &reading);
     bool shown =
         (!has_processes(report) && !showing->output) || show(showing, report, stderr) == EXIT_FINE;
-    bool recorded = account_for_reports(folder, report);
+    if (!has_survivors)
+        folder_remove_unfinished(json_object_get(report, "processes"));
+    bool recorded = account_for_reports(folder, files, report);
     int gate = pass_gate(showing, report);
     json_decref(report);
     if (!shown || !recorded)
@@ -112,9 +131,12 @@ static int watch(char **words, int patience, const struct showing *showing,
         inform("cannot run %s: %s", words[0], strerror(ending.start_error));
     if (ending.survivors)
         inform("some children of %s are still running; --wait gives them longer", words[0]);
-    int verdict = ending.start_error ? EXIT_FINE : conclude(showing, folder, files, mark.s);
+    int verdict =
+        ending.start_error ? EXIT_FINE : conclude(showing, folder, files, mark.s, ending.survivors);
     if (folder->temporary && !ending.survivors)
         rmdir(folder->path.data);
+    if (folder->temporary)
+        temporary_prune(USUAL_FOLDERS_KEPT);
     json_decref(files);
     json_decref(seen);
     launcher_follow(&ending);

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/cli/output_file.h"
 #include "analysis/cli/reporting.h"
 #include "analysis/merge/read.h"
 #include "analysis/merge/suppress.h"
@@ -35,7 +36,7 @@ static int save(const char *path, json_t *report, enum severity least)
         fine = !fail("the lines would take %s, and a suppression file may hold 1 MiB; use a higher "
                      "--level, or first write a glob for the commonest findings",
                      word_bytes(out.length).s);
-    int status = fine ? print_to(path, &out) : EXIT_USAGE;
+    int status = fine ? print_to(path, &out, READERS_BY_UMASK) : EXIT_USAGE;
     text_free(&out);
     return status;
 }

@@ -11,6 +11,7 @@
 #include "analysis/cli/cli.h"
 #include "analysis/cli/folder.h"
 #include "analysis/cli/launcher.h"
+#include "analysis/cli/temporary.h"
 #include "analysis/formats/tuning.h"
 #include "analysis/merge/merge.h"
 #include "analysis/merge/read.h"
@@ -127,7 +128,7 @@ static bool time_spans(struct trial_program *program, const struct setting *sett
     bool ran = time_run(program->command, setting, &seconds[WHOLE_PROCESS]);
     seconds[WORKING_STRETCH] = program->is_watched ? working_seconds(&folder) : 0;
     if (program->is_watched)
-        folder_remove(&folder);
+        temporary_remove(folder.path.data);
     folder_free(&folder);
     return ran;
 }

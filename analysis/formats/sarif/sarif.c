@@ -7,6 +7,7 @@
 #include "analysis/formats/sarif/messages.h"
 #include "analysis/formats/sarif/results.h"
 #include "analysis/merge/load.h"
+#include "analysis/merge/losses.h"
 
 #define SCHEMA \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -107,8 +108,7 @@ void format_sarif(struct screen *screen, json_t *report, size_t top)
     json_t *not_checked = not_checked_in(report);
     const char *program =
         member_string(json_array_get(json_object_get(report, "processes"), 0), "program");
-    bool is_whole =
-        !merged_blindness(report) && !json_array_size(json_object_get(report, "unreadable"));
+    bool is_whole = !merged_blindness(report) && !merged_has_losses(report, SEVERITY_WARNING);
     sarif_write(&screen->out,
                 &(struct sarif){report, not_checked, is_whole, *program ? program : "unknown",
                                 screen->source_root, screen->notes_in_full});

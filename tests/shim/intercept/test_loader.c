@@ -183,6 +183,17 @@ static bool is_public(const char *name)
     return *known;
 }
 
+static bool is_an_end(const char *name)
+{
+    for (const char *const *end =
+             LIST("_exit", "_Exit", "quick_exit", "execl", "execle", "execlp", "execv", "execve",
+                  "execveat", "execvp", "execvpe", "fexecve");
+         *end; end++)
+        if (strcmp(name, *end) == 0)
+            return true;
+    return false;
+}
+
 Test(loader, exports_are_the_hooks_and_nothing_else)
 {
     char *names = tool_output("nm -D --defined-only \"$0\" | grep -v ' A ' | cut -d' ' -f3");
@@ -194,7 +205,7 @@ Test(loader, exports_are_the_hooks_and_nothing_else)
         hooked += is_hook;
         bool is_label = strstr(name, "@libcudart.so.1") && !strstr(name, "@@");
         cr_assert(is_hook || is_label || strcmp(name, "dlsym") == 0 ||
-                      strcmp(name, "dlclose") == 0 ||
+                      strcmp(name, "dlclose") == 0 || is_an_end(name) ||
                       strcmp(name, "InitializeInjectionNvtx2") == 0 || is_public(name),
                   "%s is exported", name);
     }
