@@ -164,14 +164,16 @@ static void find_thinning(struct branch *branches, int count)
 }
 
 static bool run_trials(struct branch *branches, const struct flow *flow, struct dim block,
-                       struct dim grid, int64_t *steps)
+                       struct dim grid, const struct known_arguments *switches, int64_t *steps)
 {
     struct branch_counts *of = ZEROED(struct branch_counts, flow->count);
     bool finished = true;
     bool undisproved = true;
     for (size_t i = 0; i < COUNT_OF(trials) && finished && (undisproved || i < 2); i++) {
         struct block_totals totals = {memset(of, 0, (size_t)flow->count * sizeof(*of))};
-        finished = walk_block(flow, block, trial_within(trials[i], grid), &totals, steps);
+        struct trial trial = trial_within(trials[i], grid);
+        trial.switches = switches;
+        finished = walk_block(flow, block, trial, &totals, steps);
         undisproved = false;
         for (int at = 0; at < flow->count; at++)
             undisproved |= add_trial(&branches[at], &of[at], totals.work);
@@ -180,11 +182,34 @@ static bool run_trials(struct branch *branches, const struct flow *flow, struct 
     return finished;
 }
 
+/*
+ * A branch that splits no warp with the arguments that were launched is in code that they switch
+ * off. They only take findings away, since with a real size every bounds check splits some warp.
+ */
+static void drop_switched_off(struct branch *branches, const struct flow *flow, struct dim block,
+                              struct dim grid, const struct known_arguments *const launches[2],
+                              int64_t steps)
+{
+    bool has_finding = false;
+    for (int at = 0; at < flow->count; at++)
+        has_finding |= branches[at].class >= BRANCH_ON_DATA;
+    if (!has_finding || !launches[0]->given)
+        return;
+    struct branch *launched = ZEROED(struct branch, flow->count);
+    bool is_known = run_trials(launched, flow, block, grid, launches[0], &steps) &&
+                    (!launches[1] || run_trials(launched, flow, block, grid, launches[1], &steps));
+    for (int at = 0; is_known && at < flow->count; at++)
+        if (!launched[at].trials_split && !launched[at].counts.on_data &&
+            branches[at].class >= BRANCH_ON_DATA)
+            branches[at] = (struct branch){class_of(&launched[at])};
+    free(launched);
+}
+
 struct branch *branches_classify(const struct flow *flow, struct dim block, struct dim grid,
-                                 int64_t *steps)
+                                 const struct known_arguments *const launches[2], int64_t *steps)
 {
     struct branch *branches = ZEROED(struct branch, flow->count);
-    if (!run_trials(branches, flow, block, grid, steps)) {
+    if (!run_trials(branches, flow, block, grid, NULL, steps)) {
         free(branches);
         return NULL;
     }
@@ -192,6 +217,7 @@ struct branch *branches_classify(const struct flow *flow, struct dim block, stru
         branch->class = class_of(branch);
         branch->kind = branch->class == BRANCH_SPLIT ? kind_of(branch, block) : SPLIT_LIGHT;
     }
+    drop_switched_off(branches, flow, block, grid, launches, *steps);
     find_thinning(branches, flow->count);
     return branches;
 }

@@ -41,7 +41,8 @@ bool branch_is_costly(const struct branch *branch);
 
 /*
  * An array to free, with an element for each block of `flow`; NULL if *steps run out.
- * `grid` is all 0 if it is not known.
+ * `grid` is all 0 if it is not known. `launches` has the arguments of one launch, and those of a
+ * second or NULL.
  */
 struct branch *branches_classify(const struct flow *flow, struct dim block, struct dim grid,
-                                 int64_t *steps);
+                                 const struct known_arguments *const launches[2], int64_t *steps);

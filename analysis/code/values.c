@@ -132,7 +132,8 @@ static void guess(struct value *result, const struct evaluation *evaluation, int
 static void evaluate_pure(struct value *result, const struct evaluation *evaluation, int which)
 {
     const struct instruction *instruction = evaluation->instruction;
-    const struct known_arguments *known = evaluation->warp->trial.arguments;
+    const struct trial *trial = &evaluation->warp->trial;
+    const struct known_arguments *known = trial->arguments ? trial->arguments : trial->switches;
     if (known && instruction->argument && known->given >> (instruction->argument - 1) & 1)
         fill(result,
              integer_as((uint64_t)known->values[instruction->argument - 1], instruction->type));

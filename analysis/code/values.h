@@ -50,6 +50,7 @@ struct trial {
     uint64_t guess;
     bool varied;  /* each unknown gets a value of its own */
     bool earlier; /* of two values that an argument chooses between, take the one written first */
+    const struct known_arguments *switches; /* for a trial of branches; may be NULL */
     /* Only in a trial of addresses, in which arithmetic on a guess is exact. */
     const struct known_arguments *arguments;
     bool swapped; /* neighbouring lanes differ in y, as if x and y had changed places */

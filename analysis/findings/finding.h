@@ -57,6 +57,7 @@ struct finding {
     uint64_t time_ns;   /* at stake, estimated; 0 if unknown */
     uint64_t launch_ns; /* the mean time of the subject's launch, from samples; 0 if unknown */
     struct gain gain;
+    bool may_be_fatal;   /* memory has just run out, and the program has yet to recover */
     uint64_t upfront_ns; /* what its fix costs at each start of the program */
     struct text figures; /* further JSON members for `inspect`; only code rules add any */
 };

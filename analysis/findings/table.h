@@ -35,9 +35,12 @@ struct table_row {
     const struct grid_group *described; /* the one that the words are about */
     uint64_t windows;
     struct details *details; /* its own */
-    uint64_t failed_after;   /* how much the program had got done when the call last failed */
-    uint64_t dated_count;    /* of its failures that have been given a time */
-    bool has_ended;          /* and the log has yet to say so */
+    struct work_done {
+        uint64_t launches, allocations;
+    } failed_after; /* what the program had got done when the call last failed */
+    enum memory_home short_of;
+    uint64_t dated_count; /* of its failures that have been given a time */
+    bool has_ended;       /* and the log has yet to say so */
 };
 
 struct findings {

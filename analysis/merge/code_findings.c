@@ -48,9 +48,13 @@ static bool has_hung(const json_t *report, const json_t *kernel)
 {
     size_t i;
     json_t *finding;
+    size_t k;
+    json_t *suspect;
     json_array_foreach (json_object_get(report, "findings"), i, finding)
-        if (is_about(finding, kernel) && strcmp(member_string(finding, "rule"), "gpu-hang") == 0)
-            return true;
+        json_array_foreach (json_object_get(finding, "suspects"), k, suspect)
+            if (is_about(suspect, kernel) &&
+                strcmp(member_string(finding, "rule"), "gpu-hang") == 0)
+                return true;
     return false;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/code/listing.h"
-#include "analysis/merge/binaries.h"
+#include "analysis/merge/places/binaries.h"
 #include "analysis/merge/times.h"
 
 enum {

@@ -4,7 +4,7 @@
 
 #include "analysis/merge/collectives.h"
 #include "analysis/merge/gather.h"
-#include "analysis/merge/places.h"
+#include "analysis/merge/places/places.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/suppress.h"
 #include "analysis/merge/times.h"

@@ -5,10 +5,12 @@
 
 #include "analysis/base/version.h"
 #include "analysis/merge/code_findings.h"
-#include "analysis/merge/places.h"
+#include "analysis/merge/deaths.h"
+#include "analysis/merge/places/places.h"
 #include "analysis/merge/ranges.h"
 #include "analysis/merge/rows.h"
 #include "analysis/merge/times.h"
+#include "analysis/rules/site_stats.h"
 
 enum {
     /* The bins of an account take most of a large job's memory. */
@@ -217,37 +219,83 @@ static void finish_finding_key(struct merger *merger, json_t *finding, json_t *t
 
 /*
  * Processes lose their time side by side, but one process loses it at each of a line's addresses
- * in turn. `gains` holds what the report's earlier findings gained, by the row that they went to.
+ * in turn. So those are added up first. A report lists the one that gains most first, and it
+ * speaks.
  */
-static void add_earlier_gain(json_t *gains, const json_t *kept, json_t *finding)
+static void join_sites(json_t *kept, json_t *finding)
 {
-    if (!member_count(finding, "gain_ns") || member_known(finding, "processes"))
+    uint64_t gain_ns = member_count(kept, "gain_ns") + member_count(finding, "gain_ns");
+    double share = member_fraction(kept, "gain_share") + member_fraction(finding, "gain_share");
+    bool is_bound = json_is_true(json_object_get(kept, "gain_is_bound")) ||
+                    json_is_true(json_object_get(finding, "gain_is_bound"));
+    fields_combine(kept, finding, finding_fields);
+    if (gain_ns)
+        set_int(kept, "gain_ns", (int64_t)shorter(gain_ns, INT64_MAX));
+    if (share > 0)
+        json_object_set_new(kept, "gain_share", json_real(share < 1 ? share : 1));
+    if (is_bound)
+        json_object_set_new(kept, "gain_is_bound", json_true());
+    if (!member_rule(kept) || !member_rule(kept)->check_site || member_known(kept, "cause") ||
+        !member_known(json_object_get(kept, "site"), "written_as"))
         return;
-    struct word row;
-    struct text name = TEXT_IN(row.s);
-    text_addf(&name, "%p %s", (const void *)kept, member_string(finding, "severity"));
-    const json_t *earlier = json_object_get(gains, row.s);
-    add_count(finding, "gain_ns", member_count(earlier, "gain_ns"));
-    double share = member_fraction(finding, "gain_share") + member_fraction(earlier, "gain_share");
-    if (member_known(earlier, "gain_share"))
-        json_object_set_new(finding, "gain_share", json_real(share < 1 ? share : 1));
-    if (json_is_true(json_object_get(earlier, "gain_is_bound")))
-        json_object_set_new(finding, "gain_is_bound", json_true());
-    json_object_set(gains, row.s, finding);
+    struct text cost = {0};
+    add_blocked_calls(&cost, member_count(kept, "count"),
+                      member_string(json_object_get(kept, "site"), "written_as"),
+                      member_count(kept, "time_ns"));
+    set_string(kept, "cost", or_exit(cost.data));
+    text_free(&cost);
 }
 
-static void fold_finding(struct merger *merger, json_t *finding, json_t *turns, json_t *gains)
+/*
+ * Pairs each of the report's findings with its row, as [row, finding]. A row that is new stays
+ * empty for now. In a process's own report, findings with one row and one severity become one.
+ */
+static json_t *pair_with_rows(struct merger *merger, const json_t *findings)
 {
     json_t *list = member_array(merger->report, "findings");
-    start_key(merger, list, finding, finding_fields);
-    finish_finding_key(merger, finding, turns);
-    json_t *kept = find_row(merger);
-    json_t *row = kept ? kept : add_row(merger, list, finding);
-    add_earlier_gain(gains, row, finding);
-    if (kept)
-        combine_findings(merger, kept, finding);
-    else
+    json_t *pairs = json_object();
+    json_t *turns = json_object();
+    json_t *empty = json_object();
+    size_t i;
+    json_t *finding;
+    json_array_foreach (findings, i, finding) {
+        if (is_superseded(merger, finding))
+            continue;
+        start_key(merger, list, finding, finding_fields);
+        finish_finding_key(merger, finding, turns);
+        json_t *row = find_row(merger);
+        row = row ? row : add_row(merger, list, empty);
+        struct word key;
+        struct text name = TEXT_IN(key.s);
+        text_addf(&name, "%p %d %zu", (void *)row, member_severity(finding),
+                  member_known(finding, "processes") ? i : 0);
+        json_t *earlier = json_array_get(json_object_get(pairs, key.s), 1);
+        if (earlier)
+            join_sites(earlier, finding);
+        else
+            json_object_set_new_nocheck(pairs, key.s, json_pack("[Oo]", row, json_copy(finding)));
+    }
+    json_decref(empty);
+    json_decref(turns);
+    return pairs;
+}
+
+static void fold_findings(struct merger *merger, const json_t *findings)
+{
+    json_t *pairs = pair_with_rows(merger, findings);
+    const char *key;
+    json_t *pair;
+    json_object_foreach (pairs, key, pair) {
+        json_t *row = json_array_get(pair, 0);
+        json_t *finding = json_array_get(pair, 1);
+        if (json_object_size(row)) {
+            combine_findings(merger, row, finding);
+            continue;
+        }
+        json_object_update_new(row, copy_row(finding));
         add_processes(merger, row, finding);
+    }
+    json_decref(pairs);
 }
 
 static json_t *device_of(const json_t *report, const json_t *kernel)
@@ -371,16 +419,10 @@ static void fold(struct merger *merger, json_t *report)
             fold_list(merger, merger->report, report, field->name, field->inner);
     size_t i;
     json_t *row;
-    json_t *turns = json_object();
-    json_t *gains = json_object();
     json_array_foreach (json_object_get(report, "kernels"), i, row)
         if (!is_superseded(merger, row))
             fold_kernel(merger, row);
-    json_array_foreach (json_object_get(report, "findings"), i, row)
-        if (!is_superseded(merger, row))
-            fold_finding(merger, row, turns, gains);
-    json_decref(gains);
-    json_decref(turns);
+    fold_findings(merger, json_object_get(report, "findings"));
 }
 
 void merger_add(struct merger *merger, json_t *report, const json_t *processes, const char *path)
@@ -389,6 +431,7 @@ void merger_add(struct merger *merger, json_t *report, const json_t *processes, 
         discount_superseded(report, processes);
         remember_unreadable(report);
     } else {
+        judge_death(report);
         add_code_findings(merger->launched, report, path);
         make_merged(report, json_array_get(processes, 0));
     }

@@ -1,7 +1,7 @@
 /* Folds reports into one, a file at a time. Memory grows with what differs between them. */
 #pragma once
 
-#include "analysis/merge/binaries.h"
+#include "analysis/merge/places/binaries.h"
 
 struct merger {
     json_t *report; /* the result so far; docs/reports.md describes it */

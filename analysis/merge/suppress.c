@@ -27,8 +27,15 @@ static struct suppression *match(const struct suppressions *suppressions, const 
 {
     struct site site;
     struct subject subject = subject_of(finding, &site);
-    return member_rule(finding) ? suppression_for(suppressions, member_rule(finding), &subject)
-                                : NULL;
+    const struct rule *rule = member_rule(finding);
+    struct suppression *found = rule ? suppression_for(suppressions, rule, &subject) : NULL;
+    const json_t *suspects = json_object_get(finding, "suspects");
+    for (size_t i = 0; rule && !found && i < json_array_size(suspects); i++)
+        found = suppression_for(
+            suppressions, rule,
+            &(struct subject){.name = member_string(json_array_get(suspects, i), "kernel"),
+                              .symbol = member_string(json_array_get(suspects, i), "symbol")});
+    return found;
 }
 
 /* The shim has usually read the same file, and has a row for each line already. */
@@ -118,8 +125,31 @@ static void add_glob(struct text *glob, const char *name)
     }
 }
 
-static void add_lines(struct text *out, const json_t *report, enum severity least)
+static bool has_other_suspects(const json_t *finding)
 {
+    size_t i;
+    json_t *suspect;
+    json_array_foreach (json_object_get(finding, "suspects"), i, suspect)
+        if (strcmp(member_string(suspect, "symbol"), member_string(finding, "symbol")) != 0)
+            return true;
+    return false;
+}
+
+/*
+ * A crash surfaces in an innocent call, and the suspects of a hang are mostly innocent too. So a
+ * line that named either, like one with only a star, would accept the next failure, whatever it is.
+ */
+static bool is_too_broad(const json_t *finding, const char *name)
+{
+    const char *rule = member_string(finding, "rule");
+    if (strcmp(rule, "kernel-fault") == 0 || strcmp(rule, "gpu-hang") == 0)
+        return !member_known(finding, "kernel") || has_other_suspects(finding);
+    return !*name && member_severity(finding) == SEVERITY_ERROR;
+}
+
+static size_t add_lines(struct text *out, const json_t *report, enum severity least)
+{
+    size_t refused = 0;
     json_t *written = json_object();
     size_t i;
     json_t *finding;
@@ -134,16 +164,20 @@ static void add_lines(struct text *out, const json_t *report, enum severity leas
         add_glob(&line, member_string(finding, "rule"));
         text_add(&line, *name ? ":" : ":*");
         add_glob(&line, name);
-        if (!json_object_get(written, or_exit(line.data)))
+        if (is_too_broad(finding, name)) {
+            refused++;
+        } else if (!json_object_get(written, or_exit(line.data))) {
             text_addf(out, "%s  # %s\n", line.data, severity_name(member_severity(finding)));
-        json_object_set_new(written, line.data, json_true());
+            json_object_set_new(written, line.data, json_true());
+        }
         text_free(&line);
         text_free(&names);
     }
     json_decref(written);
+    return refused;
 }
 
-void add_suppressions(struct text *file, json_t *report, enum severity least)
+size_t add_suppressions(struct text *file, json_t *report, enum severity least)
 {
     if (!file->length)
         text_add(
@@ -158,5 +192,5 @@ void add_suppressions(struct text *file, json_t *report, enum severity least)
     suppress_findings(report, &present);
     suppressions_free(&present);
     text_free(&complaints);
-    add_lines(file, report, least);
+    return add_lines(file, report, least);
 }

@@ -14,4 +14,5 @@ bool is_suppressed_for_kernel(const struct suppressions *suppressions, const cha
  * Adds a line, as narrow as it can be, for each finding of severity `least` or graver that the
  * lines already in `file` do not match. Those that they match are taken out of the report.
  */
-void add_suppressions(struct text *file, json_t *report, enum severity least);
+/* Returns how many failures got no line, because any would also accept other failures. */
+size_t add_suppressions(struct text *file, json_t *report, enum severity least);

@@ -110,8 +110,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
     add_next_wait(&finding, stats->site->claims[CLAIM_WAIT]);
     finding_apply_owner(&finding, !place_is_the_users(place));
     struct text cost = TEXT_IN(finding.cost);
-    text_addf(&cost, "%" PRIu64 " calls of %s blocked the host for %s", stats->calls,
-              call_as_written(place).s, word_duration(stats->blocked_ns).s);
+    add_blocked_calls(&cost, stats->calls, call_as_written(place).s, stats->blocked_ns);
     finding.subject.site = stats->site;
     finding.count = stats->calls;
     finding.time_ns = stats->blocked_ns;

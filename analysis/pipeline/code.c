@@ -28,7 +28,8 @@ static bool check_flow(struct code_result *result, struct program *program, cons
 {
     struct code_case code = {flow, launch, .steps = MAX_STEPS, .found = &result->findings};
     program_slice(program);
-    struct branch *branches = branches_classify(flow, launch->block, launch->grid, &code.steps);
+    struct branch *branches =
+        branches_classify(flow, launch->block, launch->grid, LAUNCHES_OF(launch), &code.steps);
     if (!branches) {
         text_addf(why, "following its warps takes over the limit of %d steps", MAX_STEPS);
         return false;

@@ -16,8 +16,9 @@ struct linter {
 
     /* Of the latest judgement. */
     uint64_t now;
-    bool is_over;    /* the process is exiting, and waiting will bring nothing more */
-    int exit_status; /* with which it does so */
+    bool is_over;         /* the process is exiting, and waiting will bring nothing more */
+    bool awaits_recovery; /* from a lack of memory, so time alone will change a finding */
+    int exit_status;      /* with which it does so */
 };
 
 static inline uint64_t linter_gap(const struct linter *linter, enum gap gap)

@@ -6,6 +6,7 @@
 #include "analysis/pipeline/idle_time.h"
 #include "analysis/pipeline/launches.h"
 #include "analysis/pipeline/span.h"
+#include "analysis/rules/advice.h"
 #include "analysis/run/estimates.h"
 #include "analysis/run/graphs.h"
 #include "analysis/run/owners.h"
@@ -132,8 +133,7 @@ static void judge_growth(struct linter *linter)
     struct finding finding;
     struct table_row *row;
     for (const struct stock *stock = linter->run.resources.stocks; stock; stock = stock->next) {
-        struct level now = {linter->now, run_progress(&linter->run), .amount = stock->amount};
-        struct growth_case growth = {&linter->run, stock, growth_trend(&stock->growth, now),
+        struct growth_case growth = {&linter->run, stock, stock_trend(&linter->run, stock),
                                      linter->is_over};
         FOR_EACH_RULE (rule)
             if (growth.trend.amount &&
@@ -178,8 +178,8 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     judge_call_sites(linter);
     judge_idle_time(linter);
     judge_growth(linter);
-    judge_failed_calls(linter);
     date_failures(linter);
+    judge_failed_calls(linter);
     judge_process(linter);
     judge_windows(linter);
 }

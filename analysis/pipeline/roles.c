@@ -9,7 +9,12 @@ static enum kernel_role role_of(const struct grid_group *group)
 {
     const struct site *site = group->configuration->site;
     enum kernel_role role = group->configuration->key.kernel->role;
-    return site && site->is_in_library ? role : ROLE_UNKNOWN;
+    if (!site || !site->is_in_library)
+        return ROLE_UNKNOWN;
+    if ((role == ROLE_FP32_PRODUCT || role == ROLE_TF32_PRODUCT) &&
+        is_called_for_cudnn(&site->place))
+        return role == ROLE_FP32_PRODUCT ? ROLE_FP32_CONVOLUTION : ROLE_TENSOR_CONVOLUTION;
+    return role;
 }
 
 static double ns_of(const struct run *run, const struct grid_group *group)
@@ -38,7 +43,10 @@ static struct objection object(struct run *run, const struct rule *rule, struct 
     struct objection all = {.first_at = UINT64_MAX};
     roles->example = NULL;
     for (struct grid_group *group = run->groups; group; group = group->newer) {
-        double loss = role_of(group) && group->runs ? rule->loss_in_role(roles, role_of(group)) : 0;
+        double loss = role_of(group) && group->runs
+                          ? rule->loss_in_role(roles, role_of(group),
+                                               group->configuration->key.kernel->key.gpu)
+                          : 0;
         if (loss <= 0)
             continue;
         all.gain_ns += claim_gain(run, group, loss);
@@ -48,6 +56,7 @@ static struct objection object(struct run *run, const struct rule *rule, struct 
         all.last_at = longer(all.last_at, group->last_at);
         roles->example = is_better_example(run, group, roles->example) ? group : roles->example;
     }
+    roles->role = roles->example ? role_of(roles->example) : ROLE_UNKNOWN;
     return all;
 }
 

@@ -75,8 +75,8 @@ struct snapshot *snapshot_of_run(const struct linter *linter)
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
         struct table_row *copy = copy_row(snapshot, row);
         /* A failed call is a warning if the program ends with it, and this one goes on. */
-        if (copy)
-            copy->failed_after = 0;
+        if (copy && copy->finding.rule->check_failure)
+            copy->proposed = SEVERITY_NONE;
     }
     linter_judge(&snapshot->linter, linter->now, true);
     return unless_flawed(snapshot);

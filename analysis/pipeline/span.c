@@ -238,6 +238,16 @@ static bool has_failed_call(const struct linter *linter)
     return false;
 }
 
+/* Polls will see it end, or meet its fault. */
+static bool has_running_launch(const struct run *run)
+{
+    for (const struct stream *stream = run->streams.live; stream; stream = stream->hh.next)
+        if (stream->works != stream->works_seen_done && stream_may_be_busy(&run->streams, stream) &&
+            stream->trail.count > stream->trail.done)
+            return run->setup.timing && !run->has_lost_context;
+    return false;
+}
+
 void span_write_counts(struct text *out, const struct linter *linter)
 {
     const struct span *span = linter->span;
@@ -246,6 +256,7 @@ void span_write_counts(struct text *out, const struct linter *linter)
     json_put_count(out, "launches",
                    run_submissions(&linter->run) - span->launches - span->graph_launches);
     json_put_count(out, "waits", span->waits);
+    json_put_bool(out, "running", has_running_launch(&linter->run));
     json_put_string(out, "inexact", why_inexact(linter));
     json_open_array(out, "sites");
     for (const struct span_site *site = span->sites; site; site = site->hh.next)

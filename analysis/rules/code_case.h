@@ -31,6 +31,9 @@ struct code_launch {
     bool is_timed; /* so its findings will be weighed by their gain */
 };
 
+#define LAUNCHES_OF(launch) \
+    ((const struct known_arguments *const[]){&(launch)->arguments, (launch)->other_arguments})
+
 struct code_case {
     const struct flow *flow;
     const struct code_launch *launch;

@@ -18,6 +18,7 @@ static const struct {
     {718, "a kernel jumped to an invalid address"},
     {719, "a kernel failed, as by a trap or an access outside its shared memory"},
     {721, "a kernel ended without freeing its tensor memory"},
+    {810, "the MPS server has terminated this client"},
     {911, "a device outside CUDA had an error"},
 };
 
@@ -51,13 +52,20 @@ void add_suspect_count(struct text *out, const struct details *details)
     text_add(out, word_count(launches, "launch", "launches").s);
 }
 
-bool has_one_suspect(const struct details *details)
+/* One kernel may be a suspect in several streams, or with several blocks. */
+static bool are_one_kernel(const struct details *details)
 {
-    return details->suspect_count == 1 && !details->unlisted;
+    for (size_t i = 1; i < details->suspect_count; i++)
+        if (details->suspects[i].configuration->key.kernel !=
+            details->suspects->configuration->key.kernel)
+            return false;
+    return details->suspect_count && !details->unlisted;
 }
 
-void name_first_suspect(struct finding *finding, const struct details *details)
+void name_kernel_if_known(struct finding *finding, const struct details *details)
 {
+    if (!are_one_kernel(details))
+        return;
     const struct suspect *first = details->suspects;
     const struct configuration_key *key = &first->configuration->key;
     finding->subject = (struct subject){key->kernel, .grid = first->grid, key->config.block,

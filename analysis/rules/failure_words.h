@@ -11,6 +11,8 @@ void add_status(struct text *out, const struct failure *failure);
 void add_reason(struct text *out, const struct failure *failure);
 /* "5 launches" */
 void add_suspect_count(struct text *out, const struct details *details);
-bool has_one_suspect(const struct details *details);
 /* The finding is about the first suspect. */
-void name_first_suspect(struct finding *finding, const struct details *details);
+void name_kernel_if_known(struct finding *finding, const struct details *details);
+
+/* The command line says this too, of a process that was killed before it could. */
+#define DIED_OF_SHORTAGE "the process did not get the memory, and then died"

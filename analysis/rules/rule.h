@@ -40,19 +40,28 @@ enum failure_kind {
     FAILURE_CALL,
 };
 
+/* An allocation for which there was no memory. All zero for any other call. */
+struct shortage {
+    uint64_t bytes;
+    enum memory_home home;
+    int ordinal; /* of the GPU; -1 if it is not known */
+    /* The driver's own figures for that GPU; 0 if it could not be asked. */
+    size_t free_bytes, total_bytes;
+    uint64_t idle_pool_bytes; /* that the GPU's current pool keeps and has not given out */
+};
+
 struct failure {
     enum failure_kind kind;
     int status;              /* the driver's error; 0 for a hang */
     const char *status_name; /* as in cuda.h; may be NULL */
     const char *reason;      /* the driver's own; may be NULL */
     const struct site
-        *site;             /* of the call that failed; NULL if a poll met it, or it is not known */
-    int thread;            /* that made the call */
-    bool is_elsewhere;     /* that is not the thread that began the capture */
-    uint64_t bytes;        /* that it asked for */
-    const struct gpu *gpu; /* whose memory that is; NULL for the host's */
-    uint64_t ns;           /* for which a hang has lasted */
-    bool is_traced;        /* every launch is marked */
+        *site;         /* of the call that failed; NULL if a poll met it, or it is not known */
+    int thread;        /* that made the call */
+    bool is_elsewhere; /* that is not the thread that began the capture */
+    struct shortage shortage;
+    uint64_t ns;             /* for which a hang has lasted */
+    bool is_traced;          /* every launch is marked */
     struct details *details; /* a rule may add places to it */
     const struct run *run;
 };
@@ -94,6 +103,7 @@ struct roles_case {
     const struct run *run;
     double ns[KERNEL_ROLES];
     const struct grid_group *example; /* the costliest of those that the rule objects to */
+    enum kernel_role role;            /* of the example */
 };
 
 struct launch_case; /* launch_case.h */
@@ -115,7 +125,8 @@ struct rule {
     enum severity (*check_build)(const struct build_case *code, struct wording *say);
     enum severity (*check_growth)(const struct growth_case *growth, struct wording *say);
     /* The share of a role's time that the fix would save, and the words if there is any. */
-    double (*loss_in_role)(const struct roles_case *roles, enum kernel_role role);
+    double (*loss_in_role)(const struct roles_case *roles, enum kernel_role role,
+                           const struct gpu *gpu);
     enum severity (*check_roles)(const struct roles_case *roles, struct wording *say);
     void (*check_code)(struct code_case *code);
     /* It counts the waits that concern it, and is asked about each site where they recur. */
@@ -123,7 +134,7 @@ struct rule {
     enum severity (*check_site)(const struct site_case *site, struct wording *say);
     size_t site_state_bytes;
 
-    /* For a launch rule whose words change once the evidence has made it a warning. */
+    /* For a rule whose words change once the evidence has made its note graver. */
     void (*reword_as_warning)(struct finding *finding);
     /* It would find something in every program, so it has no finding without a gain of note. */
     bool needs_gain;

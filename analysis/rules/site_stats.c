@@ -93,6 +93,12 @@ uint64_t launches_between(const struct site_case *site)
     return stretch_kernels(site->stretch) / longer(site->stretch->returns, 1);
 }
 
+void add_blocked_calls(struct text *cost, uint64_t calls, const char *name, uint64_t blocked_ns)
+{
+    text_addf(cost, "%" PRIu64 " calls of %s blocked the host for %s", calls, name,
+              word_duration(blocked_ns).s);
+}
+
 void add_pace(struct text *facts, const struct site_case *site)
 {
     if (launches_between(site) > 1)

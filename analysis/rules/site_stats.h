@@ -60,6 +60,7 @@ struct site_stats *stats_at(const struct site *site, const struct rule *rule);
 /* Whether the calls make several GPUs work one after another. */
 bool gpus_take_turns(const struct site_stats *stats, const struct thresholds *thresholds);
 uint64_t launches_between(const struct site_case *site);
+void add_blocked_calls(struct text *cost, uint64_t calls, const char *name, uint64_t blocked_ns);
 /* ", about every 12 launches" */
 void add_pace(struct text *facts, const struct site_case *site);
 

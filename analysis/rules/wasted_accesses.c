@@ -25,7 +25,7 @@ static double extra(const struct request_totals *totals)
 
 static bool is_wasteful(const struct traffic_row *row, enum space space)
 {
-    return row->space == space && excess_of(&row->totals) >= NOTABLE_EXCESS;
+    return row->space == space && excess_of(&row->worst) >= NOTABLE_EXCESS;
 }
 
 /* A line's part of the waste, or 0 if a more wasteful row speaks for that line. */
@@ -50,7 +50,7 @@ static enum severity severity_of(const struct code_case *code, const struct traf
 {
     bool is_grave =
         excess_of(&waste->kernel) >= NOTABLE_EXCESS &&
-        excess_of(&row->totals) >= (code->launch->is_timed ? TIMED_EXCESS : UNTIMED_EXCESS);
+        excess_of(&row->worst) >= (code->launch->is_timed ? TIMED_EXCESS : UNTIMED_EXCESS);
     return is_grave && row->dependence == DEPENDS_ON_NOTHING ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
 
@@ -66,7 +66,7 @@ static void describe(const struct code_case *code, const struct traffic_row *row
                      struct wording *say)
 {
     bool is_shared = row->space == SPACE_SHARED;
-    const struct request_totals *totals = &row->totals;
+    const struct request_totals *totals = &row->worst;
     code_name_place(say, access_kind_name(row->kind));
     text_addf(&say->facts,
               is_shared ? " takes %s passes over the banks of shared memory, where %s would do"
@@ -78,6 +78,16 @@ static void describe(const struct code_case *code, const struct traffic_row *row
     else if (row->stride && abs(row->stride) != row->bytes)
         text_addf(&say->facts, ": neighbouring threads are %d bytes apart", abs(row->stride));
     json_put_decimal(&say->finding->figures, "excess", excess_of(totals), 3);
+}
+
+/*
+ * Triton gives each thread 16 neighbouring bytes, and moves them one element at a time if a mask
+ * could end among them. The cache then makes up for most of that, unless the elements are narrow.
+ */
+static bool is_only_unvectorised(const struct code_case *code, const struct traffic_row *row)
+{
+    return row->space == SPACE_GLOBAL && row_is_filled(row) && row->bytes >= (int)sizeof(float) &&
+           code_is_triton(code, row->place);
 }
 
 void find_wasted_accesses(struct code_case *code, enum space space,
@@ -94,7 +104,7 @@ void find_wasted_accesses(struct code_case *code, enum space space,
     for (int i = 0; i < rows->count; i++) {
         const struct traffic_row *row = &rows->items[i];
         double part = is_wasteful(row, space) ? part_of_line(rows, i, &waste) : 0;
-        if (part < NOTABLE_PART)
+        if (part < NOTABLE_PART || is_only_unvectorised(code, row))
             continue;
         struct wording say = code_finding(code, row->place, severity_of(code, row, &waste));
         describe(code, row, &say);

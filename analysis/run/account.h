@@ -74,7 +74,7 @@ struct gap_edge {
     struct site *site; /* NULL if it is not known */
     enum stream_op op;
     uint64_t bytes;
-    bool is_pinned;
+    bool is_pinned, is_gloos;
 };
 
 /* Polls have found the GPU idle, and it has had no work since. */
@@ -171,6 +171,7 @@ struct gpu_account {
     struct host_work unplaced; /* it ended at calls that have no Python line */
     struct lead leads[LEADS];  /* the latest first */
     struct emptied_pool pool;
+    uint64_t largest_pool_bytes;
     struct claim *copier; /* the line of its latest small copies; may be NULL */
     double copy_share;    /* that those have of its latest work */
     bool has_small_copy;  /* `before` is one, which counts unless the host waits for it */

@@ -47,6 +47,7 @@ struct site *catalog_site(struct catalog *catalog, uint64_t key, const struct pl
     site->place.python_file = kept(catalog, place->python_file, NULL);
     site->place.entry = kept(catalog, place->entry, NULL);
     site->is_in_library = is_called_library(place->frames[0].library);
+    site->framework = framework_at(place);
     site->entry_role = place->entry ? role_of_entry(place->entry) : ENTRY_OTHER;
     site->place.range = kept(catalog, place->range, NULL);
     for (int i = 0; i < place->frame_count; i++) {

@@ -16,6 +16,7 @@ enum gap_shape {
     GAP_BEFORE_UPLOAD,
     GAP_AFTER_DOWNLOAD,
     GAP_ROUND_TRIP,
+    GAP_IN_GLOO,
     GAP_SHAPES,
 };
 

@@ -21,6 +21,7 @@ enum event_kind {
     EVENT_GRAPH_NODE,    /* node */
     EVENT_GRAPH_ENABLED, /* node_switch */
     EVENT_GRAPH_END,     /* graph */
+    EVENT_MEMORY,        /* memory; in a call that does not make the host wait */
     /* The rest are calls in which the host waited, and fill `wait`. */
     EVENT_STREAM_SYNC,
     EVENT_EVENT_SYNC,
@@ -75,6 +76,7 @@ struct event {
             bool has_wait;  /* its call blocked the host, and that event follows */
             bool is_pinned; /* known only of a large copy that blocks */
             bool prefetches;
+            bool is_gloos; /* a copy by one of the threads of PyTorch's gloo backend */
         } work;
         struct PAYLOAD {
             uintptr_t handle;
@@ -99,6 +101,16 @@ struct event {
             uint32_t index;
             bool enabled;
         } node_switch;
+        struct PAYLOAD memory_event {
+            uintptr_t handle; /* an address, or what cuMemCreate gave */
+            union PAYLOAD {
+                struct site *site; /* that made it; may be NULL */
+                uintptr_t address; /* of a mapping */
+            };
+            uint64_t bytes;
+            uint8_t change, resource; /* enum memory_change, enum resource */
+            int8_t ordinal;           /* of the GPU that holds it; -1 if none is known to */
+        } memory;
         struct PAYLOAD {
             union PAYLOAD {
                 uintptr_t stream;

@@ -20,6 +20,8 @@ static void list_configuration(struct run *run, struct configuration *configurat
     }
     run->configuration_count++;
     run->account.has_python |= configuration->site && configuration->site->place.python_file;
+    if (!run->framework && configuration->site)
+        run->framework = configuration->site->framework;
     configuration->next = kernel->configurations;
     kernel->configurations = configuration;
     configuration->first_grid = grid;

@@ -18,6 +18,8 @@ enum {
 
 static enum gap_shape shape_of(struct gap_edge before, struct gap_edge after)
 {
+    if (after.is_gloos)
+        return GAP_IN_GLOO;
     if (is_large(before, OP_COPY_OUT))
         return is_large(after, OP_COPY_IN) ? GAP_ROUND_TRIP : GAP_AFTER_DOWNLOAD;
     return after.op == OP_COPY_IN ? GAP_BEFORE_UPLOAD : GAP_BETWEEN_KERNELS;
@@ -189,7 +191,7 @@ static struct gap_edge edge_of(const struct event *event, struct site *site)
         return (struct gap_edge){site, OP_KERNEL};
     return (struct gap_edge){site, event->work.op,
                              event->work.op == OP_GRAPH ? 0 : event->work.bytes,
-                             event->work.is_pinned};
+                             event->work.is_pinned, event->work.is_gloos};
 }
 
 void gap_add_work(struct run *run, struct gpu_account *gpu, const struct event *event,

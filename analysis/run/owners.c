@@ -70,19 +70,29 @@ static const struct owner {
 
     /* These name no owner, but tell what a kernel does. */
     {NULL, SYMBOL, "*{backward,Backward,wgrad,multi_tensor_apply}*", .trains = true},
-    {NULL, SYMBOL, "*{nchwToNhwc,nhwcToNchw}Kernel*", ROLE_CHANGE_OF_LAYOUT},
+    {NULL, SYMBOL, "*{nchwToNhwc{,3To4},nhwcToNchw}Kernel*", ROLE_CHANGE_OF_LAYOUT},
     {NULL, SYMBOL, "sm#*_xmma_{fprop,dgrad,wgrad}*_f32f32_f32f32_f32_*", ROLE_FP32_CONVOLUTION},
-    {NULL, SYMBOL, "*{implicit_convolve_sgemm,dgrad_engine,wgrad_alg#_engine{,_NHWC}}If*",
+    {NULL, SYMBOL, "*{implicit,explicit,precomputed}_convolve{,Nd}_sgemmIf*",
      ROLE_FP32_CONVOLUTION},
-    {NULL, SYMBOL, "{volta,turing,ampere}_scudnn_*", ROLE_FP32_CONVOLUTION},
-    {NULL, SYMBOL, "{sm#*_xmma_,*cutlass_tensorop_*}{fprop,dgrad,wgrad}*", ROLE_TENSOR_CONVOLUTION},
+    {NULL, SYMBOL, "*{dgrad,wgrad}{,_alg#}{,_nd}{,_float}_engine{,_NHWC}If*",
+     ROLE_FP32_CONVOLUTION},
+    {NULL, SYMBOL, "*convolve_common_engine_float_NHWCIf*", ROLE_FP32_CONVOLUTION},
+    {NULL, SYMBOL, "{,_#x_cudnn_}{volta,turing,ampere}_scudnn_*", ROLE_FP32_CONVOLUTION},
+    {NULL, SYMBOL, "{sm#*_xmma_,*cutlass{,3x_sm#*}_tensorop_*}{fprop,dgrad,wgrad,deconv}*",
+     ROLE_TENSOR_CONVOLUTION},
+    {NULL, SYMBOL, "{,_#x_cudnn_}{volta,turing,ampere}_{,fp16_}{s,h}#*cudnn_*",
+     ROLE_TENSOR_CONVOLUTION},
+    {NULL, SYMBOL, "*ImplicitGemmConvolution*TensorOp*", ROLE_TENSOR_CONVOLUTION},
     {NULL, SYMBOL, "sm#*_xmma_gemm_f32f32_f32f32_f32_*", ROLE_FP32_PRODUCT},
-    {NULL, SYMBOL, "{volta,turing,ampere}_sgemm_*", ROLE_FP32_PRODUCT},
-    {NULL, SYMBOL, "*{_simt_sgemm_,sgemm_largek_}*", ROLE_FALLBACK_PRODUCT},
-    {NULL, SYMBOL, "{sm#*_xmma_gemm_f32f32_tf32f32_,*_tensorop_s1688gemm_#}*", ROLE_TF32_PRODUCT},
+    {NULL, SYMBOL, "{volta,turing,ampere}_sgemm_#*", ROLE_FP32_PRODUCT},
+    {NULL, SYMBOL, "*{_simt_sgemm_,sgemm_largek_,magma_sgemmEx_kernelIfff}*", ROLE_FP32_PRODUCT},
+    {NULL, SYMBOL, "{sm#*_xmma_gemm_{,t}f32f32_tf32f32_,nvjet_{,sm#*_}sss_}*", ROLE_TF32_PRODUCT},
+    {NULL, SYMBOL, "*_tensorop_s{#*tf32gemm_,1688{,f16,bf16}gemm_{,forwardCompat_}#}*",
+     ROLE_TF32_PRODUCT},
 };
 
 static const char creating_entries[] = "{{cu,nv}*Create*,cufft*Plan*,ncclCommInit*}";
+static const char copying_entries[] = "cublas{Set,Get}{Vector,Matrix}*";
 static const char destroying_entries[] = "{cu,nv,nccl}*Destroy*";
 
 /* Where frameworks keep what they compiled, under file names that tell nothing. */
@@ -237,6 +247,12 @@ bool is_training_kernel(const char *symbol)
     return false;
 }
 
+bool is_framework_package(const char *path)
+{
+    return matches_whole(
+        "{torch,triton,jax,jaxlib,cupy,cupyx,numba,numba_cuda,cuda,tensorflow,warplint}/*", path);
+}
+
 enum kernel_role role_of_kernel(const char *symbol)
 {
     for (const struct owner *row = owners; row < owners + COUNT_OF(owners); row++)
@@ -258,23 +274,37 @@ bool is_called_library(const char *path)
     return owner && !matches_whole("{PyTorch,XLA,TensorFlow}", owner);
 }
 
-const char *framework_at(const struct place *place)
+enum framework framework_at(const struct place *place)
 {
+    static const char *const libraries[FRAMEWORKS] = {
+        [PYTORCH] = "{,*/}lib{torch,c10}{,_*,-*}.so*",
+        [JAX] = "{{,*/}xla_cuda_plugin*,*/jaxlib/*}",
+        [CUPY] = "*/cupy{,x,_backends}/*",
+        [TENSORFLOW] = "{,*/}libtensorflow*",
+    };
     for (int i = 0; i < place->frame_count; i++)
-        if (owner_of("", place->frames[i].library) && !is_called_library(place->frames[i].library))
-            return owner_of("", place->frames[i].library);
-    return "";
+        for (enum framework framework = PYTORCH; framework < FRAMEWORKS; framework++)
+            if (matches_whole(libraries[framework], place->frames[i].library))
+                return framework;
+    return NATIVE;
 }
 
-bool is_in_jax(const struct site *site)
+bool is_called_for_cudnn(const struct place *place)
 {
-    return site && site->place.python_file && strcmp(framework_at(&site->place), "XLA") == 0;
+    return library_matches("libcudnn*", place->frames[0].library) ||
+           (place->entry && starts_with(place->entry, "cudnn"));
+}
+
+bool is_librarys_own_copy(const struct site *site)
+{
+    return site->is_in_library &&
+           !(site->place.entry && matches_whole(copying_entries, site->place.entry));
 }
 
 /* torch.cuda.synchronize() is one frame of a package; a model library's loop is many. */
 bool is_deep_in_package(const struct place *place)
 {
-    return place->python_file && place->package_depth >= 3;
+    return place->python_file && place->package_depth >= DEEP_IN_PACKAGE;
 }
 
 /* PyTorch makes its calls for the user's line; cuSOLVER's, say, are its own business. */

@@ -3,13 +3,16 @@
 
 #include "analysis/run/site.h"
 
+enum {
+    DEEP_IN_PACKAGE = 3 /* frames */
+};
+
 /* What a kernel does, to judge by its name. */
 enum kernel_role {
     ROLE_UNKNOWN,
 
     ROLE_FP32_PRODUCT,
-    ROLE_FALLBACK_PRODUCT, /* in fp32, which the library also uses for odd shapes with TF32 on */
-    ROLE_TF32_PRODUCT,
+    ROLE_TF32_PRODUCT, /* of fp32 data on tensor cores, in TF32 or a narrower format */
     ROLE_FP32_CONVOLUTION,
     ROLE_TENSOR_CONVOLUTION,
     ROLE_CHANGE_OF_LAYOUT,
@@ -31,14 +34,17 @@ const char *builder_of(const char *symbol, const char *file);
 bool is_toolkit_header(const char *path);
 /* Whether it belongs to a backward pass or an optimiser, to judge by its name. */
 bool is_training_kernel(const char *symbol);
+/* `path` starts with the name of an installed Python package. */
+bool is_framework_package(const char *path);
 enum kernel_role role_of_kernel(const char *symbol);
 enum entry_role role_of_entry(const char *function);
 /* A vendor's library that programs call, as cuBLAS is, and not a framework that calls for them. */
 bool is_called_library(const char *path);
-/* "PyTorch", "XLA", "TensorFlow", or "" if none of them is on the stack. */
-const char *framework_at(const struct place *place);
-/* `site` may be NULL. */
-bool is_in_jax(const struct site *site);
+enum framework framework_at(const struct place *place);
+/* cuDNN does some convolutions as matrix products, with its own kernels or through cuBLAS. */
+bool is_called_for_cudnn(const struct place *place);
+/* A library clears and copies its own small buffers, which no caller can join. */
+bool is_librarys_own_copy(const struct site *site);
 bool is_deep_in_package(const struct place *place);
 /* Whether the user can change a call that is made there. */
 bool place_is_the_users(const struct place *place);

@@ -81,7 +81,8 @@ struct run {
     struct grid_group *groups, *last_group;
     size_t kernel_count, name_count, configuration_count, group_count;
     uint64_t stamps; /* records of timing events */
-    uint64_t allocations, broken_captures;
+    uint64_t broken_captures;
+    bool has_lost_context;        /* to a fault, and has not started another since */
     const struct site *last_site; /* at which the program was seen; may be NULL */
 
     /* As of the last estimates_refresh. */
@@ -106,6 +107,7 @@ struct run {
         unsigned context; /* whose samples can wait while other contexts use up the numbers */
     } tickets[TICKETS];
     struct last_copy last_copies[TRACKED_THREADS];
+    enum framework framework; /* the first that was seen to launch a kernel */
     struct launch_run launch_runs[TRACKED_THREADS];
     struct full_queues full_queues;
     struct recorded_event {

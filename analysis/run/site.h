@@ -51,12 +51,24 @@ enum entry_role {
     ENTRY_DESTROYS,
 };
 
+/* In whose words advice is given. */
+enum framework {
+    NATIVE,
+    PYTHON, /* with none of the frameworks below */
+    PYTORCH,
+    JAX,
+    CUPY,
+    TENSORFLOW,
+    FRAMEWORKS,
+};
+
 struct site {
     UT_hash_handle hh;
     uint64_t key; /* calls with the same key are one site */
     struct place place;
     bool is_in_library; /* such as cuBLAS made the call */
     enum entry_role entry_role;
+    enum framework framework; /* whose library is on the stack; NATIVE if none is */
     struct site_stats *stats; /* the rules' own, one for each that counts calls here */
 
     /* The account's. */

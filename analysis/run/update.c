@@ -227,7 +227,12 @@ static enum sync_kind sync_kind_of(enum event_kind kind)
     return kind >= EVENT_BLOCKING_COPY ? SYNC_COPY : (enum sync_kind)(kind - EVENT_STREAM_SYNC);
 }
 
-static struct resource_change add_resource(struct run *run, const struct event *event)
+static struct level level_at(const struct run *run, uint64_t time)
+{
+    return (struct level){time, run_progress(run), run->name_count};
+}
+
+static struct site *add_resource(struct run *run, const struct event *event)
 {
     const struct context *context = run->streams.contexts[event->context];
     uint64_t bytes = (uint64_t)event->wait.kib << 10;
@@ -235,8 +240,8 @@ static struct resource_change add_resource(struct run *run, const struct event *
         bytes > run->managed.largest_bytes && event->wait.site)
         run->managed =
             (struct managed_memory){event->wait.site, bytes, run->managed.was_prefetched};
-    return resources_add(&run->resources, event, context ? context->gpu : NULL,
-                         (struct level){event->time, run_progress(run), run->name_count});
+    return resources_add(&run->resources, event, context ? context->gpu->ordinal : -1,
+                         level_at(run, event->time));
 }
 
 /* In Python, a copy from pageable memory and the wait that follows it are one call. */
@@ -253,10 +258,9 @@ static struct claim *claim_of_tiny_copy(struct run *run, struct gpu_account *gpu
 static void account_for_wait(struct run *run, const struct event *event, unsigned thread)
 {
     struct gpu_account *gpu = account_of(run, event);
-    struct resource_change change =
-        event->kind >= EVENT_ALLOCATION ? add_resource(run, event) : (struct resource_change){0};
+    struct site *maker = event->kind >= EVENT_ALLOCATION ? add_resource(run, event) : NULL;
     if (is_setup_call(event))
-        setups_add(run, gpu, event, thread, change);
+        setups_add(run, gpu, event, thread, maker);
     else if (gpu && is_tiny_copy_wait(run, event, thread))
         waits_add(run, gpu, event, thread,
                   claim_of_tiny_copy(run, gpu, event, &run->last_copies[thread % TRACKED_THREADS]));
@@ -274,7 +278,6 @@ static void add_wait(struct run *run, const struct event *event, unsigned thread
 {
     account_for_wait(run, event, thread);
     suspects_note_wait(run, event, thread);
-    run->allocations += event->kind == EVENT_ALLOCATION;
     run->last_site = event->wait.site ? event->wait.site : run->last_site;
     if (is_no_wait(event))
         return;
@@ -309,7 +312,8 @@ static void note_last_copy(struct last_copy *copy, const struct event *event)
     } else if (event->kind == EVENT_PAGEABLE_COPY) {
         copy->pageable_at = event->wait.site;
         copy->blocked_ns = event->wait.duration;
-    } else if (event->kind != EVENT_SAMPLE && event->kind != EVENT_PLACE && !is_no_wait(event)) {
+    } else if (event->kind != EVENT_SAMPLE && event->kind != EVENT_PLACE &&
+               event->kind != EVENT_MEMORY && !is_no_wait(event)) {
         copy->is_set = false;
     }
 }
@@ -332,6 +336,9 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
     case EVENT_WORK:
         add_work(run, event, thread);
         break;
+    case EVENT_MEMORY:
+        resources_add_memory(&run->resources, &event->memory, level_at(run, event->time));
+        break;
     case EVENT_STREAM_CREATE:
         streams_create(&run->streams, event);
         break;
@@ -339,6 +346,7 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
         streams_destroy(&run->streams, event->context, event->stream.handle);
         break;
     case EVENT_CONTEXT_START:
+        run->has_lost_context = false;
         streams_start_context(&run->streams, event->context, event->gpu);
         break;
     case EVENT_CONTEXT_END:

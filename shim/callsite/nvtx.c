@@ -1,8 +1,10 @@
 #include "shim/callsite/nvtx.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "analysis/time/units.h"
 #include "shim/driver/call.h"
 #include "shim/process/shared_catalog.h"
 
@@ -29,7 +31,7 @@ struct attributes {
 };
 
 struct ranges {
-    int depth;
+    uint64_t depth; /* a program that never closes its regions makes this grow without end */
     char names[16][RANGE_NAME_BYTES];
 };
 
@@ -40,8 +42,8 @@ static atomic_bool has_key;
 const char *nvtx_current_range(void)
 {
     const struct ranges *ranges = has_key ? pthread_getspecific(key) : NULL;
-    int depth = ranges ? ranges->depth : 0;
-    while (depth > 0 && (depth > (int)COUNT_OF(ranges->names) || !ranges->names[depth - 1][0]))
+    uint64_t depth = ranges ? shorter(ranges->depth, COUNT_OF(ranges->names)) : 0;
+    while (depth > 0 && !ranges->names[depth - 1][0])
         depth--;
     return depth ? ranges->names[depth - 1] : NULL;
 }
@@ -86,13 +88,13 @@ static int push(const char *name)
     }
     if (!ranges)
         return -1;
-    if (ranges->depth < (int)COUNT_OF(ranges->names)) {
+    if (ranges->depth < COUNT_OF(ranges->names)) {
         struct text text = TEXT_IN(ranges->names[ranges->depth]);
         text_add(&text, name ? name : "");
     }
     ranges->depth++;
     publish_range();
-    return ranges->depth - 1;
+    return (int)shorter(ranges->depth - 1, INT_MAX);
 }
 
 static int pop(void)
@@ -102,7 +104,7 @@ static int pop(void)
         return -1;
     ranges->depth--;
     publish_range();
-    return ranges->depth;
+    return (int)shorter(ranges->depth, INT_MAX);
 }
 
 static int push_unnamed(void)

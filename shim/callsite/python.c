@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 #include "analysis/base/hash.h"
+#include "analysis/run/owners.h"
+#include "analysis/time/units.h"
+#include "shim/callsite/python_files.h"
 #include "shim/driver/call.h"
 #include "shim/os/objects.h"
 #include "shim/process/gaps.h"
@@ -41,6 +44,7 @@ enum {
     INSTRUCTION_BYTES = 2,
     FIRST_OWNER_WITHOUT_CODE = 3,
     REFERENCE_TAGS = 3,
+    BYTES_TEXT = 32,
 };
 
 struct python {
@@ -106,8 +110,10 @@ static bool find_python(void)
             return false;
         struct python found = {0};
         objects_search(read_if_python, &found);
-        if (found.code_type != python.code_type)
+        if (found.code_type != python.code_type) {
+            python_files_start();
             python = found;
+        }
         looked_in_epoch = epoch;
         atomic_flag_clear(&looking);
     }
@@ -155,34 +161,15 @@ void python_add_file(struct text *out, const void *file)
                                         : ((const uint32_t *)name.data)[i]);
 }
 
-/* torch.compile names its files by a hash, in whatever folder the user has chosen for its cache. */
-static bool is_generated(const char *path)
+static enum python_owner owner_of_file(const void *file)
 {
-    enum {
-        HASH_LENGTH = 52
-    };
-    const char *name = base_name(path);
-    return name[0] == 'c' && strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == HASH_LENGTH &&
-           strcmp(name + HASH_LENGTH, ".py") == 0;
-}
-
-static bool is_installed(const void *file)
-{
-    static const char *const marks[] = {"/site-packages/", "/dist-packages/", "/lib/python3.",
-                                        "/lib64/python3.", "/torchinductor_", "<frozen ",
-                                        "<eval_with_key>"};
     char buffer[512];
     struct characters name = characters_of(file);
-    const char *path = name.data;
-    if (name.width != 1) {
-        struct text text = TEXT_IN(buffer);
-        python_add_file(&text, file);
-        path = buffer;
-    }
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (strstr(path, marks[i]))
-            return true;
-    return is_generated(path);
+    if (name.width == 1)
+        return python_owner_of(name.data);
+    struct text text = TEXT_IN(buffer);
+    python_add_file(&text, file);
+    return python_owner_of(buffer);
 }
 
 /* NULL for a frame that only marks an entry from C. */
@@ -237,14 +224,66 @@ static int line_number(const void *code, int offset)
     return line;
 }
 
-static struct python_line line_of(const void *frame, const void *code)
+/* Code that has been freed may be followed by other code at its address, which differs in these. */
+static uint64_t identity_of(const void *code, uint64_t file_hash)
 {
-    struct python_line line = {FIELD(const void *, code, python.layout->code_file),
-                               line_number(code, offset_in(frame, code))};
-    struct characters name = characters_of(line.file);
-    line.key = hash_mix((uint64_t)hash_bytes(name.data, name.count * name.width) << 32 |
-                        (uint32_t)line.line);
+    enum {
+        ENDS_BYTES = 32
+    };
+    /* The name lies between the file and the table of lines, and from 3.11 on a longer one too. */
+    int fields = python.layout->minor == 10 ? 2 : 3;
+    const char *table = FIELD(const char *, code, python.layout->code_file + fields * 8);
+    size_t length = OBJECT_FIELD(size_t, table, OBJECT_LENGTH);
+    size_t some = shorter(length, ENDS_BYTES);
+    const char *bytes = &OBJECT_FIELD(char, table, BYTES_TEXT);
+    uint64_t marks[] = {(uintptr_t)code,
+                        (uintptr_t)table,
+                        length,
+                        file_hash,
+                        (uint64_t)line_number(code, -1),
+                        hash_bytes(bytes, some),
+                        hash_bytes(bytes + length - some, some)};
+    uint64_t identity = 0;
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        identity = hash_mix(identity ^ marks[i]);
+    return identity;
+}
+
+/* Python reads its table of lines from the start each time, which is slow far into long code. */
+static int remembered_line(const void *code, int offset, uint64_t file_hash)
+{
+    enum {
+        NEAR_OFFSET = 256,
+        LINE_BITS = 24,
+    };
+    static _Atomic uint64_t lines[1024]; /* each has the top of its key above its line */
+    if (offset < NEAR_OFFSET)
+        return line_number(code, offset);
+    uint64_t key = hash_mix(identity_of(code, file_hash) + (uint64_t)offset);
+    _Atomic uint64_t *place = &lines[key % COUNT_OF(lines)];
+    uint64_t known = atomic_load_explicit(place, memory_order_relaxed);
+    if (known >> LINE_BITS == key >> LINE_BITS)
+        return (int)(known % (1 << LINE_BITS));
+    int line = line_number(code, offset);
+    if (line >= 0 && line < 1 << LINE_BITS)
+        atomic_store_explicit(place, key >> LINE_BITS << LINE_BITS | (uint64_t)line,
+                              memory_order_relaxed);
     return line;
+}
+
+/* A frame that has code, and how many such lie below it. */
+struct level_of_stack {
+    const void *frame, *code;
+    int depth;
+};
+
+static struct python_line line_of(struct level_of_stack at)
+{
+    const void *file = FIELD(const void *, at.code, python.layout->code_file);
+    struct characters name = characters_of(file);
+    uint64_t file_hash = hash_bytes(name.data, name.count * name.width);
+    int line = remembered_line(at.code, offset_in(at.frame, at.code), file_hash);
+    return (struct python_line){file, line, at.depth, hash_mix(file_hash << 32 | (uint32_t)line)};
 }
 
 static const void *innermost_frame(void)
@@ -260,25 +299,39 @@ static const void *innermost_frame(void)
     return frame;
 }
 
+static struct python_line line_above(struct level_of_stack at, struct level_of_stack innermost)
+{
+    struct python_line line = line_of(at);
+    line.key += at.depth ? hash_mix(line_of(innermost).key) : 0;
+    return line;
+}
+
 struct python_line python_find_line(void)
 {
-    struct python_line innermost = {0};
-    int depth = 0;
-    for (const void *frame = innermost_frame(); frame && depth < DEEPEST_FRAME;
-         frame = FIELD(const void *, frame, python.layout->previous)) {
-        const void *code = code_of(frame);
-        if (!code)
+    static atomic_bool has_own_code;
+    struct level_of_stack innermost = {0};
+    struct level_of_stack in_package = {0};
+    struct level_of_stack at = {innermost_frame()};
+    for (; at.frame && at.depth < DEEPEST_FRAME;
+         at.frame = FIELD(const void *, at.frame, python.layout->previous)) {
+        if (!(at.code = code_of(at.frame)))
             continue;
-        if (!innermost.file)
-            innermost = line_of(frame, code);
-        if (!is_installed(FIELD(const void *, code, python.layout->code_file))) {
-            struct python_line line = depth ? line_of(frame, code) : innermost;
-            line.key += depth ? hash_mix(innermost.key) : 0;
-            line.package_depth = depth;
-            return line;
+        innermost = at.depth ? innermost : at;
+        enum python_owner owner =
+            owner_of_file(FIELD(const void *, at.code, python.layout->code_file));
+        if (owner == OWN_CODE) {
+            if (!has_own_code)
+                has_own_code = true;
+            return line_above(at, innermost);
         }
-        depth++;
+        in_package = owner == PACKAGE_CODE && !in_package.code ? at : in_package;
+        at.depth++;
     }
-    /* With no code of the user's at all, an installed program is the user's program. */
-    return innermost;
+    /* With no code of the user's in the whole process, an installed program is the user's program.
+     */
+    if (in_package.code && !has_own_code)
+        return line_above(in_package, innermost);
+    /* Otherwise it is a library's own thread, and nothing on it is the user's to change. */
+    innermost.depth = DEEP_IN_PACKAGE;
+    return innermost.code ? line_of(innermost) : (struct python_line){0};
 }

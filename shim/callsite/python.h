@@ -16,6 +16,6 @@ struct python_line {
     uint64_t key; /* tells lines apart, and places within a package that one line leads to */
 };
 
-/* The innermost line outside installed packages; failing that, the innermost. */
+/* The innermost line of the program's own; failing that, the innermost. */
 struct python_line python_find_line(void);
 void python_add_file(struct text *out, const void *file);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "analysis/gpu/fit.h"
+#include "analysis/run/resource.h"
 #include "shim/driver/cuda_api.h"
 #include "shim/os/compiler.h"
 
@@ -47,10 +48,11 @@ struct call {
     /* From the hook's "before" to its "after". */
     uint64_t began; /* ticks */
     void *kept;
-    struct site *site; /* of a wait, found before it so that a hang can name it */
-    uintptr_t graph;   /* the id of one that is launched; 0 if it is not known */
-    size_t bytes;      /* that an allocation asks for */
-    bool is_for_host;  /* and of whose memory */
+    struct site *site;     /* of a wait, found before it so that a hang can name it */
+    uintptr_t graph;       /* the id of one that is launched; 0 if it is not known */
+    size_t bytes;          /* that an allocation asks for */
+    enum memory_home home; /* and of whose memory */
+    int ordinal;           /* of that GPU, if the call names one; otherwise -1 */
     bool holds_lock;
     bool reads_arguments; /* of a launch whose turn has come */
     CUdevice device;

@@ -40,14 +40,28 @@ bool driver_is_at_least(int version)
     return ASK(cuDriverGetVersion, &own) && own >= version;
 }
 
+/* Makes one call, in the mode in which it leaves other threads' captures alone. */
+#define RETURN_RELAXED(name, ...)                              \
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED; \
+    if (!ASK(cuThreadExchangeStreamCaptureMode, &mode))        \
+        return CUDA_ERROR_NOT_SUPPORTED;                       \
+    CUresult status = DRIVER(name, __VA_ARGS__);               \
+    (void)DRIVER(cuThreadExchangeStreamCaptureMode, &mode);    \
+    return status
+
 CUresult driver_query_event(CUevent event)
 {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    if (!ASK(cuThreadExchangeStreamCaptureMode, &mode))
-        return CUDA_ERROR_NOT_SUPPORTED;
-    CUresult status = DRIVER(cuEventQuery, event);
-    (void)DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-    return status;
+    RETURN_RELAXED(cuEventQuery, event);
+}
+
+CUresult driver_query_memory(size_t *free_bytes, size_t *total_bytes)
+{
+    RETURN_RELAXED(cuMemGetInfo_v2, free_bytes, total_bytes);
+}
+
+CUresult driver_query_pool(CUmemoryPool pool, CUmemPool_attribute attribute, cuuint64_t *value)
+{
+    RETURN_RELAXED(cuMemPoolGetAttribute, pool, attribute, value);
 }
 
 CUresult driver_query_stream(CUcontext context, CUstream stream)

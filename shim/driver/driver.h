@@ -6,8 +6,8 @@
 
 /*
  * All of these are safe during a graph capture, on any thread. cuStreamGetId, cuStreamGetFlags,
- * cuStreamQuery and cuEventQuery are not: they destroy the host's capture. The last two are here
- * only for driver_query_stream and driver_query_event, and cuMemHostRegister for driver_register.
+ * cuStreamQuery, cuEventQuery and the questions about memory and pools are not: they destroy the
+ * host's capture. Those that are here are for the functions below, which make them in relaxed mode.
  */
 #define DRIVER_QUERIES(QUERY)                          \
     QUERY(cuDriverGetVersion)                          \
@@ -20,6 +20,7 @@
     QUERY(cuDeviceGetAttribute)                        \
     QUERY(cuDeviceGetName)                             \
     QUERY(cuDeviceTotalMem_v2)                         \
+    QUERY(cuMemGetInfo_v2)                             \
     QUERY(cuDeviceGetMemPool)                          \
     QUERY(cuMemPoolGetAttribute)                       \
     QUERY(cuDevicePrimaryCtxGetState)                  \
@@ -85,5 +86,8 @@ CUresult driver_query_stream(CUcontext context, CUstream stream);
 /* Maps memory of ours into the current context, in relaxed mode. Returns its address there, or 0.
  */
 CUdeviceptr driver_register(void *memory, size_t bytes);
+/* These two are in relaxed mode too. The first is about the current context's GPU. */
+CUresult driver_query_memory(size_t *free_bytes, size_t *total_bytes);
+CUresult driver_query_pool(CUmemoryPool pool, CUmemPool_attribute attribute, cuuint64_t *value);
 /* Takes an explicit handle. */
 bool stream_is_capturing(CUstream stream);

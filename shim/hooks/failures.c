@@ -5,6 +5,7 @@
 #include "analysis/pipeline/failures.h"
 #include "analysis/rules/failure_words.h"
 #include "shim/callsite/sites.h"
+#include "shim/hooks/memory.h"
 #include "shim/output/helper.h"
 #include "shim/process/shared_catalog.h"
 #include "shim/timing/faults.h"
@@ -43,9 +44,9 @@ static bool is_kernel_launch(const struct call *call)
 /* The host waits briefly until an urgent one is logged, since it may abort next. */
 static void add(struct failure *failure, const void *about, bool is_urgent)
 {
-    bool is_first = linter_add_failure(open_linter(), failure, about);
+    bool is_news = linter_add_failure(open_linter(), failure, about);
     close_linter();
-    if (is_first && is_urgent)
+    if (is_news && is_urgent)
         helper_flush();
 }
 
@@ -75,7 +76,7 @@ static void add_capture(const struct call *call, struct failure failure)
 
 /* No driver call may be made from here on, since this also runs inside the driver. */
 static void take_in(const struct call *call, struct thread *thread, const char *status_name,
-                    unsigned context)
+                    unsigned context, struct shortage shortage)
 {
     struct failure failure = {FAILURE_CALL,
                               (int)call->status,
@@ -83,14 +84,13 @@ static void take_in(const struct call *call, struct thread *thread, const char *
                               thread->reason_status == (int)call->status ? thread->reason : NULL,
                               call->site ? call->site : site_of(call, &thread->stacks),
                               thread->id,
-                              .bytes = call->bytes};
+                              .shortage = shortage};
     if (sticky_error_words(failure.status)) {
         if (faults_add(&failure, context))
             helper_flush();
     } else if (is_about_capture(call->status)) {
         add_capture(call, failure);
     } else {
-        failure.gpu = call->is_for_host || context == NO_CONTEXT ? NULL : context_gpu(context);
         failure.details = calloc(1, sizeof(*failure.details));
         add(&failure, failure.site, call->status == CUDA_ERROR_OUT_OF_MEMORY);
     }
@@ -118,8 +118,11 @@ void on_failure(const struct call *call)
     thread->is_asking = true;
     unsigned context =
         call->bytes || sticky_error_words((int)call->status) ? current_context(thread) : NO_CONTEXT;
+    struct shortage shortage = call->bytes && call->status == CUDA_ERROR_OUT_OF_MEMORY
+                                   ? shortage_of(call, context)
+                                   : (struct shortage){0};
     thread->is_asking = false;
-    take_in(call, thread, status_name, context);
+    take_in(call, thread, status_name, context, shortage);
 }
 
 /* From "Returning 2 (CUDA_ERROR_OUT_OF_MEMORY) from cuMemAlloc_v2", cut up in place. */
@@ -161,7 +164,7 @@ static void take_in_unwatched(const struct verdict_line *verdict, const void *in
     if (name && this_thread())
         take_in(
             &(struct call){name, caller_outside(in_driver), .was_looked_up = true, verdict->status},
-            local.thread, verdict->status_name, NO_CONTEXT);
+            local.thread, verdict->status_name, NO_CONTEXT, (struct shortage){0});
     local.inside = false;
 }
 

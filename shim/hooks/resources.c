@@ -8,14 +8,12 @@
 
 enum {
     MOST_KIB = (1 << 28) - 1,
-    /* A pool that has the memory answers in about 2 us, and one that must map it in 70 or more. */
-    MAPPING_MICROSECONDS = 20,
 };
 
 static void add(const struct call *call, enum event_kind kind, enum resource resource,
                 uintptr_t handle, size_t bytes, uint64_t ticks)
 {
-    if (resource_kind(resource)->has_size)
+    if (resource_has_size(resource))
         hot.memory_epoch++;
     struct thread *thread = recorder_of(call);
     if (!thread)
@@ -56,31 +54,14 @@ void on_freed(const struct call *call, enum resource resource, uintptr_t handle)
     add(call, EVENT_FREE, resource, handle, 0, ticks_since(call));
 }
 
+void on_pool_refilled(const struct call *call, size_t bytes, uint64_t ticks)
+{
+    add(call, EVENT_ALLOCATION, RESOURCE_EMPTIED_POOL, 0, bytes, ticks);
+}
+
 void on_first_use(const struct call *call, enum resource resource, uintptr_t handle)
 {
     add(call, EVENT_FIRST_USE, resource, handle, 0, ticks_since(call));
-}
-
-static bool pool_of_stream(const struct call *call, CUstream stream, CUmemoryPool *pool)
-{
-    CUdevice device;
-    CUcontext context = context_handle(resolve_stream(local.thread, call, stream).context);
-    return context && ask_device_of(context, &device) && ASK(cuDeviceGetMemPool, pool, device);
-}
-
-/* Only an allocation that had to map memory is looked at, so the others cost next to nothing. */
-void on_pool_allocation(const struct call *call, CUmemoryPool pool, CUstream stream)
-{
-    uint64_t ticks = ticks_since(call);
-    cuuint64_t held;
-    cuuint64_t kept;
-    if (ticks < MAPPING_MICROSECONDS * clock_ticks_a_microsecond() || hot.open_captures ||
-        !recorder_of(call) || !(pool || pool_of_stream(call, stream, &pool)) ||
-        !ASK(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &held) ||
-        !ASK(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept))
-        return;
-    add(call, EVENT_ALLOCATION, held > kept ? RESOURCE_EMPTIED_POOL : RESOURCE_POOL,
-        (uintptr_t)pool, held, ticks);
 }
 
 static _Atomic(CUgraph) lent_graphs[64];

@@ -11,8 +11,9 @@ void on_made(const struct call *call, enum resource resource, const void *made, 
 /* `handle` is 0 if the call does not say what it frees. */
 void on_freed(const struct call *call, enum resource resource, uintptr_t handle);
 void on_first_use(const struct call *call, enum resource resource, uintptr_t handle);
-/* `pool` is NULL for the current one of the stream's GPU. */
-void on_pool_allocation(const struct call *call, CUmemoryPool pool, CUstream stream);
+/* An allocation took `ticks` to make a pool `bytes` large, which is over its release threshold. */
+void on_pool_refilled(const struct call *call, size_t bytes, uint64_t ticks);
+
 /* A capture may go into a graph that the program has already, or that another graph owns. */
 void on_capture_into(const struct call *call, CUgraph graph);
 void on_captured_graph(const struct call *call, const CUgraph *graph);

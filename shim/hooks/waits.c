@@ -17,13 +17,6 @@ void before_sync(struct call *call)
     before_wait(call);
 }
 
-void before_allocation(struct call *call, size_t bytes, bool is_for_host)
-{
-    call->bytes = bytes;
-    call->is_for_host = is_for_host;
-    before_wait(call);
-}
-
 uint64_t ticks_since(const struct call *call)
 {
     uint64_t now = call->began ? clock_ticks() : 0;
@@ -149,6 +142,7 @@ ALWAYS_INLINE void add_transfer(const struct call *call, struct transfer transfe
     struct stream_ref ref = {event->work.stream, event->context};
     event->work.bytes = transfer.bytes;
     event->work.is_pinned = transfer.is_pinned;
+    event->work.is_gloos = local.thread->is_gloos;
     end_work(event, call->began + ticks);
     if (wait == EVENT_WORK)
         return;

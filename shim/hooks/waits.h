@@ -28,7 +28,6 @@ struct transfer {
 void before_wait(struct call *call);
 /* For a call that always waits for the GPU, which is at work while the place is being found. */
 void before_sync(struct call *call);
-void before_allocation(struct call *call, size_t bytes, bool is_for_host);
 /* It is timed only if it may block. */
 void before_async_copy(struct call *call, struct copy_end to, struct copy_end from);
 /* 0 if the call was not timed. */

@@ -5,6 +5,7 @@
 #include "shim/hooks/graphs.h"
 #include "shim/hooks/launches.h"
 #include "shim/hooks/lifetimes.h"
+#include "shim/hooks/memory.h"
 #include "shim/hooks/resources.h"
 #include "shim/hooks/streams.h"
 #include "shim/hooks/waits.h"

@@ -65,3 +65,11 @@ static inline struct moment clock_moment(void)
     }
     return best;
 }
+
+/* This is how pthread_getcpuclockid makes the clock, and it is safe after the thread has ended. */
+static inline uint64_t cpu_ns_of(int thread)
+{
+    struct timespec time = {0};
+    clock_gettime((clockid_t)(~(unsigned)thread << 3 | 6), &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}

@@ -171,7 +171,7 @@ static void load_suppressions(void)
 /* Judging goes over every kernel, so it is held to a hundredth of the helper's time. */
 static void judge(struct linter *linter, enum update update, uint64_t now, bool reporting)
 {
-    bool recently_active = now - output.active_at < RECENT;
+    bool recently_active = now - output.active_at < RECENT || linter->awaits_recovery;
     bool is_due = update == UPDATE_ROUTINE && now >= output.judging_due_at && recently_active;
     if (!is_due && !reporting && update != UPDATE_LAST)
         return;

@@ -38,6 +38,7 @@ static struct nvml {
     bool enabled, was_tried, is_ready;
     uint64_t due_at;
     int (*find_device)(const char *bus, void **device);
+    int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
     int (*make_sample)(void **sample);
     int (*take_sample)(void *device, void *sample);
     int (*get_metrics)(struct metrics *metrics);
@@ -66,6 +67,7 @@ static void load(void)
     if (!start)
         return;
     nvml.find_device = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
+    nvml.get_mig_mode = dlsym(library, "nvmlDeviceGetMigMode");
     nvml.make_sample = dlsym(library, "nvmlGpmSampleAlloc");
     nvml.take_sample = dlsym(library, "nvmlGpmSampleGet");
     nvml.get_metrics = dlsym(library, "nvmlGpmMetricsGet");
@@ -73,11 +75,21 @@ static void load(void)
                     start() == NVML_SUCCESS;
 }
 
+/* The bus leads to the whole GPU, whose counters are not those of the process's own instance. */
+static bool is_split_by_mig(void *device)
+{
+    unsigned current = 0;
+    unsigned pending;
+    return nvml.get_mig_mode && nvml.get_mig_mode(device, &current, &pending) == NVML_SUCCESS &&
+           current;
+}
+
 static bool open_device(struct device *device, int ordinal)
 {
     char bus[32];
     if (!device->was_tried && !(ASK(cuDeviceGetPCIBusId, bus, (int)sizeof(bus), ordinal) &&
                                 nvml.find_device(bus, &device->handle) == NVML_SUCCESS &&
+                                !is_split_by_mig(device->handle) &&
                                 nvml.make_sample(&device->samples[0]) == NVML_SUCCESS &&
                                 nvml.make_sample(&device->samples[1]) == NVML_SUCCESS))
         device->handle = NULL;

@@ -52,14 +52,6 @@ void poller_after_fork(void)
     poller = (struct poller){0};
 }
 
-/* This is how pthread_getcpuclockid makes the clock, and it is safe after the thread has ended. */
-static uint64_t cpu_ns_of(int thread)
-{
-    struct timespec time = {0};
-    clock_gettime((clockid_t)(~(unsigned)thread << 3 | 6), &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 /* Of the thread that feeds the GPU, and of the main one, for which that may only be working. */
 static uint64_t cpu_used(struct cpu_reading *last, unsigned feeder)
 {

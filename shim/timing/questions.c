@@ -11,6 +11,8 @@
 
 /* A launch that takes longer than this is waiting for room in the queue. */
 #define LONGEST_LAUNCH (40 * MICROSECOND)
+/* A thread that spins gets a CPU within this time, even on a busy machine. */
+#define LONGEST_TURN_LOST (200 * MILLISECOND)
 
 void questions_list(struct questions *questions, const struct run *run, uint64_t unasked_gpus)
 {
@@ -44,12 +46,38 @@ static bool is_stuck_launching(const struct thread *thread, unsigned context)
     return false;
 }
 
-static bool has_full_queue(unsigned context)
+/* Of the threads that are in the driver. */
+static uint64_t cpu_ns_in_driver(void)
 {
+    uint64_t ns = 0;
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-        if (thread->launching == context + 1 && is_stuck_launching(thread, context))
-            return true;
-    return false;
+        ns += thread->launching || thread->call ? cpu_ns_of(thread->id) : 0;
+    return ns;
+}
+
+/*
+ * A launch that waits for room in the queue spins. One that sleeps is held by the driver itself,
+ * as in a process that cuda-checkpoint has locked, and says nothing about the GPU.
+ */
+static bool is_held_by_driver(void)
+{
+    static uint64_t cpu_ns, changed_at;
+    uint64_t now = clock_ns();
+    uint64_t used = cpu_ns_in_driver();
+    changed_at = used != cpu_ns ? now : changed_at;
+    cpu_ns = used;
+    return now - changed_at >= LONGEST_TURN_LOST;
+}
+
+/* A question would wait as long as a launch that is stuck, so that must answer in its place. */
+static bool launch_answers(unsigned context, enum gpu_state *state)
+{
+    const struct thread *thread = threads_first();
+    while (thread && !(thread->launching == context + 1 && is_stuck_launching(thread, context)))
+        thread = thread->next;
+    if (thread)
+        *state = is_held_by_driver() ? GPU_UNSEEN : GPU_BUSY;
+    return thread;
 }
 
 /* No other thread can name a per-thread stream, but the legacy one answers for it too. */
@@ -86,8 +114,9 @@ void questions_ask(struct questions *questions)
         struct answer *answer = &questions->gpus[one->gpu];
         if (answer->state == GPU_BUSY)
             continue;
-        bool is_full = answer->was_busy && has_full_queue((unsigned)one->key.context);
-        enum gpu_state state = is_full ? GPU_BUSY : ask(one, false);
+        enum gpu_state state;
+        if (!answer->was_busy || !launch_answers((unsigned)one->key.context, &state))
+            state = ask(one, false);
         one->is_done = state == GPU_IDLE;
         answer->state = one->is_done ? answer->state : state;
         answer->streams -= one->is_done && !one->was_waited_for;
@@ -97,8 +126,9 @@ void questions_ask(struct questions *questions)
 void questions_ask_each(struct questions *questions)
 {
     for (struct question *one = questions->list; one < questions->list + questions->count; one++) {
-        enum gpu_state state =
-            has_full_queue((unsigned)one->key.context) ? GPU_BUSY : ask(one, true);
+        enum gpu_state state;
+        if (!launch_answers((unsigned)one->key.context, &state))
+            state = ask(one, true);
         one->is_done = state == GPU_IDLE;
         one->is_busy = state == GPU_BUSY && !one->was_waited_for;
     }

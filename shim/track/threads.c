@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,6 +21,10 @@ struct thread *threads_first(void)
 {
     return first;
 }
+
+enum {
+    THREAD_NAME_BYTES = 16
+};
 
 static void on_thread_exit(void *record)
 {
@@ -86,6 +91,9 @@ struct thread *thread_enrol(void)
         return NULL;
     }
     local.thread->id = (int)syscall(SYS_gettid);
+    char name[THREAD_NAME_BYTES] = "";
+    prctl(PR_GET_NAME, name);
+    local.thread->is_gloos = starts_with(name, "pt_gloo");
     if (has_key)
         pthread_setspecific(key, local.thread);
     return local.thread;

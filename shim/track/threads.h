@@ -67,6 +67,7 @@ struct thread {
     atomic_int open_captures; /* that it began */
     unsigned number;
     atomic_int id; /* the system's */
+    bool is_gloos; /* by its name, it runs the collectives of PyTorch's gloo backend */
     struct thread *next;
 
     _Alignas(CACHE_LINE) struct event ring[RING_EVENTS];

@@ -1,4 +1,8 @@
 /* The fake driver's launches, refused for the same reasons and with the same codes as real ones. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "tests/fake/fake.h"
 
 enum form {
@@ -65,9 +69,21 @@ static void add_to_digest(const CUlaunchConfig *c, unsigned form, void **paramet
     fake_tally.digest += hash;
 }
 
+/* The 100th launch takes 3 s. It sleeps, as in a process that a checkpoint has locked; or it spins,
+ * as at a full queue. */
+static void hold_up(void)
+{
+    static _Atomic int launches;
+    const char *how = ++launches == 100 ? getenv("FAKE_HOLD") : NULL;
+    for (uint64_t end = how ? fake_now() + 3000000000 : 0; how && fake_now() < end;)
+        if (strcmp(how, "sleep") == 0)
+            usleep(3000000);
+}
+
 static CUresult launch(const CUlaunchConfig *c, CUfunction handle, enum form form, bool per_thread,
                        void **parameters, void **extra)
 {
+    hold_up();
     ENTER();
     if (!c)
         return CUDA_ERROR_INVALID_VALUE;

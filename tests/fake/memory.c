@@ -1,8 +1,13 @@
 /* The fake driver's memory, which is only addresses: their range says what kind they are. */
+#include <stdlib.h>
+
+#include "analysis/base/text.h"
+#include "analysis/time/units.h"
 #include "tests/fake/fake.h"
 
 /* The low bits give the kind, and the high ones make each allocation different. */
 #define DEVICE_MEMORY ((CUdeviceptr)0x10000)
+#define GPU_BYTES ((size_t)80 << 30)
 #define PINNED_MEMORY ((CUdeviceptr)0x20000)
 #define FRESH(kind) ((kind) | ++allocations << 48)
 #define KIND_OF(address) ((address) & ((UINT64_C(1) << 48) - 1))
@@ -15,7 +20,46 @@ enum {
 static CUdeviceptr allocations, registered;
 static struct CUmemPoolHandle_st {
     cuuint64_t reserved, used, threshold;
-} pool;
+} pool, host_pool;
+
+/* What has a size: memory of the GPU's, and handles from cuMemCreate. It keeps the latest. */
+static struct block {
+    CUdeviceptr handle, mapped_at;
+    size_t bytes;
+    int references;
+    CUmemoryPool pool;
+} sized[1024];
+
+static CUdeviceptr add_block(CUdeviceptr handle, size_t bytes, CUmemoryPool of)
+{
+    sized[(handle >> 48) % COUNT_OF(sized)] = (struct block){handle, 0, bytes, 1, of};
+    return handle;
+}
+
+static struct block *block_of(CUdeviceptr handle)
+{
+    static struct block none;
+    struct block *block = &sized[(handle >> 48) % COUNT_OF(sized)];
+    return block->handle == handle ? block : (none = (struct block){0}, &none);
+}
+
+/* FAKE_NEIGHBOUR_GIB is what other processes hold. */
+static size_t used_bytes(void)
+{
+    const char *neighbour = getenv("FAKE_NEIGHBOUR_GIB");
+    size_t bytes = pool.reserved + (neighbour ? strtoul(neighbour, NULL, 10) << 30 : 0);
+    for (size_t i = 0; i < COUNT_OF(sized); i++)
+        bytes += sized[i].references > 0 && !sized[i].pool ? sized[i].bytes : 0;
+    return bytes;
+}
+
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
+{
+    ENTER();
+    *total_bytes = GPU_BYTES;
+    *free_bytes = used_bytes() < GPU_BYTES ? GPU_BYTES - used_bytes() : 0;
+    return CUDA_SUCCESS;
+}
 
 static unsigned type_of(CUdeviceptr address)
 {
@@ -28,15 +72,17 @@ static unsigned type_of(CUdeviceptr address)
 CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes)
 {
     ENTER();
-    if (bytes > (size_t)80 << 30)
+    if (bytes > GPU_BYTES)
         return fake_fail(__func__, CUDA_ERROR_OUT_OF_MEMORY, "the GPU is too small");
-    *memory = FRESH(DEVICE_MEMORY);
+    *memory = add_block(FRESH(DEVICE_MEMORY), bytes, NULL);
     return bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *memory, size_t bytes, unsigned flags)
 {
-    return flags == CU_MEM_ATTACH_GLOBAL ? cuMemAlloc_v2(memory, bytes) : CUDA_ERROR_INVALID_VALUE;
+    ENTER();
+    *memory = FRESH(DEVICE_MEMORY);
+    return bytes && flags == CU_MEM_ATTACH_GLOBAL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
@@ -56,8 +102,9 @@ CUresult cuDeviceGetMemPool(CUmemoryPool *found, CUdevice device)
 CUresult cuMemPoolGetAttribute(CUmemoryPool of, CUmemPool_attribute attribute, void *value)
 {
     ENTER();
-    *(cuuint64_t *)value =
-        attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? of->threshold : of->reserved;
+    *(cuuint64_t *)value = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD  ? of->threshold
+                           : attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT ? of->used
+                                                                           : of->reserved;
     return CUDA_SUCCESS;
 }
 
@@ -73,7 +120,7 @@ CUresult cuMemAllocAsync(CUdeviceptr *memory, size_t bytes, CUstream stream)
 {
     ENTER();
     fake_stream(stream, false);
-    *memory = FRESH(DEVICE_MEMORY);
+    *memory = add_block(FRESH(DEVICE_MEMORY), bytes, &pool);
     pool.used += bytes;
     if (pool.used > pool.reserved) {
         pool.reserved = pool.used;
@@ -82,19 +129,76 @@ CUresult cuMemAllocAsync(CUdeviceptr *memory, size_t bytes, CUstream stream)
     return CUDA_SUCCESS;
 }
 
-/* It frees all that the pool has given out, and at once does what the next wait would. */
+/* Any pool that a program makes lies on the host. */
+CUresult cuMemPoolCreate(CUmemoryPool *made, const CUmemPoolProps *how)
+{
+    ENTER();
+    *made = &host_pool;
+    return how->location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA ? CUDA_SUCCESS
+                                                                : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *memory, size_t bytes, CUmemoryPool of,
+                                 CUstream stream)
+{
+    ENTER();
+    fake_stream(stream, false);
+    *memory = add_block(FRESH(PINNED_MEMORY), bytes, of);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes,
+                     const CUmemAllocationProp *how, unsigned long long flags)
+{
+    ENTER();
+    *handle = add_block(FRESH(DEVICE_MEMORY),
+                        how->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? bytes : 0, NULL);
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags)
+{
+    ENTER();
+    block_of(handle)->mapped_at = address;
+    block_of(handle)->references++;
+    return !bytes || offset || flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t bytes)
+{
+    ENTER();
+    for (struct block *block = sized; block < sized + COUNT_OF(sized); block++) {
+        if (block->mapped_at >= address && block->mapped_at < address + bytes) {
+            block->mapped_at = 0;
+            block->references--;
+        }
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
+{
+    ENTER();
+    block_of(handle)->references--;
+    return CUDA_SUCCESS;
+}
+
+/* It does at once what the next wait would. */
 CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream)
 {
     ENTER();
     fake_stream(stream, false);
-    pool.used = 0;
-    pool.reserved = pool.reserved < pool.threshold ? pool.reserved : pool.threshold;
+    pool.used -= block_of(memory)->pool == &pool ? block_of(memory)->bytes : 0;
+    pool.reserved =
+        pool.reserved < pool.threshold ? pool.reserved : longer(pool.used, pool.threshold);
     return type_of(memory) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemFree_v2(CUdeviceptr memory)
 {
     ENTER();
+    block_of(memory)->references = 0;
     fake_sleep_until(fake_current()->done_at);
     return type_of(memory) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
@@ -119,9 +223,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
                                 CUdeviceptr address)
 {
     ENTER();
-    fake_require(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                 "an unknown pointer query");
-    *(unsigned *)values[0] = type_of(address);
+    for (unsigned i = 0; i < count; i++)
+        *(unsigned *)values[i] =
+            attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type_of(address) : 0;
     return CUDA_SUCCESS;
 }
 

@@ -73,15 +73,63 @@ static CUresult raise_signal(const struct step *step)
     return unless_failed(kill(getpid(), field(step, "number", SIGKILL)));
 }
 
-static CUresult exit_at_once(const struct step *step)
+static bool is_way(const struct step *step, const char *how)
 {
-    _exit(field(step, "status", 0));
+    return strcmp(text_field(step, "how", ""), how) == 0;
 }
 
+static void exit_in_handler(int number)
+{
+    _exit(number - SIGUSR1);
+}
+
+static CUresult exit_at_once(const struct step *step)
+{
+    int status = field(step, "status", 0);
+    if (is_way(step, "handler") && signal(SIGUSR1, exit_in_handler) != SIG_ERR)
+        (void)raise(SIGUSR1);
+    if (is_way(step, "quick"))
+        quick_exit(status);
+    if (is_way(step, "_Exit"))
+        _Exit(status);
+    _exit(status);
+}
+
+/* The shell fails unless it gets all of its arguments, and the variable where there is one. */
 static CUresult replace_program(const struct step *step)
 {
+    char *words[] = {"sh", "-c", "test $# = 1 -a \"${GIVEN-none}\" = $1", "sh", "none", NULL};
+    char *given[] = {"GIVEN=given", NULL};
+    if (is_way(step, "l"))
+        return unless_failed(
+            execl("/bin/sh", words[0], words[1], words[2], words[3], words[4], (char *)NULL));
+    if (is_way(step, "v"))
+        return unless_failed(execv(text_field(step, "program", "/bin/sh"), words));
+    if (is_way(step, "vp"))
+        return unless_failed(execvp("sh", words));
+    words[4] = "given";
+    if (is_way(step, "le"))
+        return unless_failed(execle("/bin/sh", words[0], words[1], words[2], words[3], words[4],
+                                    (char *)NULL, given));
+    if (is_way(step, "ve"))
+        return unless_failed(execve("/bin/sh", words, given));
+    if (is_way(step, "vpe"))
+        return unless_failed(execvpe("sh", words, given));
+    if (is_way(step, "f"))
+        return unless_failed(fexecve(open("/bin/sh", O_RDONLY), words, given));
     const char *program = text_field(step, "program", "true");
     return unless_failed(execlp(program, program, (char *)NULL));
+}
+
+static CUresult run_after_vfork(const struct step *step)
+{
+    (void)step;
+    pid_t child = vfork(); // NOLINT(*vfork): it is what is being tested
+    if (child == 0) {
+        execl("/no/such/program", "none", (char *)NULL);
+        _exit(0);
+    }
+    return unless_failed(waitpid(child, NULL, 0));
 }
 
 static CUresult run_in_child(const struct step *step)
@@ -235,6 +283,7 @@ const struct command process_commands[] = {
     {"_exit", exit_at_once},
     {"exec", replace_program},
     {"fork", run_in_child},
+    {"vfork", run_after_vfork},
     {"background", run_in_background},
     {"atexit", run_at_exit},
     {"destructor", run_in_destructor},

@@ -26,6 +26,12 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, void **device)
     return strcmp(bus, "0000:00:00.0");
 }
 
+int nvmlDeviceGetMigMode(const int *device, unsigned *current, unsigned *pending)
+{
+    *current = *pending = getenv("FAKE_MIG") != NULL;
+    return device != &readings;
+}
+
 int nvmlGpmSampleAlloc(int **sample)
 {
     return !(*sample = calloc(1, sizeof(int)));

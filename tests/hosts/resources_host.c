@@ -42,7 +42,7 @@ static void step(void)
     cuLaunchKernel(function, 8448, 1, 1, 256, 1, 1, 0, stream, NULL, NULL);
 }
 
-static int repeat(void (*make)(bool keeps))
+static void start(void)
 {
     CUcontext context;
     CUmodule module;
@@ -52,6 +52,11 @@ static int repeat(void (*make)(bool keeps))
     cuModuleLoadData(&module, &(struct fake_image){"work", 32, 0, 0, 1024, 10});
     cuModuleGetFunction(&function, module, "work");
     cuStreamCreate(&stream, 0);
+}
+
+static int repeat(void (*make)(bool keeps))
+{
+    start();
     for (int i = 0; i < 300; i++) {
         make(getenv("KEEP"));
         step();
@@ -138,6 +143,65 @@ LOOP(managed)
     static CUdeviceptr memory;
     if (!memory || keeps)
         cuMemAllocManaged(&memory, 2 << 20, CU_MEM_ATTACH_GLOBAL);
+}
+
+#define GIB ((size_t)1 << 30)
+
+/* Each of these ends in an allocation that fails, whose finding says what the process holds. */
+#define HOLDING(name)                                        \
+    static void hold_##name(void);                           \
+    int name(void)                                           \
+    {                                                        \
+        start();                                             \
+        hold_##name();                                       \
+        return !cuMemAlloc_v2(&(CUdeviceptr){0}, 100 * GIB); \
+    }                                                        \
+    static void hold_##name(void)
+
+HOLDING(a_pool_that_has_let_go)
+{
+    CUdeviceptr memory;
+    cuMemAllocAsync(&memory, 70 * GIB, stream);
+    cuMemFreeAsync(memory, stream);
+    cuMemAlloc_v2(&memory, 60 * GIB);
+    cuMemAllocAsync(&memory, 3 * GIB, stream);
+}
+
+HOLDING(a_pool_that_keeps_its_memory)
+{
+    CUdeviceptr memory;
+    CUmemoryPool pool;
+    cuDeviceGetMemPool(&pool, 0);
+    cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){UINT64_MAX});
+    cuMemAllocAsync(&memory, 20 * GIB, stream);
+    cuMemFreeAsync(memory, stream);
+    cuMemAllocAsync(&memory, 5 * GIB, stream);
+}
+
+static void map_and_release(CUdeviceptr address, size_t bytes, CUmemLocationType where)
+{
+    CUmemGenericAllocationHandle handle;
+    cuMemCreate(&handle, bytes, &(CUmemAllocationProp){.location.type = where}, 0);
+    cuMemMap(address, bytes, 0, handle, 0);
+    cuMemRelease(handle);
+}
+
+HOLDING(released_but_mapped)
+{
+    for (size_t i = 1; i <= 7; i++)
+        map_and_release(i * GIB, GIB, CU_MEM_LOCATION_TYPE_DEVICE);
+    cuMemUnmap(2 * GIB, 3 * GIB);
+}
+
+HOLDING(memory_elsewhere)
+{
+    CUdeviceptr memory;
+    CUmemoryPool pool;
+    map_and_release(GIB, 9 * GIB, CU_MEM_LOCATION_TYPE_HOST_NUMA);
+    cuMemPoolCreate(&pool, &(CUmemPoolProps){.location.type = CU_MEM_LOCATION_TYPE_HOST_NUMA});
+    cuMemAllocFromPoolAsync(&memory, 8 * GIB, pool, stream);
+    cuMemAllocManaged(&memory, 30 * GIB, CU_MEM_ATTACH_GLOBAL);
+    cuMemAlloc_v2(&memory, 2 * GIB);
 }
 
 #endif

@@ -19,6 +19,8 @@ def work():
     library.start()
     list(steps())
     package["helper"](library.launch)  # line 21
+    far = "x = 1\n" * 400 + "for _ in range(9): library.item()"
+    exec(compile(far, "far.py", "exec"))
 
 
 thread = threading.Thread(target=work)

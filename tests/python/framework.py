@@ -30,17 +30,18 @@ def enter_thread():
 
 
 @cache
-def _kernel(name, micros):
+def _kernel(name, micros, fault=0):
     module, function = c_void_p(), c_void_p()
     start()
-    driver.cuModuleLoadData(byref(module), byref(Image(name.encode(), 32, 0, 0, 1024, micros)))
+    image = Image(name.encode(), 32, 0, 0, 1024, micros, fault)
+    driver.cuModuleLoadData(byref(module), byref(image))
     driver.cuModuleGetFunction(byref(function), module, name.encode())
     return function
 
 
-def launch(name="work", micros=200, grid=8448, block=256):
+def launch(name="work", micros=200, grid=8448, block=256, fault=0):
     return driver.cuLaunchKernel(
-        _kernel(name, micros), grid, 1, 1, block, 1, 1, 0, None, None, None
+        _kernel(name, micros, fault), grid, 1, 1, block, 1, 1, 0, None, None, None
     )
 
 

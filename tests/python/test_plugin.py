@@ -162,3 +162,90 @@ def test_a_run_without_cuda_says_so_and_leaves_no_folder(project):
     out = project.run("pytest", "--warplint", "-k", "without_cuda").stdout
     assert "nothing was checked" in out
     assert not list((project.folder / "tmp").glob("warplint-*"))
+
+
+SERVER = """
+import subprocess, sys, pytest
+SERVE = "import framework, sys\\nfor line in sys.stdin: print(framework.launch(grid=int(line)), flush=True)"
+@pytest.fixture(scope="module")
+def server():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", SERVE], **pipes) as child:
+        def ask(grid):
+            print(grid, file=child.stdin, flush=True)
+            return child.stdout.readline()
+        yield ask
+pytestmark = pytest.mark.warplint(warnings=0)
+def test_passes_first(server):
+    import time
+    server(8448), time.sleep(0.5)
+def test_fails_on_the_servers_error(server): server(0)
+def test_passes_afterwards(server): server(8448)
+"""
+
+
+@pytest.mark.parametrize("folder", ["reports", "r[1]/%h/rank-%r-%p"])
+def test_a_child_that_outlives_a_test_is_read_again(project, folder):
+    project.write("test_server.py", SERVER)
+    out, found = failures(project, "pytest", "--warplint", "test_server.py", WARPLINT_DIR=folder)
+    assert_as_named(found)
+    assert "invalid-launch" in found["test_fails_on_the_servers_error"]
+    assert f"reports are in {project.folder / folder.split('/')[0]}\n" in out
+
+
+def test_a_mistyped_suppression_is_named_and_hides_nothing(project):
+    project.write("accepted", "smal-grid:narrow\n")
+    command = "pytest", "--warplint", "-k", "fails_on_an_error"
+    out, found = failures(project, *command, WARPLINT_SUPPRESS="accepted")
+    assert "did you mean small-grid" in found["test_fails_on_an_error"]
+    assert "error: invalid-launch" in out and "1 finding, but some may be missing" in out
+
+
+def test_a_report_that_a_child_could_not_save_fails_the_budget(project):
+    project.write(
+        "test_full.py",
+        "import os, pytest\n"
+        "@pytest.mark.warplint(warnings=0)\n"
+        "def test_full():\n"
+        "    os.system('ulimit -f 0; python -c \"import framework; framework.launch()\"')\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_full.py")
+    assert "could not save all of its report" in found["test_full"]
+
+
+@pytest.mark.parametrize("kind, word", [("TestCase", ""), ("IsolatedAsyncioTestCase", "async ")])
+def test_a_test_cases_set_up_counts_towards_no_budget(project, kind, word):
+    project.write(
+        "test_case.py",
+        "import framework, pytest, unittest\n"
+        "@pytest.mark.warplint(launches=1, waits=0)\n"
+        f"class Case(unittest.{kind}):\n"
+        "    def setUp(self): framework.launch(), framework.launch(), framework.item()\n"
+        "    def tearDown(self): framework.item()\n"
+        f"    {word}def test_passes(self): framework.launch()\n"
+        f"    {word}def test_fails(self): framework.launch(), framework.launch()\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_case.py")
+    assert_as_named(found)
+    assert "2 launches, but the budget is 1" in found["test_fails"]
+
+
+def test_a_crash_after_a_test_has_returned_is_that_tests(project):
+    project.write(
+        "test_crash.py",
+        "import framework, pytest\n"
+        "pytestmark = pytest.mark.warplint(warnings=0)\n"
+        "def test_fails(): framework.launch('bad', 300000, fault=700)\n"
+        "def test_passes(): framework.synchronize()\n",
+    )
+    _, found = failures(project, "pytest", "--warplint", "test_crash.py")
+    assert_as_named(found)
+    assert "kernel-fault: bad" in found["test_fails"]
+
+
+def test_only_the_newest_temporary_folders_stay(project):
+    for number in range(12):
+        (project.folder / f"tmp/warplint-{number:016x}").mkdir()
+    out = project.run("pytest", "--warplint", "-k", "passes_at_its_limits").stdout
+    assert len(list((project.folder / "tmp").glob("warplint-*"))) == 10
+    assert list(Path(re.findall("reports are in (.*)", out)[0]).glob("*.json"))

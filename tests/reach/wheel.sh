@@ -46,6 +46,13 @@ echo "wheel: auditwheel accepts it"
 
 new_environment oldest 3.10
 install oldest --no-index "$wheel"
+for wanted in 'elfutils*:GNU LESSER GENERAL' 'elfutils*:^ *GNU GENERAL PUBLIC LICENSE' \
+    'gcc:^ *GNU GENERAL PUBLIC LICENSE' 'gcc:RUNTIME LIBRARY EXCEPTION' 'uthash:Troy D. Hanson'; do
+    # shellcheck disable=SC2086 # the folder is a glob
+    grep -rq "${wanted#*:}" oldest/lib/python3.*[0-9]/site-packages/warplint/share/doc/warplint/licences/${wanted%%:*} ||
+        fail "the wheel lacks the licence text $wanted"
+done
+echo "wheel: it has the licences of what it holds"
 install oldest pytest pytest-xdist ipykernel nbclient
 try oldest tests
 echo "wheel: the command, the calls, the pytest plugin and a Jupyter kernel work from the wheel"

@@ -149,6 +149,16 @@ static struct configuration *configuration_for(struct live_launch launch)
     return catalog_configuration(&live.catalog, kernel, &config, site);
 }
 
+struct gpu *live_gpu(int ordinal)
+{
+    return &live.gpus[ordinal];
+}
+
+void live_memory(struct memory_event memory)
+{
+    add((struct event){.memory = memory, EVENT_MEMORY, NO_CONTEXT}, 0);
+}
+
 void live_launch(struct live_launch launch)
 {
     struct configuration *configuration = configuration_for(launch);

@@ -51,6 +51,8 @@ void live_wait(struct live_wait wait);
 void live_copy(struct live_wait copy);
 /* Any other work, on stream 8 unless it says. */
 void live_add_work(struct work_event work);
+struct gpu *live_gpu(int ordinal);
+void live_memory(struct memory_event memory);
 /* The host takes this many faults on managed memory, in its own code, for 100 us each. */
 void live_fault(int faults);
 /* The driver refuses the launch, and the host waits for the log. */

@@ -30,8 +30,13 @@ static int save(const char *path, json_t *report, enum severity least)
 {
     struct text out = {0};
     bool fine = read_present(path, &out);
-    if (fine)
-        add_suppressions(&out, report, least);
+    size_t refused = fine ? add_suppressions(&out, report, least) : 0;
+    if (refused)
+        inform("%s got no line, since it is not known which kernel is behind %s, and a wider line "
+               "would accept "
+               "later ones too; run again with WARPLINT_TRACE_FAULTS=1, or write a line for the "
+               "kernel that you suspect",
+               word_count(refused, "failure", "failures").s, refused == 1 ? "it" : "them");
     if (fine && out.length > MAX_SUPPRESSION_BYTES)
         fine = !fail("the lines would take %s, and a suppression file may hold 1 MiB; use a higher "
                      "--level, or first write a glob for the commonest findings",

@@ -147,6 +147,9 @@ static void note_pattern(struct tally *tally, const struct request *request,
     if (tally->bytes && tally->last_address == addresses[first_lane(active)])
         tally->totals.repeats += request->weight;
     tally->last_address = addresses[first_lane(active)];
+    lanes others = active & (active - 1);
+    uint64_t spacing = others ? addresses[first_lane(others)] - tally->last_address : 0;
+    tally->spacings |= spacing & (spacing - 1) ? 0 : spacing;
     if (!tally->bytes) {
         tally->bytes = bytes;
         tally->stride = usual_stride(addresses, active);

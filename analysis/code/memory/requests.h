@@ -23,6 +23,8 @@ struct tally {
     uint64_t address;
     bool has_other_address; /* in any lane of any request */
     uint64_t last_address;
+    uint64_t
+        spacings; /* the powers of two that have lain between the first two lanes of a request */
 };
 
 void request_totals_add(struct request_totals *sum, const struct request_totals *more);

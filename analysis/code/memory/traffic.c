@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/code/memory/cost.h"
+
 /* Two trials agree on a cost if neither is more than this many times the other. */
 #define AGREEMENT 1.25
 
@@ -26,9 +28,13 @@ static struct traffic_row row_of(const struct program *program, int at, const st
     row.place = row.file.length ? instruction->place : (struct source_line){0};
     if (row.dependence == DEPENDS_ON_DATA)
         return row;
-    row.totals = assumed->totals;
+    row.totals = row.worst = assumed->totals;
+    row.spacings = assumed->spacings;
     row.bytes = assumed->bytes;
     row.stride = assumed->stride;
+    if (row.stride > row.bytes && row.stride <= SECTOR_BYTES)
+        row.used_bytes =
+            (uint32_t)(((UINT64_C(1) << row.bytes) - 1) << assumed->address % (uint64_t)row.stride);
     return row;
 }
 
@@ -75,6 +81,8 @@ static void join_rows(traffic_list *rows)
             continue;
         }
         request_totals_add(&last->totals, &row->totals);
+        last->spacings |= row->spacings;
+        last->used_bytes |= row->stride == last->stride ? row->used_bytes : 0;
     }
     rows->count = (int)(last - rows->items) + 1;
     qsort(rows->items, (size_t)rows->count, sizeof(*rows->items), by_waste_and_key);

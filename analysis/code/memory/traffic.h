@@ -24,7 +24,11 @@ struct traffic_row {
     struct span file; /* the module's; empty if it is not known */
     struct source_line place;
     struct request_totals totals;
-    int bytes, stride; /* of its most wasteful instruction */
+    /* Of its most wasteful instruction, which a mean with the others would hide. */
+    struct request_totals worst;
+    int bytes, stride;
+    uint64_t spacings;   /* as in a tally */
+    uint32_t used_bytes; /* a bit for each byte of a stride within a sector that any of them uses */
 };
 
 /* The most wasteful first. */
@@ -49,6 +53,12 @@ bool traffic_model(struct traffic *traffic, const struct flow *flow, struct dim 
 /* Over the rows of one space whose cost is known. */
 struct request_totals traffic_in(const traffic_list *rows, enum space space);
 void traffic_free(struct traffic *traffic);
+
+/* Whether its instructions together use every byte between two neighbouring threads. */
+static inline bool row_is_filled(const struct traffic_row *row)
+{
+    return row->used_bytes && lane_count(row->used_bytes) == row->stride;
+}
 
 static inline double excess_of(const struct request_totals *totals)
 {

@@ -54,7 +54,7 @@ static bool cures(struct study *study, struct cure *cure, int at)
 {
     if (!cure->branches)
         cure->branches = branches_classify(study->flow, cure->block, study->code->launch->grid,
-                                           &study->code->steps);
+                                           LAUNCHES_OF(study->code->launch), &study->code->steps);
     if (!cure->branches || cure->branches[at].class != BRANCH_UNIFORM)
         return false;
     for (int i = 0; i < study->flow->count; i++)
@@ -239,7 +239,8 @@ const struct rule divergent_branch_rule = {
            "the branch splits no warp there. Otherwise number the work so that all 32 threads of a "
            "warp go the same way, for example by testing `index / 32`. In a reduction, use `if "
            "(tid < stride)` with a stride that halves.",
-    .quiet = "The rule stays quiet about bounds checks such as `i < n`, and about work for one or "
+    .quiet = "The rule stays quiet about bounds checks such as `i < n`, about code that the "
+             "launch's integer arguments switch off, and about work for one or "
              "two lanes unless it leaves 40% of the lanes idle. A branch on data with over 256 "
              "instructions behind it is a note, as is a branch in a header of the CUDA "
              "toolkit. " CODE_RULE_SKIPS,

@@ -66,20 +66,26 @@ static struct company company_of(const traffic_list *rows, const struct traffic_
 static const char *fix_for(const struct traffic_row *row, const struct company *company)
 {
     enum {
-        LARGEST_STRUCTURE = 64
+        LARGEST_STRUCTURE = 64,
+        TREE_LEVELS = 3,
     };
     bool threads_walk_on =
         company->alike.revisits * 3 >= company->alike.used - company->alike.fewest;
     if (row->kind == ACCESS_STORE && row->totals.repeats * 2 > row->totals.requests)
         return "each thread stores to the same place again and again: keep the value in a local "
                "variable, and store it once, after the loop";
+    if (__builtin_popcountll(row->spacings) >= TREE_LEVELS)
+        return "the threads spread out at each step, as in an interleaved reduction: pair element "
+               "i with element i + stride, "
+               "with a stride that halves, and do the steps in shared memory";
     if (row->stride == row->bytes)
         return "the block's rows are too short to fill a sector: make it wider in x";
     if (row->stride && abs(row->stride) <= LARGEST_STRUCTURE)
         return threads_walk_on
-                   ? "keep each field in an array of its own (a struct of arrays); or, if each "
-                     "thread takes several neighbouring elements, use a grid-stride loop"
-                   : "keep this field in an array of its own (a struct of arrays)";
+                   ? "if each thread takes several neighbouring elements, use a grid-stride loop; "
+                     "if they are the fields of a structure, keep each in an array of its own"
+                   : "let neighbouring threads take neighbouring elements; if those are "
+                     "structures, keep this field in an array of its own";
     if (threads_walk_on && company->loads_alike && company->stores_alike)
         return "each thread works through a piece of its own: use a grid-stride loop, or a warp "
                "for each row, so that neighbouring threads take neighbouring elements; if each "
@@ -97,7 +103,11 @@ static const char *fix_for(const struct traffic_row *row, const struct company *
 static void advise(struct code_case *code, const struct traffic_row *row, struct text *fix)
 {
     struct company company = company_of(&code->traffic->rows, row);
-    if (code_is_triton(code, row->place))
+    if (code_is_triton(code, row->place) && row_is_filled(row))
+        text_add(fix, "the range is contiguous, but Triton moves it one element at a time: pad the "
+                      "length in the mask, and any stride, "
+                      "to a multiple of 16; or leave the mask out for whole blocks");
+    else if (code_is_triton(code, row->place))
         text_add(fix, "let tl.arange run along the tensor's contiguous dimension, with a block of "
                       "two dimensions if need be; or keep the tensor contiguous in this one");
     else if (row->stride != row->bytes && swapping_cures(code))
@@ -127,11 +137,14 @@ const struct rule uncoalesced_access_rule = {
            "sector of its own, and seven eighths of the bandwidth carry nothing that is wanted.",
     .fix = "Let neighbouring threads touch neighbouring elements. The finding names the way that "
            "fits the pattern: swap x and y, which warplint has then checked; a struct of arrays; a "
-           "grid-stride loop; a warp for each row; a local variable for a running sum; or, for a "
+           "grid-stride loop; a reduction whose stride halves; a warp for each row; a local "
+           "variable for a running sum; or, for a "
            "transposition, a tile in shared "
            "memory.",
-    .quiet = "An address that depends on data is unknown, and gets no finding. A line whose cost "
-             "rests on a value that is not known, or that changes between launches, is a note; "
-             "give `inspect` the value with `--arg`. " CODE_RULE_SKIPS,
+    .quiet =
+        "An address that depends on data is unknown, and gets no finding. Nor does a contiguous "
+        "range of 32-bit elements that Triton loads one at a time. A line whose cost "
+        "rests on a value that is not known, or that changes between launches, is a note; "
+        "give `inspect` the value with `--arg`. " CODE_RULE_SKIPS,
     .example_glob = "brighten",
 };

@@ -1,3 +1,4 @@
+#include "analysis/rules/advice.h"
 #include "analysis/rules/failure_words.h"
 #include "analysis/run/call_names.h"
 
@@ -13,11 +14,13 @@ static const char *fix_of(const struct failure *failure)
     if (failure->is_elsewhere)
         return "keep other threads from making that call meanwhile, or capture in thread-local "
                "mode";
-    if (failure->site && failure->site->place.python_file)
-        return "take that line out of the captured code: .item(), .cpu(), printing a tensor and "
-               "synchronize() all wait";
-    return "move that call before or after the capture; nothing in a capture may wait, query, "
-           "allocate or free";
+    return ADVICE(failure->run, failure->site,
+                  "move that call before or after the capture; nothing in a capture may wait, "
+                  "query, allocate or free",
+                  [PYTHON] = "take that line out of the captured code: reading or printing an "
+                             "array on the host and synchronize() all wait",
+                  [PYTORCH] = "take that line out of the captured code: .item(), .cpu(), printing "
+                              "a tensor and synchronize() all wait");
 }
 
 static enum severity check(const struct failure *failure, struct wording *say)

@@ -33,8 +33,7 @@ static enum severity check(const struct failure *failure, struct wording *say)
                  "look for an event, a value or a host function that the stream waits for");
     if (!failure->is_traced && details->suspect_count > 1)
         text_add(&say->fix, "; WARPLINT_TRACE_FAULTS=1 names one launch for each stream");
-    if (details->suspect_count)
-        name_first_suspect(say->finding, details);
+    name_kernel_if_known(say->finding, details);
     return SEVERITY_WARNING;
 }
 
@@ -52,7 +51,8 @@ const struct rule gpu_hang_rule = {
              "not, with the place where each was last seen.",
     .why = "A hung job holds its GPUs and prints nothing. To a monitor it even looks fully busy, "
            "since a kernel that spins counts as work.",
-    .fix = "Look at the first unfinished launch. A kernel that spins is usually waiting for a flag "
+    .fix = "Look at the suspects: the finding names a kernel only if it is the only one. A kernel "
+           "that spins is usually waiting for a flag "
            "that nobody sets, or for another block that cannot start until it ends. A collective "
            "waits for a rank that took another branch, ran out of data or died. With "
            "`WARPLINT_TRACE_FAULTS=1`, the finding names the one launch that is running in each "

@@ -1,9 +1,20 @@
 #include "analysis/rules/failure_words.h"
 #include "analysis/run/call_names.h"
 
+/* The errors of kernels, and of the GPU that runs them, have lower numbers. */
+static bool is_from_outside(const struct failure *failure)
+{
+    return failure->status >= 800;
+}
+
 static void add_fix(struct text *fix, const struct failure *failure)
 {
     const struct details *details = failure->details;
+    if (is_from_outside(failure)) {
+        text_add(fix, "no kernel of this process did it: look in the log of the MPS server, or of "
+                      "the other device, and start the process again");
+        return;
+    }
     if (failure->status < 700)
         text_add(fix, "this may be the hardware's fault, so look for Xid lines in the system's "
                       "log; otherwise ");
@@ -28,9 +39,13 @@ static enum severity check(const struct failure *failure, struct wording *say)
         return SEVERITY_NONE;
     text_addf(&say->facts, "%s: ", sticky_error_words(failure->status));
     add_status(&say->facts, failure);
-    text_add(&say->facts, "; ");
-    add_suspect_count(&say->facts, details);
-    text_add(&say->facts, " could have caused it");
+    if (is_from_outside(failure)) {
+        failure->details->suspect_count = failure->details->unlisted = 0;
+    } else {
+        text_add(&say->facts, "; ");
+        add_suspect_count(&say->facts, details);
+        text_add(&say->facts, " could have caused it");
+    }
     text_add(&say->cost, "the context is lost, and every later call in it fails");
     add_fix(&say->fix, failure);
     struct text words = details_add_place(failure->details, failure->site);
@@ -40,8 +55,7 @@ static enum severity check(const struct failure *failure, struct wording *say)
     else
         text_add(&words, "it was met by warplint's poll, before any call of the program's");
     say->finding->subject.site = failure->site;
-    if (has_one_suspect(details))
-        name_first_suspect(say->finding, details);
+    name_kernel_if_known(say->finding, details);
     return SEVERITY_ERROR;
 }
 

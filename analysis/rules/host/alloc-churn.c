@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/site_stats.h"
 
 static void watch(const struct wait_case *wait)
@@ -18,12 +19,14 @@ static enum severity check(const struct site_case *site, struct wording *say)
     add_pace(&say->facts, site);
     text_add(&say->facts,
              "; a free can wait for the whole GPU, and the next allocation is slow too");
-    if (stats->site->place.python_file)
-        text_add(&say->fix,
-                 "leave the memory in the framework's cache: no empty_cache() in the loop");
-    else
-        text_addf(&say->fix, "allocate once and reuse the buffer%s",
-                  pinned ? "" : ", or use cudaMallocAsync");
+    text_add(&say->fix,
+             ADVICE(site->run, stats->site,
+                    pinned ? "allocate once and reuse the buffer"
+                           : "allocate once and reuse the buffer, or use cudaMallocAsync",
+                    [PYTHON] = "allocate the array once, before the loop, and reuse it",
+                    [PYTORCH] =
+                        "leave the memory in the framework's cache: no empty_cache() in the loop",
+                    [CUPY] = "leave the memory in CuPy's pool: no free_all_blocks() in the loop"));
     return SEVERITY_WARNING;
 }
 

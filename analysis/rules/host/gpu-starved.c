@@ -1,28 +1,36 @@
+#include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
 #include "analysis/run/owners.h"
 
-static const struct advice {
-    const char *where, *in_python, *in_native_code;
-    bool names_pytorch; /* in Python; a JAX program then gets the native words */
-} advice[GAP_SHAPES] = {
+static const struct shape {
+    const char *where;
+    struct advice fix;
+    bool gains_by_batch; /* in Python, where such code mostly costs the same for any batch */
+} shapes[GAP_SHAPES] = {
     [GAP_BETWEEN_KERNELS] = {"between two launches",
-                             "launch the next work before this code runs, move the code to another "
-                             "process or to the GPU, or use a larger batch",
-                             "launch the next work before this code runs, or move the code to "
-                             "another thread or to the GPU"},
+                             {{"launch the next work before this code runs, or move the code to "
+                               "another thread or to the GPU",
+                               [PYTHON] = "launch the next work before this code runs, or move the "
+                                          "code to another process or to the GPU"}},
+                             true},
     [GAP_BEFORE_UPLOAD] = {"before each upload",
-                           "prepare the next batch while the GPU works: give the DataLoader "
-                           "workers (num_workers) or more of them, or use a larger batch",
-                           "prepare the next input on another thread while the GPU works", true},
+                           {{"prepare the next input on another thread while the GPU works",
+                             [PYTORCH] = "prepare the next batch while the GPU works: give the "
+                                         "DataLoader workers (num_workers) or more of them"}},
+                           true},
     [GAP_AFTER_DOWNLOAD] =
         {"after each download",
-         "hand the data to a background thread, as torch.distributed.checkpoint.async_save does "
-         "for a checkpoint; or do this less often",
-         "hand the data to another thread and go on launching, or do this less often", true},
-    [GAP_ROUND_TRIP] = {"between a download and an upload",
-                        "keep the data on the GPU: do this step with the framework's own "
-                        "operations, not through NumPy",
-                        "keep the data on the GPU, and do this step in a kernel"},
+         {{"hand the data to another thread and go on launching, or do this less often",
+           [PYTORCH] = "hand the data to a background thread, as "
+                       "torch.distributed.checkpoint.async_save does "
+                       "for a checkpoint; or do this less often"}}},
+    [GAP_ROUND_TRIP] =
+        {"between a download and an upload",
+         {{"keep the data on the GPU, and do this step in a kernel",
+           [PYTHON] =
+               "keep the data on the GPU: do this step with the framework's own GPU operations"}}},
+    [GAP_IN_GLOO] = {"in a gloo collective, which goes through the host's memory",
+                     {{"use the nccl backend for tensors on the GPU"}}},
 };
 
 static enum gap_shape usual_shape(const struct claim *claim, uint64_t *total_ns)
@@ -39,18 +47,19 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim = idle->claim;
     uint64_t total_ns = 0;
-    const struct advice *chosen = claim ? &advice[usual_shape(claim, &total_ns)] : NULL;
+    const struct shape *chosen = claim ? &shapes[usual_shape(claim, &total_ns)] : NULL;
     if (!total_ns)
         return SEVERITY_NONE;
     text_addf(&say->facts, "the GPU waits about %s for the host's own code %s",
               word_duration((uint64_t)(claim->lengths / (double)total_ns)).s, chosen->where);
     text_add(&say->cost, "the GPU has nothing to do meanwhile");
-    bool suits_python =
-        idle->run->account.has_python && !(chosen->names_pytorch && is_in_jax(claim->site));
-    text_add(&say->fix, suits_python ? chosen->in_python : chosen->in_native_code);
+    text_add(&say->fix, advice_for(&chosen->fix, idle->run, claim->site));
+    if (chosen->gains_by_batch && idle->run->account.has_python)
+        offer_larger_batch(&say->fix, idle->run);
     say->finding->subject = (struct subject){.site = claim->site, claim_from(claim), claim->to};
     say->finding->count = claim->stretches.current[SCALES - 1].returns;
-    return SEVERITY_WARNING;
+    /* Much of a collective's time may be a wait for another rank, which no backend would save. */
+    return chosen == &shapes[GAP_IN_GLOO] ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
 const struct rule gpu_starved_rule = {
@@ -77,7 +86,8 @@ const struct rule gpu_starved_rule = {
         "does between requests. The exception is a process that trains a model, which warplint "
         "tells from its backward and optimiser kernels: a sleep of under 3 s is then taken for a "
         "wait for data.\n"
-        "Idle time that an earlier wait has caused is left to the rule about that wait. A running "
+        "The time in a gloo collective is a note. Idle time that an earlier wait has caused is "
+        "left to the rule about that wait. A running "
         "process logs the warning once the gap has recurred for 2.5 s, and otherwise at exit.",
     .example_glob = "train.py:36",
 };

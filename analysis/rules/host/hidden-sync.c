@@ -1,3 +1,4 @@
+#include "analysis/rules/advice.h"
 #include "analysis/rules/site_stats.h"
 #include "analysis/run/owners.h"
 #include "analysis/run/totals.h"
@@ -38,7 +39,8 @@ static bool are_pinned(const struct copy_totals *copies)
     return copies->pinned_ns * 2 > copies->ns;
 }
 
-static void add_fix_of_copies(struct text *fix, const struct copy_totals *copies, bool in_python)
+static void add_fix_of_copies(struct text *fix, const struct copy_totals *copies,
+                              const struct run *run, const struct site *site)
 {
     if (are_pinned(copies))
         text_add(fix, "overlap the copies with kernels: split the data, and give each part a "
@@ -47,23 +49,27 @@ static void add_fix_of_copies(struct text *fix, const struct copy_totals *copies
         text_addf(fix,
                   "keep the data on the GPU; or pin the host memory, with %s, which also lets the "
                   "copies overlap kernels",
-                  in_python ? "pin_memory=True and non_blocking=True"
-                            : "cudaMallocHost and cudaMemcpyAsync");
+                  ADVICE(run, site, "cudaMallocHost and cudaMemcpyAsync",
+                         [PYTHON] = "your framework's pinned arrays and a copy on a stream",
+                         [PYTORCH] = "pin_memory=True and non_blocking=True",
+                         [CUPY] = "cupyx.empty_pinned and a copy on a stream"));
 }
 
-static enum severity check_large(const struct site_stats *stats, const struct copy_totals *copies,
+static enum severity check_large(const struct site_case *site, const struct copy_totals *copies,
                                  struct wording *say)
 {
+    const struct site_stats *stats = site->stats;
     text_addf(&say->facts, "blocking copies of %s hold up the host and the GPU for %s in all",
               word_bytes(stats->bytes / stats->calls).s, word_duration(copies->ns).s);
     add_bandwidth(&say->facts, copies);
     text_add(&say->facts, are_pinned(copies) ? "" : ", through pageable memory");
-    add_fix_of_copies(&say->fix, copies, stats->site->place.python_file);
+    add_fix_of_copies(&say->fix, copies, site->run, stats->site);
     say->finding->gain.is_bound = are_pinned(copies);
     return SEVERITY_WARNING;
 }
 
-/* In Python, copies outside a loop are nearly always a model being loaded. */
+/* A program must get its input to the GPU and its result back, so this is no warning. In Python,
+ * such copies are nearly always a model being loaded. */
 static enum severity check_single(const struct process_case *process, struct wording *say)
 {
     const struct single_copies *singles = &process->run->account.single_copies;
@@ -86,14 +92,13 @@ static enum severity check_single(const struct process_case *process, struct wor
     text_addf(&say->cost, "they take %d%% of the time, and kernels take %s",
               percent(shorter(copies->ns, wall_ns), wall_ns),
               word_duration((uint64_t)process->run->gpu_ns).s);
-    add_fix_of_copies(&say->fix, copies, false);
+    add_fix_of_copies(&say->fix, copies, process->run, singles->site);
     say->finding->cause = "copies outside loops";
     say->finding->subject.site = singles->site;
     say->finding->count = singles->count;
     say->finding->time_ns = copies->ns;
     say->finding->gain = (struct gain){gain_ns, share_of(gain_ns, wall_ns), true};
-    bool gains = say->finding->gain.share * 100 >= SHARED_THRESHOLD(say->thresholds, GAIN);
-    return gains && place_is_the_users(&singles->site->place) ? SEVERITY_WARNING : SEVERITY_NOTE;
+    return SEVERITY_NOTE;
 }
 
 static enum severity check(const struct site_case *site, struct wording *say)
@@ -103,7 +108,7 @@ static enum severity check(const struct site_case *site, struct wording *say)
     bool read_back = state->read_backs * 2 > stats->calls;
     bool in_python = stats->site->place.python_file;
     if (large_copies_at(stats) && !gpus_take_turns(stats, say->thresholds))
-        return check_large(stats, large_copies_at(stats), say);
+        return check_large(site, large_copies_at(stats), say);
     text_addf(&say->facts, "a %s of %s makes the host wait for the GPU",
               read_back                         ? "read-back"
               : state->fills * 2 > stats->calls ? "blocking memset or device copy"
@@ -111,8 +116,12 @@ static enum severity check(const struct site_case *site, struct wording *say)
               word_bytes(stats->bytes / stats->calls).s);
     add_pace(&say->facts, site);
     if (read_back)
-        text_addf(&say->fix, "keep the value on the GPU%s, or read all such values once a step",
-                  in_python ? " (.item(), .tolist() and `if tensor:` all wait)" : "");
+        text_addf(&say->fix,
+                  "keep the value on the GPU%s, or collect such values there and read many steps' "
+                  "worth at a time",
+                  ADVICE(site->run, stats->site,
+                         "", [PYTHON] = " (float(), print() and `if` on an array all wait)",
+                         [PYTORCH] = " (.item(), .tolist() and `if tensor:` all wait)"));
     else
         text_addf(&say->fix, "keep the data on the GPU, or use pinned memory and %s",
                   in_python ? "a non-blocking copy" : "the Async form of the call");
@@ -138,11 +147,12 @@ const struct rule hidden_sync_rule = {
         "the time in which the loop runs.\n"
         "For copies of 256 KiB or more, the finding gives the bandwidth that was seen. Its gain "
         "then includes what pinned memory would save, or for pinned memory what could hide behind "
-        "kernels. Outside Python, such copies are reported at exit even with no loop round them, "
+        "kernels. Outside Python, such copies get a note at exit even with no loop round them, "
         "if they take 50 ms and a quarter of the time.",
     .why = "The host normally queues work ahead of the GPU. Each wait empties that queue, so the "
            "GPU idles until the next launch arrives.",
-    .fix = "Keep the value on the GPU, or read all such values once a step. For other data, use "
+    .fix = "Keep the value on the GPU, or collect such values there and read many at a time, as "
+           "when you log. For other data, use "
            "pinned memory and `cudaMemcpyAsync`, or `non_blocking=True`. In PyTorch, `.item()`, "
            "`.tolist()`, `.cpu()` and `if tensor:` all wait, so accumulate in a tensor and choose "
            "with `torch.where`.",

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
 #include "analysis/run/owners.h"
 
@@ -16,6 +17,26 @@ static const struct kernel *most_launched(const struct run *run)
     return most;
 }
 
+static void add_fix(struct text *fix, const struct run *run, const struct site *site)
+{
+    if (run->broken_captures && !run->graph_launches) {
+        text_add(fix, "repair the graph capture that failed; see broken-capture");
+        return;
+    }
+    if (framework_for(run, site) == JAX)
+        text_add(fix, "do more in each call of a jitted function: move the loop into it "
+                      "(jax.lax.scan or fori_loop)");
+    else if (run->graph_kernels > run->launches)
+        text_add(fix, "put more of each step into one CUDA graph");
+    else
+        text_addf(fix, "capture the loop in a CUDA graph%s, or fuse small kernels",
+                  ADVICE(run, site, "",
+                         [PYTORCH] =
+                             " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")",
+                         [CUPY] = " (cupy.cuda.Stream.begin_capture)"));
+    offer_larger_batch(fix, run);
+}
+
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct run *run = idle->run;
@@ -27,19 +48,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_add(&say->cost, "the GPU waits for the host to issue the next launch");
     const struct site *site = claims_busiest_launcher(&run->account.claims);
     site = site ? site : most_launched(run)->site;
-    if (run->broken_captures && !run->graph_launches)
-        text_add(&say->fix, "repair the graph capture that failed; see broken-capture");
-    else if (is_in_jax(site))
-        text_add(&say->fix, "do more in each call of a jitted function: move the loop into it "
-                            "(jax.lax.scan or fori_loop), or use a larger batch");
-    else if (run->graph_kernels > run->launches)
-        text_add(&say->fix, "put more of each step into one CUDA graph, or use a larger batch");
-    else
-        text_addf(&say->fix,
-                  "capture the loop in a CUDA graph%s, fuse small kernels, or use a larger batch",
-                  run->account.has_python
-                      ? " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")"
-                      : "");
+    add_fix(&say->fix, run, site);
     say->finding->subject.site = site;
     say->finding->count = kernels;
     return SEVERITY_WARNING;

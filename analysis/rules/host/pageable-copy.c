@@ -1,3 +1,4 @@
+#include "analysis/rules/advice.h"
 #include "analysis/rules/site_stats.h"
 
 struct state {
@@ -28,9 +29,12 @@ static enum severity check(const struct site_case *site, struct wording *say)
               word_bytes(stats->bytes / stats->calls).s);
     if (large_copies_at(stats))
         add_bandwidth(&say->facts, large_copies_at(stats));
-    text_addf(&say->fix, "pin the host memory, once: %s",
-              in_python ? "pin_memory=True or .pin_memory() in PyTorch"
-                        : "cudaMallocHost or cudaHostRegister");
+    text_addf(
+        &say->fix, "pin the host memory, once: %s",
+        ADVICE(
+            site->run, stats->site,
+            "cudaMallocHost or cudaHostRegister", [PYTHON] = "use your framework's pinned arrays",
+            [PYTORCH] = "pin_memory=True or .pin_memory()", [CUPY] = "cupyx.empty_pinned"));
     return SEVERITY_WARNING;
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/rules/advice.h"
 #include "analysis/rules/site_stats.h"
 
 static void watch(const struct wait_case *wait)
@@ -23,7 +24,9 @@ static enum severity check(const struct site_case *site, struct wording *say)
         &say->fix,
         "wait only where the host needs a result: a stream keeps its own order, and %s orders "
         "two streams",
-        place->python_file ? "stream.wait_event()" : "cudaStreamWaitEvent");
+        ADVICE(site->run, site->stats->site,
+               "cudaStreamWaitEvent", [PYTHON] = "a stream's wait for an event",
+               [PYTORCH] = "stream.wait_event()", [CUPY] = "stream.wait_event()"));
     return SEVERITY_WARNING;
 }
 

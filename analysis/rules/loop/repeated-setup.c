@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
 #include "analysis/run/call_names.h"
 #include "analysis/run/owners.h"
@@ -13,38 +14,39 @@ enum {
     STAMPS_A_TRIAL = 8,
 };
 
-static const struct advice {
-    const char *what, *in_native_code, *in_python;
-} advice[RESOURCES] = {
+static const struct setup {
+    const char *what;
+    struct advice fix;
+} setups[RESOURCES] = {
     [RESOURCE_REGISTERED] = {"host memory is registered and unregistered",
-                             "register the buffer once, or copy through one from cudaMallocHost",
-                             "pin the buffer once, before the loop, and reuse it"},
+                             {{"register the buffer once, or copy through one from cudaMallocHost",
+                               [PYTHON] = "pin the buffer once, before the loop, and reuse it"}}},
     [RESOURCE_STREAM] = {"a stream is created and destroyed",
-                         "create the streams once, before the loop, and reuse them"},
-    [RESOURCE_EVENT] = {"events are created and destroyed",
-                        "create the events once, before the loop; an event can be recorded again"},
-    [RESOURCE_EXECUTABLE] =
-        {"a graph is instantiated and destroyed",
-         "keep the executable graph, and refresh it with cudaGraphExecUpdate",
-         "capture the graph once and replay it, copying each new input into the captured tensors"},
-    [RESOURCE_MODULE] = {"a module is loaded", "load the module once, and keep its functions"},
+                         {{"create the streams once, before the loop, and reuse them"}}},
+    [RESOURCE_EVENT] =
+        {"events are created and destroyed",
+         {{"create the events once, before the loop; an event can be recorded again"}}},
+    [RESOURCE_EXECUTABLE] = {"a graph is instantiated and destroyed",
+                             {{"keep the executable graph, and refresh it with cudaGraphExecUpdate",
+                               [PYTHON] = "capture the graph once and replay it, copying each new "
+                                          "input into the captured tensors"}}},
+    [RESOURCE_MODULE] = {"a module is loaded", {{"load the module once, and keep its functions"}}},
 };
 
-static const struct advice of_handles = {"a library's handle or plan is made",
-                                         "make it once, before the loop, and keep it",
-                                         "keep the handle or plan; if the framework makes it, keep "
-                                         "the shapes the same from step to step"};
+static const struct setup of_handles = {
+    "a library's handle or plan is made",
+    {{"make it once, before the loop, and keep it",
+      [PYTHON] = "keep the handle or plan; if the framework makes it, keep "
+                 "the shapes the same from step to step"}}};
 
-static const struct advice of_compiling = {
+static const struct setup of_compiling = {
     "a kernel is compiled and loaded",
-    "compile once and keep the module; pass values that change as kernel arguments",
-    "pass values that change as arguments, not as tl.constexpr or in the source; for "
-    "torch.compile, "
-    "TORCH_LOGS=recompiles gives the cause"};
-
-static const struct advice of_jax = {"a function is compiled and loaded",
-                                     "call jax.jit once, outside the loop; pass values that change "
-                                     "as arguments, and keep the shapes the same"};
+    {{"compile once and keep the module; pass values that change as kernel arguments",
+      [PYTHON] = "pass values that change as arguments, not as constants or in the source",
+      [PYTORCH] = "pass values that change as arguments, not as tl.constexpr or in the source; for "
+                  "torch.compile, TORCH_LOGS=recompiles gives the cause",
+      [JAX] = "call jax.jit once, outside the loop; pass values that change as arguments, and keep "
+              "the shapes the same"}}};
 
 static bool is_compiling(const struct claim *claim)
 {
@@ -86,14 +88,12 @@ static enum severity severity_of(const struct idle_case *idle)
     return is_a_loop ? SEVERITY_WARNING : SEVERITY_NONE;
 }
 
-static const struct advice *advice_for(const struct claim *claim)
+static const struct setup *setup_of(const struct claim *claim)
 {
     const struct site *site = claim->setup.site;
     if (site->entry_role)
         return &of_handles;
-    if (!is_compiling(claim))
-        return &advice[claim->setup.resource];
-    return strcmp(framework_at(&site->place), "XLA") == 0 ? &of_jax : &of_compiling;
+    return is_compiling(claim) ? &of_compiling : &setups[claim->setup.resource];
 }
 
 static enum severity check(const struct idle_case *idle, struct wording *say)
@@ -104,13 +104,12 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     if (!severity)
         return SEVERITY_NONE;
     const struct place *place = &claim->setup.site->place;
-    const struct advice *chosen = advice_for(claim);
+    const struct setup *chosen = setup_of(claim);
     uint64_t times = claim->stretches.current[SCALES - 1].returns;
     text_addf(&say->facts, "%s again and again, by %s", chosen->what, call_as_written(place).s);
     text_addf(&say->cost, "that has held up the host %" PRIu64 " times, for about %s each", times,
               word_duration((claim->blocked_ns + claim->setup.compiling_ns) / longer(times, 1)).s);
-    text_add(&say->fix,
-             place->python_file && chosen->in_python ? chosen->in_python : chosen->in_native_code);
+    text_add(&say->fix, advice_for(&chosen->fix, idle->run, claim->setup.site));
     say->finding->subject.site = claim->setup.site;
     say->finding->count = times;
     return severity;

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
 #include "analysis/run/call_names.h"
 
@@ -12,40 +13,6 @@ enum {
     LEAST_EVENTS = 1000,
     LEAST_OTHERS = 50,
 };
-
-static const char tensors[] = "look for tensors that outlive their step, as in a list of outputs "
-                              "or losses; keep .item() or .detach().cpu() instead";
-
-static const struct advice {
-    const char *in_native_code, *in_python;
-} advice[RESOURCES] = {
-    [RESOURCE_MEMORY] = {"free it with cudaFree, or allocate once and reuse the buffer", tensors},
-    [RESOURCE_MANAGED] = {"free it with cudaFree, or allocate once and reuse the buffer", tensors},
-    [RESOURCE_POOL] = {"free it with cudaFreeAsync", tensors},
-    [RESOURCE_PINNED] = {"free it with cudaFreeHost, or allocate once and reuse the buffer",
-                         "look for pinned tensors that outlive their step, such as batches that "
-                         "are kept in a list"},
-    [RESOURCE_REGISTERED] = {"give it back with cudaHostUnregister"},
-    [RESOURCE_STREAM] = {"destroy each with cudaStreamDestroy, or create them once"},
-    [RESOURCE_EVENT] = {"destroy each with cudaEventDestroy, or create them once"},
-    [RESOURCE_GRAPH] = {"destroy each with cudaGraphDestroy once it has been instantiated"},
-    [RESOURCE_EXECUTABLE] = {"destroy each with cudaGraphExecDestroy, or keep one and update it"},
-    [RESOURCE_MODULE] =
-        {"unload each with cuModuleUnload, or load it once",
-         "stop the kernel from being compiled again: pass values that change as arguments"},
-};
-
-static void add_fix(struct text *fix, enum resource resource, const struct site *site)
-{
-    if (site && site->entry_role == ENTRY_CREATES)
-        text_add(fix, "destroy the library's handle or plan, or make it once and keep it");
-    else if (!site || !site->place.python_file)
-        text_add(fix, advice[resource].in_native_code);
-    else
-        text_add(fix, advice[resource].in_python
-                          ? advice[resource].in_python
-                          : "make the object once, before the loop, or drop each reference to it");
-}
 
 static struct word word_span(double seconds)
 {
@@ -62,14 +29,25 @@ static void add_cost(struct text *cost, const struct growth_case *growth)
 {
     const struct stock *stock = growth->stock;
     const struct run *run = growth->run;
-    bool is_hosts = stock->resource == RESOURCE_PINNED || stock->resource == RESOURCE_REGISTERED;
-    uint64_t all = stock->gpu ? stock->gpu->memory_bytes : is_hosts ? run->setup.host_bytes : 0;
+    enum memory_home home = resource_kind(stock->resource)->home;
+    bool is_hosts = home != ON_THE_GPU;
+    uint64_t all = !home      ? 0
+                   : is_hosts ? run->setup.host_bytes
+                              : memory_of_gpu(run, stock->ordinal);
+    if (home == ON_EITHER) {
+        text_add(cost, "what does not fit into the GPU moves to the host, until that is full too");
+        return;
+    }
     if (!all) {
         text_add(cost, "the driver's memory for them grows until a call fails");
         return;
     }
-    double times = (double)between(resources_bytes_on(&run->resources, stock->gpu), all) /
+    double times = (double)between(resources_bytes_in(&run->resources, home, stock->ordinal), all) /
                    (double)growth->trend.amount;
+    if (!is_hosts && run->resources.has_run_out) {
+        text_addf(cost, "an allocation of the GPU's %s has failed already", word_bytes(all).s);
+        return;
+    }
     text_addf(cost, "at this rate, the %s's %s run out within %s (modelled)",
               is_hosts ? "host" : "GPU", word_bytes(all).s,
               word_span((double)growth->trend.ns / SECOND * times).s);
@@ -77,15 +55,15 @@ static void add_cost(struct text *cost, const struct growth_case *growth)
 
 static struct word word_amount(const struct stock *stock, uint64_t amount)
 {
-    return resource_kind(stock->resource)->has_size ? word_bytes(amount)
-                                                    : word_decimal((double)amount, 0);
+    return resource_has_size(stock->resource) ? word_bytes(amount)
+                                              : word_decimal((double)amount, 0);
 }
 
 static enum severity check(const struct growth_case *growth, struct wording *say)
 {
     const struct stock *stock = growth->stock;
     const struct resource_kind *kind = resource_kind(stock->resource);
-    uint64_t least = kind->has_size                      ? LEAST_BYTES
+    uint64_t least = resource_has_size(stock->resource)  ? LEAST_BYTES
                      : stock->resource == RESOURCE_EVENT ? LEAST_EVENTS
                                                          : LEAST_OTHERS;
     uint64_t lasted_ns = stock->growth.high.at - stock->growth.first.at;
@@ -106,10 +84,10 @@ static enum severity check(const struct growth_case *growth, struct wording *say
     if (site)
         text_addf(&say->facts, ", from %s", call_as_written(&site->place).s);
     add_cost(&say->cost, growth);
-    add_fix(&say->fix, stock->resource, site);
+    add_leak_fix(&say->fix, growth->run, stock);
     say->finding->cause = kind->words;
     say->finding->subject.site = site;
-    say->finding->count = kind->has_size ? stock->count : stock->amount;
+    say->finding->count = resource_has_size(stock->resource) ? stock->count : stock->amount;
     return SEVERITY_WARNING;
 }
 

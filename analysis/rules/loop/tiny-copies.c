@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/rules/rule.h"
+#include "analysis/run/owners.h"
 
 enum {
     /* A model's parameters, as they are loaded, are fewer. */
@@ -10,7 +11,7 @@ enum {
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim = claim_of_kind(idle, CLAIM_COPIES);
-    if (!claim || claim->calls < FLOOD_COPIES)
+    if (!claim || claim->calls < FLOOD_COPIES || is_librarys_own_copy(claim->site))
         return SEVERITY_NONE;
     text_addf(&say->facts, "%" PRIu64 " copies or memsets move only about %s each", claim->calls,
               word_bytes(claim->bytes / claim->calls).s);
@@ -46,7 +47,8 @@ const struct rule tiny_copies_rule = {
            "them with an index tensor, and copy once.",
     .quiet =
         "The rule stays quiet if the copies cost under 1%, as when they run beside another "
-        "stream's kernels, and about those inside a graph. A single small copy that the host waits "
+        "stream's kernels, about those inside a graph, and about those that a library such as "
+        "cuBLAS makes for itself. A single small copy that the host waits "
         "for is left to `hidden-sync`, and so is `.item()`, however often it comes. A running "
         "process logs the warning once the copies have gone on for 2.5 s, and otherwise at exit.",
     .example_glob = "cache.py:112",

@@ -10,20 +10,24 @@ struct live_resource {
     struct holder *holder;
     uint64_t amount;
     unsigned context;
+    unsigned references; /* memory from cuMemCreate lives while any handle or mapping does */
 };
 
-static struct stock *stock_of(struct resources *resources, enum resource resource,
-                              const struct gpu *gpu)
+struct mapping {
+    UT_hash_handle hh;
+    uintptr_t key, handle; /* the key is its address */
+    uint64_t bytes;
+};
+
+static struct stock *stock_of(struct resources *resources, enum resource resource, int ordinal)
 {
-    resource = resource_kind(resource)->counted_as;
-    gpu = is_on_the_gpu(resource) ? gpu : NULL;
+    ordinal = resource_kind(resource)->home == ON_THE_GPU ? ordinal : -1;
     struct stock *stock = resources->stocks;
-    while (stock && (stock->resource != resource ||
-                     (stock->gpu ? stock->gpu->ordinal : -1) != (gpu ? gpu->ordinal : -1)))
+    while (stock && (stock->resource != resource || stock->ordinal != ordinal))
         stock = stock->next;
     if (stock || !(stock = malloc(sizeof(*stock))))
         return stock;
-    *stock = (struct stock){resources->stocks, resource, gpu};
+    *stock = (struct stock){resources->stocks, resource, ordinal};
     return resources->stocks = stock;
 }
 
@@ -50,8 +54,7 @@ static struct holder *holder_of(struct resources *resources, struct holder_key k
 static void lower(struct stock *stock, uint64_t amount)
 {
     stock->amount -= amount;
-    /* A pool is one resource, which grows by changing its size. */
-    stock->count -= stock->resource != RESOURCE_POOL;
+    stock->count--;
     growth_lower(&stock->growth, stock->amount);
 }
 
@@ -75,10 +78,6 @@ static void make_room(struct resources *resources)
     if (HASH_COUNT(resources->table) < MAX_RESOURCES)
         return;
     struct stock *stock = oldest->holder->key.stock;
-    if (stock->resource == RESOURCE_POOL) {
-        release(resources, oldest);
-        return;
-    }
     stock->forgotten_amount += oldest->amount;
     stock->forgotten_count++;
     unlist(resources, oldest);
@@ -107,65 +106,161 @@ static bool enlist(struct resources *resources, struct live_resource made)
     return false;
 }
 
-/* `before` is how much of it was there already, as of a pool. Returns whether that is a peak. */
-static bool raise_stock(struct holder *holder, uint64_t amount, uint64_t before, struct level now)
+static void raise_stock(struct holder *holder, uint64_t amount, struct level now)
 {
     struct stock *stock = holder->key.stock;
-    holder->amount += between(before, amount);
+    holder->amount += amount;
     now.amount = stock->amount += amount;
     now.count = ++stock->count;
-    if (growth_add(&stock->growth, now)) {
-        for (struct holder *one = stock->holders; one; one = one->next) {
-            one->at_marks[0] = one->at_marks[1];
-            one->at_marks[1] = one->amount;
-        }
+    if (!growth_add(&stock->growth, now))
+        return;
+    for (struct holder *one = stock->holders; one; one = one->next) {
+        one->at_marks[0] = one->at_marks[1];
+        one->at_marks[1] = one->amount;
     }
-    bool is_peak = stock->amount > stock->peak;
-    stock->peak = longer(stock->peak, stock->amount);
-    return is_peak;
 }
 
-/* A pool's line is credited only with what it has added. Any other known handle has been freed
- * out of sight. */
-static uint64_t replace(struct resources *resources, struct live_resource *known)
+/* One thing, as the call that makes or frees it describes it. */
+struct thing {
+    enum resource resource;
+    uintptr_t handle;
+    int ordinal;
+    struct site *site;
+    uint64_t amount;
+    unsigned context;
+};
+
+static struct live_resource *find(const struct resources *resources, enum resource resource,
+                                  uintptr_t handle)
 {
-    struct stock *stock = known->holder->key.stock;
-    uint64_t amount = known->amount;
-    if (stock->resource != RESOURCE_POOL) {
-        release(resources, known);
-        return 0;
-    }
-    stock->amount -= amount;
-    unlist(resources, known);
-    return amount;
+    struct resource_key key = {handle, resource_kind(resource)->freed_as};
+    struct live_resource *known;
+    HASH_FIND_KEY(resources->table, &key, known);
+    return known;
 }
 
-struct resource_change resources_add(struct resources *resources, const struct event *event,
-                                     const struct gpu *gpu, struct level now)
+/* If the handle is known already, what it stood for has been freed out of sight. */
+static void add_made(struct resources *resources, struct thing made, struct level now)
+{
+    const struct resource_kind *kind = resource_kind(made.resource);
+    struct live_resource *known = find(resources, made.resource, made.handle);
+    if (known)
+        release(resources, known);
+    resources->allocations[kind->home]++;
+    struct holder *holder =
+        holder_of(resources,
+                  (struct holder_key){stock_of(resources, made.resource, made.ordinal), made.site});
+    struct live_resource live = {.key = {made.handle, kind->freed_as},
+                                 holder,
+                                 made.amount,
+                                 kind->outlives_context ? NO_CONTEXT : made.context,
+                                 1};
+    if (holder && enlist(resources, live))
+        raise_stock(holder, made.amount, now);
+}
+
+static void drop_reference(struct resources *resources, struct live_resource *known)
+{
+    if (known && !--known->references)
+        release(resources, known);
+}
+
+static void add_freed(struct resources *resources, struct thing freed)
+{
+    struct live_resource *known = find(resources, freed.resource, freed.handle);
+    if (!known)
+        release_forgotten(stock_of(resources, freed.resource, freed.ordinal));
+    drop_reference(resources, known);
+}
+
+struct site *resources_add(struct resources *resources, const struct event *event, int ordinal,
+                           struct level now)
 {
     enum resource resource = event->wait.resource;
-    struct resource_key key = {event->wait.handle, resource_kind(resource)->freed_as};
+    struct thing thing = {resource,
+                          event->wait.handle,
+                          ordinal,
+                          event->wait.site,
+                          resource_has_size(resource) ? (uint64_t)event->wait.kib << 10
+                                                      : resource_weight(resource),
+                          event->context};
+    if (!thing.handle)
+        return NULL;
+    if (event->kind == EVENT_ALLOCATION) {
+        add_made(resources, thing, now);
+        return thing.site;
+    }
+    const struct live_resource *known = find(resources, resource, thing.handle);
+    struct site *maker = known ? known->holder->key.site : NULL;
+    if (event->kind == EVENT_FREE)
+        add_freed(resources, thing);
+    return maker;
+}
+
+static void add_mapping(struct resources *resources, const struct memory_event *memory)
+{
+    struct live_resource *known = find(resources, RESOURCE_PHYSICAL, memory->handle);
+    struct mapping *mapping =
+        known && HASH_COUNT(resources->mappings) < MAX_RESOURCES ? malloc(sizeof(*mapping)) : NULL;
+    if (!mapping)
+        return;
+    *mapping = (struct mapping){.key = memory->address, memory->handle, memory->bytes};
+    HASH_ADD_KEY(resources->mappings, mapping);
+    if (HASH_HOLDS(mapping))
+        known->references++;
+    else
+        free(mapping);
+}
+
+static void unmap(struct resources *resources, struct mapping *mapping)
+{
+    drop_reference(resources, find(resources, RESOURCE_PHYSICAL, mapping->handle));
+    HASH_DEL(resources->mappings, mapping); // NOLINT(clang-analyzer-*): the table holds it
+    free(mapping);
+}
+
+/* One call may end many mappings. They lie side by side, unless some were never listed. */
+static void remove_mappings(struct resources *resources, uintptr_t from, uintptr_t to)
+{
+    struct mapping *mapping;
+    struct mapping *next;
+    while (from < to) {
+        HASH_FIND_KEY(resources->mappings, &from, mapping);
+        if (!mapping)
+            break;
+        from += mapping->bytes;
+        unmap(resources, mapping);
+    }
+    if (from >= to)
+        return;
+    HASH_ITER (hh, resources->mappings, mapping, next)
+        if (mapping->key >= from && mapping->key < to)
+            unmap(resources, mapping);
+}
+
+void resources_add_memory(struct resources *resources, const struct memory_event *memory,
+                          struct level now)
+{
+    struct thing thing = {memory->resource, memory->handle, memory->ordinal, memory->site,
+                          memory->bytes};
     struct live_resource *known;
-    if (!key.handle)
-        return (struct resource_change){0};
-    HASH_FIND_KEY(resources->table, &key, known);
-    struct resource_change change = {known ? known->holder->key.site : NULL};
-    if (event->kind == EVENT_FREE && known)
-        release(resources, known);
-    else if (event->kind == EVENT_FREE)
-        release_forgotten(stock_of(resources, resource, gpu));
-    if (event->kind != EVENT_ALLOCATION)
-        return change;
-    uint64_t before = known ? replace(resources, known) : 0;
-    uint64_t amount = resource_kind(resource)->has_size ? (uint64_t)event->wait.kib << 10
-                                                        : resource_weight(resource);
-    struct holder *holder = holder_of(
-        resources, (struct holder_key){stock_of(resources, resource, gpu), event->wait.site});
-    change.maker = event->wait.site;
-    if (holder &&
-        enlist(resources, (struct live_resource){.key = key, holder, amount, event->context}))
-        change.is_peak = raise_stock(holder, amount, before, now);
-    return change;
+    switch ((enum memory_change)memory->change) {
+    case MEMORY_MADE:
+        add_made(resources, thing, now);
+        break;
+    case MEMORY_RELEASED:
+        add_freed(resources, thing);
+        break;
+    case MEMORY_RETAINED:
+        if ((known = find(resources, RESOURCE_PHYSICAL, memory->handle)))
+            known->references++;
+        break;
+    case MEMORY_MAPPED:
+        add_mapping(resources, memory);
+        break;
+    case MEMORY_UNMAPPED:
+        remove_mappings(resources, memory->address, memory->address + memory->bytes);
+    }
 }
 
 void resources_end_context(struct resources *resources, unsigned context)
@@ -184,7 +279,7 @@ const struct site *stock_grower(const struct stock *stock)
     uint64_t most[2] = {0};
     for (const struct holder *one = stock->holders; one; one = one->next) {
         bool has_line = one->key.site && one->key.site->place.python_file;
-        if (between(one->at_marks[0], one->amount) <= most[has_line])
+        if (!one->key.site || between(one->at_marks[0], one->amount) <= most[has_line])
             continue;
         most[has_line] = one->amount - one->at_marks[0];
         sites[has_line] = one->key.site;
@@ -192,14 +287,10 @@ const struct site *stock_grower(const struct stock *stock)
     return most[true] * 4 >= most[false] ? sites[true] : sites[false];
 }
 
-uint64_t resources_bytes_on(const struct resources *resources, const struct gpu *gpu)
+uint64_t resources_bytes_in(const struct resources *resources, enum memory_home home, int ordinal)
 {
     uint64_t bytes = 0;
-    for (const struct stock *stock = resources->stocks; stock; stock = stock->next) {
-        bool is_pinned =
-            stock->resource == RESOURCE_PINNED || stock->resource == RESOURCE_REGISTERED;
-        if (gpu ? stock->gpu && stock->gpu->ordinal == gpu->ordinal : is_pinned)
-            bytes += stock->amount;
-    }
+    for (const struct stock *stock = resources->stocks; stock; stock = stock->next)
+        bytes += stock_is_in(stock, home, ordinal) ? stock->amount : 0;
     return bytes;
 }

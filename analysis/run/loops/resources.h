@@ -5,7 +5,7 @@
 #include "analysis/time/growth.h"
 
 enum {
-    MAX_RESOURCES = 16384,
+    MAX_RESOURCES = 65536,
     MAX_HOLDERS = 4096,
 };
 
@@ -24,10 +24,9 @@ struct holder {
 struct stock {
     struct stock *next;
     enum resource resource;
-    const struct gpu *gpu;                      /* may be NULL */
+    int ordinal;                                /* of that GPU; otherwise -1 */
     uint64_t amount, count;                     /* the amount is in bytes, if it has a size */
     uint64_t forgotten_amount, forgotten_count; /* part of those, for which the table had no room */
-    uint64_t peak;
     struct growth growth;
     struct holder *holders;
 };
@@ -36,18 +35,28 @@ struct resources {
     struct live_resource *table;
     struct holder *holders;
     struct stock *stocks;
+    struct mapping *mappings;
+    uint64_t allocations[MEMORY_HOMES];
+    bool has_run_out; /* an allocation of a GPU's memory has failed */
 };
 
-struct resource_change {
-    struct site *maker; /* NULL if it is not known */
-    bool is_peak;       /* the stock has never been as large */
-};
-
-/* For EVENT_ALLOCATION and the kinds after it. `gpu` may be NULL. */
-struct resource_change resources_add(struct resources *resources, const struct event *event,
-                                     const struct gpu *gpu, struct level now);
+/*
+ * For EVENT_ALLOCATION and the kinds after it, on the GPU of that ordinal or with -1 on none.
+ * Returns the site that made the thing, or NULL.
+ */
+struct site *resources_add(struct resources *resources, const struct event *event, int ordinal,
+                           struct level now);
+void resources_add_memory(struct resources *resources, const struct memory_event *memory,
+                          struct level now);
 void resources_end_context(struct resources *resources, unsigned context);
 /* The site whose part has grown most of late; NULL if it is not known. */
 const struct site *stock_grower(const struct stock *stock);
-/* The bytes that the process holds on the GPU, or with NULL of the host's memory. */
-uint64_t resources_bytes_on(const struct resources *resources, const struct gpu *gpu);
+
+/* `ordinal` matters only for a GPU's own memory. */
+static inline bool stock_is_in(const struct stock *stock, enum memory_home home, int ordinal)
+{
+    return resource_kind(stock->resource)->home == home &&
+           (home != ON_THE_GPU || stock->ordinal == ordinal);
+}
+
+uint64_t resources_bytes_in(const struct resources *resources, enum memory_home home, int ordinal);

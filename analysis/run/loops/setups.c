@@ -73,9 +73,11 @@ static void blame_compilation(struct run *run, struct gpu_account *gpu, struct c
 }
 
 /* The pool has had to map memory that it had before, so it gave that back in the last wait. */
-static void add_mapping(struct run *run, struct gpu_account *gpu, const struct event *event,
-                        bool is_peak)
+static void add_mapping(struct run *run, struct gpu_account *gpu, const struct event *event)
 {
+    uint64_t bytes = (uint64_t)event->wait.kib << 10;
+    bool is_peak = bytes > gpu->largest_pool_bytes;
+    gpu->largest_pool_bytes = longer(bytes, gpu->largest_pool_bytes);
     bool was_emptied = gpu->pool.has_waited && !is_peak && event->wait.site;
     struct claim *claim =
         was_emptied ? claim_at(&run->account.claims, event->wait.site, CLAIM_POOL) : NULL;
@@ -87,19 +89,19 @@ static void add_mapping(struct run *run, struct gpu_account *gpu, const struct e
     stretches_occur(&claim->stretches, run_point(run, event->time), 0);
     claim->blocked_ns += event->wait.duration;
     claim->calls++;
-    claim->bytes = (uint64_t)event->wait.kib << 10;
+    claim->bytes = bytes;
     waits_add_call(run, gpu, claim, event->time, event->wait.duration, 1);
 }
 
 void setups_add(struct run *run, struct gpu_account *gpu, const struct event *event,
-                unsigned thread, struct resource_change change)
+                unsigned thread, struct site *made_at)
 {
     struct gpu_account *fed = gpu ? gpu : run->account.latest;
     enum resource_cost cost = cost_of(event);
     if (cost == COSTS_MAPPING && gpu)
-        add_mapping(run, gpu, event, change.is_peak);
+        add_mapping(run, gpu, event);
     struct site *maker = cost == COSTS_SET_UP || cost == COSTS_A_WAIT
-                             ? maker_of(&run->account, event, change.maker)
+                             ? maker_of(&run->account, event, made_at)
                              : NULL;
     bool is_code = cost == COSTS_SET_UP && event->wait.resource == RESOURCE_MODULE && maker &&
                    !maker->entry_role;

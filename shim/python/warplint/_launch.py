@@ -24,9 +24,11 @@ def first_environment() -> dict[str, str]:
 
 
 def anchored(variables: Mapping[str, str]) -> dict[str, str]:
-    names = [name for name in ("WARPLINT_DIR", "WARPLINT_SUPPRESS") if variables.get(name)]
+    folders = {"WARPLINT_DIR": FIRST_FOLDER.replace("%", "%%"), "WARPLINT_SUPPRESS": FIRST_FOLDER}
     return {**variables} | {
-        name: os.path.join(FIRST_FOLDER, os.path.expanduser(variables[name])) for name in names
+        name: os.path.join(folder, os.path.expanduser(variables[name]))
+        for name, folder in folders.items()
+        if variables.get(name)
     }
 
 
@@ -43,7 +45,7 @@ def with_shim(variables: Mapping[str, str]) -> dict[str, str]:
     added["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     # Code that is compiled at run time is kept for the rules only beside a report.
     if not variables.get("WARPLINT_DIR"):
-        added["WARPLINT_DIR"] = _new_report_folder()
+        added["WARPLINT_DIR"] = _new_report_folder().replace("%", "%%")
     return anchored(variables) | {
         name: f"{variables[name]}:{item}" if variables.get(name) else item
         for name, item in added.items()
@@ -51,9 +53,8 @@ def with_shim(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def _new_report_folder() -> str:
-    """The shim makes it once there is a report, so a run without CUDA leaves nothing behind."""
-    parent = tempfile.gettempdir().replace("%", "%%")
-    return os.path.join(parent, f"warplint-{os.urandom(6).hex()}")
+    """It has the form of name that `warplint clean` knows."""
+    return os.path.join(tempfile.gettempdir(), f"warplint-{os.urandom(8).hex()}")
 
 
 def become(command: list[str], variables: Mapping[str, str]) -> NoReturn:

@@ -16,6 +16,8 @@ from warplint import _launch, _shim
 
 Json = dict[str, Any]
 
+_GATE_FAILED = 1
+
 
 class Report(str):
     """The text of a report, which a notebook shows as a page."""
@@ -59,10 +61,20 @@ def report() -> Report:
         return Report(str(reason))
 
 
-def show(output_format: str, file: Path, *more_files: Path) -> str:
-    """What `warplint report` prints. In a notebook, it runs beside the copies of the cells."""
+def show(output_format: str, file: Path) -> str:
+    output, complaint = show_despite_trouble(output_format, file)
+    if not output:
+        raise _shim.NoAnswer(f"warplint: {complaint}")
+    return output
+
+
+def show_despite_trouble(output_format: str, file: Path, *options: str) -> tuple[str, str]:
+    """What `warplint report` prints, and its complaints about the input, if it has any.
+
+    In a notebook, it runs beside the copies of the cells.
+    """
     done = run(
-        [_launch.COMMAND, "report", "--format", output_format, file, *more_files],
+        [_launch.COMMAND, "report", "--format", output_format, *options, file],
         cwd=file.parent if _notebook() else None,
         env=_launch.anchored(os.environ),
         stdin=DEVNULL,
@@ -70,9 +82,11 @@ def show(output_format: str, file: Path, *more_files: Path) -> str:
         encoding="utf-8",
         errors="replace",
     )
-    if done.returncode:
-        raise _shim.NoAnswer(done.stderr.strip() or f"warplint: exit status {done.returncode}")
-    return done.stdout
+    if done.returncode in (0, _GATE_FAILED):
+        return done.stdout, ""
+    lines = [line.removeprefix("warplint: ") for line in done.stderr.splitlines()]
+    complaint = "; ".join(line for line in lines if ": failed: " not in line)
+    return done.stdout, complaint or f"exit status {done.returncode}"
 
 
 @contextmanager

@@ -39,8 +39,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "have of warplint's warnings, waits for the GPU, and launches",
     )
     if config.getoption("warplint"):
-        from warplint._pytest import preload, summary, watcher
+        from warplint._pytest import folder, preload, summary, watcher
 
         preload.require(config)
         config.pluginmanager.register(watcher.Watcher(), "warplint-watcher")
         config.pluginmanager.register(summary.Summary(), "warplint-summary")
+        if (temporary := folder.Temporary()).is_temporary() and not hasattr(config, "workerinput"):
+            config.pluginmanager.register(temporary, "warplint-folder")

@@ -182,4 +182,29 @@ __global__ void sum_in_place(float *sums, const float *in, int count)
     for (int i = 0; i < count; i++)
         sums[threadIdx.x * 1024] += in[i * 1024 + threadIdx.x];
 }
+
+__global__ void tree_sum(float *data)
+{
+    float *own = data + blockIdx.x * 2 * blockDim.x;
+    for (unsigned step = 1; step <= blockDim.x; step *= 2) {
+        unsigned at = 2 * step * threadIdx.x;
+        if (at < 2 * blockDim.x)
+            own[at] += own[at + step];
+        __syncthreads();
+    }
+}
+
+__global__ void scaled_column(float *out, const float *in, const float *scale)
+{
+    out[thread_index()] = in[thread_index() * 1024] * scale[0];
+}
+
+__global__ void debugged(float *data, bool debug)
+{
+    float value = data[thread_index()];
+    if (debug && threadIdx.x % 2)
+        for (int i = 0; i < 64; i++)
+            value = value * value + 1;
+    data[thread_index()] = value;
+}
 }

@@ -142,8 +142,9 @@ Test(branches, running_out_of_steps_gives_no_verdict)
               program_parse(&program, &module, module.functions.items, &why) &&
               flow_build(&flow, &program, &why));
     program_slice(&program);
-    cr_assert_null(
-        branches_classify(&flow, (struct dim){256, 1, 1}, (struct dim){0}, &(int64_t){20}));
+    cr_assert_null(branches_classify(&flow, (struct dim){256, 1, 1}, (struct dim){0},
+                                     LAUNCHES_OF(&(struct code_launch){.gpu = 90}),
+                                     &(int64_t){20}));
 }
 
 struct score {

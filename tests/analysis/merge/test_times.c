@@ -130,3 +130,19 @@ Test(times, a_triton_cache_among_the_reports_is_passed_over_and_other_json_is_no
     assert_status(script(CACHED "echo '{}' >r/cache/AB/other.json; warplint report r"), 2);
     assert_status(script(CACHED "warplint report r r/cache/AB/add.json"), 2);
 }
+
+#define READ_BACK(count, ns, gain)                                                 \
+    "{~rule~:~hidden-sync~,~severity~:~warning~,~count~:" #count ",~time_ns~:" #ns \
+    ",~cost~:~its own~," gain                                                      \
+    ",~site~:{~written_as~:~cudaMemcpy~,~python_file~:~train.py~,~python_line~:7}}"
+
+Test(times, the_sites_of_one_line_have_one_count_cost_and_gain)
+{
+    json_t *report =
+        script_json(MADE "made" FINDINGS(READ_BACK(900, 700000000, GAIN(580, 0.3)) "," READ_BACK(
+            47, 397000, GAIN(10, 0.1))) ">r; warplint report r --format json");
+    assert_size(report, "findings", 1);
+    assert_string(report, "findings.0.message", "580 ms");
+    assert_string(report, "findings.0.cost", "947 calls of cudaMemcpy blocked the host for 700 ms");
+    assert_number(report, "findings.0.gain_ns", 590 * MS);
+}

@@ -361,6 +361,7 @@ Test(live, a_full_table_keeps_errors_and_warnings_before_notes)
     live_exit();
     cr_assert_null(element_with(live_report(), "findings", "owner", "cuBLAS"));
     cr_assert(element_with(live_report(), "gaps", "gap", "dropped-findings"));
+    cr_assert(element_with(live_report(), "gaps", "gap", "dropped-notes"));
 }
 
 Test(live, a_table_full_of_warnings_keeps_an_error)

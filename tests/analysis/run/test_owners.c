@@ -111,7 +111,6 @@ Test(owners, the_roles_of_the_kernels_of_real_runs)
     static const char *const names[KERNEL_ROLES] = {
         [ROLE_UNKNOWN] = "other",
         [ROLE_FP32_PRODUCT] = "fp32-product",
-        [ROLE_FALLBACK_PRODUCT] = "fallback-product",
         [ROLE_TF32_PRODUCT] = "tf32-product",
         [ROLE_FP32_CONVOLUTION] = "fp32-convolution",
         [ROLE_TENSOR_CONVOLUTION] = "tensor-convolution",

@@ -45,6 +45,7 @@ static void assert_finds_python_lines(const char *version)
     assert_has(o.err, "<<<8448, 8>>> at sites.py:21\n");
     assert_has(o.err, ": hidden-sync: at sites.py:13\n");
     assert_has(o.err, ": hidden-sync: at sites.py:15\n");
+    assert_has(o.err, ": hidden-sync: at far.py:401\n");
     cr_assert_str_eq(string_at(finding_of(&o, "hidden-sync"), "site.python_file"), script);
     cr_assert_eq(gap_count(&o, "python-lines"), 0);
     free(python);

@@ -51,3 +51,19 @@ Test(resources, managed_memory_that_is_never_prefetched_gets_a_note)
     struct outcome o = run_loop("managed", false);
     cr_assert_str_eq(string_at(finding_of(&o, "managed-migration"), "severity"), "note");
 }
+
+#define HOLDS(program, words)                                                 \
+    Test(resources, program##_is_counted_as_the_driver_counts_it)             \
+    {                                                                         \
+        assert_has(run_loop(#program, false).err, "the process held " words); \
+    }
+
+HOLDS(a_pool_that_has_let_go, "63.0 GiB of the GPU's 80.0 GiB; 17.0 GiB were free")
+HOLDS(a_pool_that_keeps_its_memory, "20.0 GiB of the GPU's 80.0 GiB; 60.0 GiB were free")
+HOLDS(released_but_mapped, "4.0 GiB of the GPU's 80.0 GiB; 76.0 GiB were free")
+HOLDS(memory_elsewhere, "2.0 GiB of the GPU's 80.0 GiB; 78.0 GiB were free")
+
+Test(resources, managed_memory_is_given_apart)
+{
+    assert_has(run_loop("memory_elsewhere", false).err, "also has 30.0 GiB of managed memory");
+}

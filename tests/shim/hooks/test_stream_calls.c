@@ -18,7 +18,6 @@ static const struct {
     {"cuOccupancy*", "It only asks."},
     {"cuStream@(SetAttribute|CopyAttributes)", "It changes a setting, and adds no work."},
     {"cuStreamUpdateCaptureDependencies?(_v2)", "It changes a graph, which is read later."},
-    {"cuMemFreeAsync", "It keeps a pool's books in the stream's order."},
     {"cuStreamAttachMemAsync", "It says who may touch managed memory, and moves none."},
     {"cuGraphUpload", "It does early what the graph's first launch would do."},
     {"cuMemcpy@([ADH]to[ADH]|[23]D|2DUnaligned)?(Async)", "It takes the 32-bit sizes of CUDA 3.1."},

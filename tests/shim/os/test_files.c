@@ -27,9 +27,11 @@ Test(files, a_full_disk_costs_one_line_and_reports_resume_when_there_is_room)
     struct outcome o = on_mount(
         "mount -t tmpfs -o size=64k none reports && head -c 64k /dev/zero > reports/filler",
         LIST("init", "kernel", "launch n=3", "await path=stderr text=space", "sleep us=500000",
-             "shell do ls reports && rm reports/filler", IN_TIME("\"launches\":3,")));
+             "shell do ls reports && rm reports/filler", IN_TIME("\"launches\":3,"),
+             "sleep us=100000", "shell do ls reports | grep unsaved; true"));
     cr_assert_eq(occurrences(o.err, "No space left on device; carrying on"), 1, "%s", o.err);
-    assert_lacks(o.out, ".json");
+    assert_has(o.out, ".json.unsaved\n");
+    cr_assert_eq(occurrences(o.out, ".json"), 1, "%s", o.out);
 }
 
 Test(files, a_read_only_folder)
@@ -81,11 +83,11 @@ Test(files, a_slow_reader_of_the_log_does_not_hold_the_report_back)
 /* The harness fails on any report that does not parse. */
 Test(files, a_kill_while_a_large_report_is_written_leaves_a_whole_one)
 {
-    struct outcome o =
-        killed_after(LIST("init", "kernel name=k% n=3000; launch; unload", "kernel",
-                          "background do launch", "await path=reports/*.json text=\"k1\"",
-                          "await path=reports/*.part text=format", "signal"),
-                     NULL);
+    struct outcome o = killed_after(
+        LIST("init", "kernel name=k% n=3000; launch; unload", "kernel", "background do launch",
+             "await path=reports/*.json text=\"k1\"",
+             "shell do until ls -l /proc/$PPID/fd | grep -q reports/; do :; done; kill -9 $PPID"),
+        NULL);
     assert_number(o.report, "kernels.0.launches", 1);
 }
 

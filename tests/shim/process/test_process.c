@@ -111,10 +111,7 @@ Test(process, the_report_survives_an_abrupt_end_and_says_so)
     static const struct {
         const char *command;
         int status;
-    } ends[] = {{"_exit status=3", 3},
-                {"exec", 0},
-                {"signal number=15", 128 + SIGTERM},
-                {"signal number=9", 128 + SIGKILL}};
+    } ends[] = {{"signal number=15", 128 + SIGTERM}, {"signal number=9", 128 + SIGKILL}};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         struct outcome o = run((struct setup){
             .arguments = LIST("init", "kernel", "launch block=8 n=3",
@@ -123,6 +120,47 @@ Test(process, the_report_survives_an_abrupt_end_and_says_so)
         cr_assert(json_is_false(at(o.report, "complete")));
         assert_number(o.report, "launches", 3);
     }
+}
+
+Test(process, an_end_without_exit_handlers_leaves_a_whole_report)
+{
+    for (const char *const *end =
+             LIST("_exit", "_exit how=_Exit", "_exit how=quick", "exec", "exec how=l",
+                  "exec how=le", "exec how=v", "exec how=ve", "exec how=vp", "exec how=vpe",
+                  "exec how=f", "_exit how=handler");
+         *end; end++) {
+        struct outcome o = HOST("init", "kernel", "launch block=8 n=3", *end);
+        cr_assert_eq(o.status, 0, "%s", *end);
+        cr_assert(json_is_true(at(o.report, "complete")), "%s", *end);
+        assert_number(o.report, "launches", 3);
+        cr_assert_eq(occurrences(o.err, "warning: sub-warp-block"), 1, "%s: %s", *end, o.err);
+    }
+}
+
+Test(process, a_forked_worker_that_leaves_by_exit_has_its_warning)
+{
+    struct outcome o = HOST("fork do init; kernel; launch block=8 n=50; _exit");
+    assert_severity(o, "sub-warp-block", "warning");
+}
+
+Test(process, goes_on_after_an_exec_that_fails)
+{
+    struct outcome o = HOST("init", "kernel", "launch", "exec program=no-such-program",
+                            "launch n=4", "exec how=v program=/no/such", "launch grid=0");
+    cr_assert(json_is_true(at(o.report, "complete")));
+    assert_number(o.report, "launches", 5);
+    assert_severity(o, "invalid-launch", "error");
+    struct outcome killed =
+        UNDER_SHIM("init", "kernel", "launch", "exec program=no-such-program",
+                   "await path=reports/*.json seconds=5 text=\"complete\":false", "signal");
+    cr_assert(json_is_false(at(killed.report, "complete")));
+}
+
+Test(process, the_child_of_a_vfork_does_not_end_its_parents_report)
+{
+    struct outcome o = HOST("init", "kernel", "launch", "vfork", "launch n=4");
+    assert_number(o.report, "launches", 5);
+    cr_assert_eq(occurrences(o.err, "launches of"), 1, "%s", o.err);
 }
 
 Test(process, an_error_is_out_before_the_host_aborts)

@@ -79,3 +79,8 @@ Test(polls, the_devices_counters_can_be_switched_off)
 {
     assert_lacks(run_with_nvml("WARPLINT_COUNTERS=0").err, "whole device");
 }
+
+Test(polls, the_whole_gpus_counters_are_not_given_for_an_instance_of_mig)
+{
+    assert_lacks(run_with_nvml("FAKE_MIG=1").err, "whole device");
+}

@@ -6,6 +6,8 @@ from typing import Any
 
 import pytest
 
+from warplint._pytest import folder
+
 _MOST_OWNERS = 5
 
 
@@ -21,11 +23,13 @@ class Summary:
         self._gaps: dict[str, set[str]] = {}
         self._gpu_tests: set[str] = set()
         self._any_cuda = False
+        self._is_partial = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for record in getattr(report, "warplint", ()):
             owner = record["owner"]
             self._any_cuda |= record["used_gpu"]
+            self._is_partial |= record["unjudged"]
             if record["used_gpu"] and owner:
                 self._gpu_tests.add(report.nodeid)
             for one in record["findings"]:
@@ -50,6 +54,7 @@ class Summary:
         say(
             f"{tests} test{'s' * (tests != 1)} used the GPU: "
             f"{findings} finding{'s' * (findings != 1)}"
+            f"{', but some may be missing' * self._is_partial}"
         )
-        if os.path.isdir(folder := os.environ.get("WARPLINT_DIR", "")):
-            say(f"reports are in {folder}")
+        if os.path.isdir(path := folder.shown()):
+            say(f"reports are in {path}")

@@ -1,12 +1,53 @@
 """In the process that runs the tests: watches each phase, and fails a test that is over budget."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from unittest import TestCase
 
 import pytest
 
 from warplint._pytest import budgets, spans, wording
 from warplint._pytest.spans import Spans, Usage
 from warplint._reports import Json
+
+
+class _Call:
+    """The span of a test's own function. pytest runs a TestCase's setUp and tearDown with it."""
+
+    def __init__(
+        self, watched: Spans, keep: Callable[..., None], item: pytest.Item, budget: budgets.Budget
+    ) -> None:
+        self._spans, self._keep, self._item, self._budget = watched, keep, item, budget
+        self._phase = ""
+        self.usage = Usage()
+
+    def begin(self) -> None:
+        case = getattr(self._item, "instance", None)
+        call_method = getattr(case, "_callTestMethod", None) if isinstance(case, TestCase) else None
+        if not call_method:
+            self._begin("")
+            return
+
+        def call_alone(method: Callable[[], None]) -> None:
+            self.end()
+            self._begin("")
+            try:
+                call_method(method)
+            finally:
+                self.end()
+                self._begin(" (teardown)")
+
+        vars(case)["_callTestMethod"] = call_alone
+        self._begin(" (setup)")
+
+    def _begin(self, phase: str) -> None:
+        self._phase = phase
+        spans.begin(0 if phase else self._budget.get("launches", 0))
+
+    def end(self) -> None:
+        usage = self._spans.end()
+        self._keep(self._item.nodeid + self._phase, usage, bool(self._budget) and not self._phase)
+        if not self._phase:
+            self.usage = usage
 
 
 class Watcher:
@@ -22,9 +63,8 @@ class Watcher:
         ]
         gaps = [*filter(None, [*usage.gaps, usage.uncounted, usage.unjudged])]
         if usage.used_gpu or gaps or has_budget:
-            self._records.append(
-                {"owner": owner, "used_gpu": usage.used_gpu, "findings": findings, "gaps": gaps}
-            )
+            record = {"owner": owner, "used_gpu": usage.used_gpu, "unjudged": bool(usage.unjudged)}
+            self._records.append(record | {"findings": findings, "gaps": gaps})
 
     def pytest_collection_finish(self) -> None:
         self._keep("", self._spans.end())
@@ -50,14 +90,14 @@ class Watcher:
             budget = budgets.budget_of(item)
         except ValueError as error:
             raise pytest.fail.Exception(f"warplint: {error}", pytrace=False) from None
-        spans.begin(budget.get("launches", 0))
+        call = _Call(self._spans, self._keep, item, budget)
+        call.begin()
         try:
             yield
         finally:
-            usage = self._spans.end()
-            self._keep(item.nodeid, usage, bool(budget))
+            call.end()
         # A test that has failed by itself does not get here, and keeps its own failure.
-        if excess := budgets.excess(budget, usage):
+        if excess := budgets.excess(budget, call.usage):
             pytest.fail(f"warplint: {excess}", pytrace=False)
 
     @pytest.hookimpl(wrapper=True)

@@ -44,3 +44,10 @@ Test(divergent_branch, a_lone_loop_that_is_short_or_a_small_part_stays_quiet)
     CODE_QUIET("lone_scan", SCAN(20, 1));
     CODE_QUIET("lone_scan", SCAN(1000, 1000000));
 }
+
+Test(divergent_branch, not_in_code_that_an_argument_switches_off)
+{
+    CODE_QUIET("debugged", .arguments = ARGUMENT(1, 0));
+    CODE_WARNS("splits 8 of 8 warps", "debugged", .arguments = ARGUMENT(1, 1));
+    CODE_WARNS(NULL, "debugged", .arguments = ARGUMENT(1, 0), .other_arguments = &ARGUMENT(1, 1));
+}

@@ -53,3 +53,26 @@ Test(uncoalesced_access, stays_quiet)
          *kernel; kernel++)
         CODE_QUIET(*kernel, .is_timed = true);
 }
+
+Test(uncoalesced_access, a_tree_reduction_is_not_told_of_structures)
+{
+    CODE_WARNS("a stride that halves", "tree_sum", {256}, .is_timed = true);
+}
+
+Test(uncoalesced_access, a_broadcast_on_the_same_line_is_not_averaged_in)
+{
+    CODE_WARNS("touches 32 sectors for each warp, where 4 would do", "scaled_column", {256});
+}
+
+static struct code_result of_triton(const char *path)
+{
+    return ptx_analyse(read_whole(path).data, "scale", (struct dim){128, 1, 1});
+}
+
+Test(uncoalesced_access, a_contiguous_range_in_triton_is_not_told_to_be_contiguous)
+{
+    cr_assert_eq(of_triton("tests/data/triton/masked-fp32.ptx").findings.count, 0);
+    struct code_result narrow = of_triton("tests/data/triton/masked-fp16.ptx");
+    cr_assert_gt(narrow.findings.count, 0);
+    assert_has(narrow.findings.items[0].fix, "a multiple of 16");
+}

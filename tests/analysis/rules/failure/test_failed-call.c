@@ -1,5 +1,8 @@
 #include "tests/support/harness.h"
 
+#include "analysis/base/text.h"
+#include "tests/support/scripts.h"
+
 #define RULE "failed-call"
 
 Test(failed_call, out_of_memory_gives_the_size_and_who_holds_the_most)
@@ -10,6 +13,57 @@ Test(failed_call, out_of_memory_gives_the_size_and_who_holds_the_most)
                       "60.0 GiB of the GPU's 80.0 GiB");
     assert_has(o.err, "the driver says \"the GPU is too small\"");
     assert_has(o.err, "60.0 GiB are held from cuMemAlloc");
+}
+
+Test(failed_call, a_lack_of_memory_that_ends_the_process_is_an_error_and_comes_first)
+{
+    for (const char *const *end =
+             LIST("'_exit status=1'", "'launch n=3' '_exit status=1'", "'signal number=6'");
+         *end; end++) {
+        struct text text = {0};
+        text_addf(&text,
+                  "ulimit -c 0; record r host " FAULTY
+                  " 'allocate gib=100' %s || true; warplint report r --format json",
+                  *end);
+        json_t *report = script_json(text.data);
+        assert_string(report, "findings.0.rule", RULE);
+        assert_string(report, "findings.0.severity", "error");
+        assert_has(string_at(report, "findings.0.cost"), "and then died");
+        text_free(&text);
+    }
+}
+
+Test(failed_call, a_lack_of_memory_is_no_error_once_the_program_has_gone_on)
+{
+    for (const char *const *end =
+             LIST("allocate '_exit status=1'", "'launch n=500' '_exit status=1'",
+                  "'sleep us=3700000' signal");
+         *end; end++) {
+        struct text text = {0};
+        text_addf(&text,
+                  "record r host " CLEAN
+                  " 'allocate gib=100' %s || true; warplint report r --fail-on error",
+                  *end);
+        assert_status(script(text.data), 0);
+        text_free(&text);
+    }
+    assert_status(script("record r host " CLEAN " 'allocate gib=100' 'shell do warplint report r "
+                         "--fail-on error && touch fine'; ls fine"),
+                  0);
+}
+
+Test(failed_call, it_says_what_other_processes_hold)
+{
+    struct outcome o =
+        HOST_WITH("FAKE_NEIGHBOUR_GIB=70", "init", "allocate gib=4", "allocate gib=100");
+    assert_has(o.err, "held 4.0 GiB of the GPU's 80.0 GiB; 6.0 GiB were free, and other processes "
+                      "and CUDA itself held 70.0 GiB");
+}
+
+Test(failed_call, memory_that_grew_with_each_step_gets_the_advice_for_a_leak)
+{
+    struct outcome o = HOST("init", "kernel", "allocate n=70; launch n=5", "allocate gib=100");
+    assert_has(string_at(finding_of(&o, RULE), "fix"), "grown with every step, so free it");
 }
 
 Test(failed_call, one_that_the_program_survives_is_a_note)

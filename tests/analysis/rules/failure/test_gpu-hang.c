@@ -52,3 +52,32 @@ Test(gpu_hang, the_rank_that_skipped_a_collective_is_named)
     assert_has(o.out, "rank 2 never arrived: it has launched 5 collectives, against 6 here");
     assert_has(o.out, "last seen");
 }
+
+static struct outcome with_launch_held(const char *how, const char *kernel)
+{
+    return run((struct setup){
+        .arguments = LIST("init", kernel, "launch n=99", "sleep us=20000", "launch n=2"),
+        .variables = LIST(IMPATIENT, how)});
+}
+
+Test(gpu_hang, a_launch_that_the_driver_holds_is_no_hang_and_no_busy_gpu)
+{
+    struct outcome o = with_launch_held("FAKE_HOLD=sleep", "kernel us=1000");
+    assert_lacks(o.err, RULE);
+    cr_assert_lt(number_at(o.report, "time.busy_ns"), 1500000000);
+}
+
+Test(gpu_hang, a_launch_that_spins_at_a_full_queue_is_behind_one)
+{
+    assert_has(with_launch_held("FAKE_HOLD=spin", "kernel us=900000000").err, "gpu-hang: work");
+}
+
+Test(gpu_hang, names_no_kernel_while_several_are_suspects)
+{
+    struct outcome o = run((struct setup){
+        .arguments = LIST("init", "kernel k=1 name=quick us=50", "kernel k=2 name=spin us=2500000",
+                          "launch k=1 n=200", "launch k=2", "launch k=1", "devsync"),
+        .variables = LIST(IMPATIENT)});
+    cr_assert_null(at(finding_of(&o, RULE), "kernel"), "%s", o.err);
+    cr_assert(element_with(finding_of(&o, RULE), "suspects", "kernel", "spin"));
+}

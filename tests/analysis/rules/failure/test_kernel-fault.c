@@ -116,3 +116,10 @@ Test(kernel_fault, it_survives_an_abort_and_fails_the_gate)
     assert_has(o.out, "suspect: stream 1: bad <<<8448, 256>>>");
     assert_has(o.out, "it surfaced in");
 }
+
+Test(kernel_fault, a_client_that_mps_has_terminated_blames_no_kernel)
+{
+    struct outcome o = HOST("init", "kernel fault=810", "launch", "devsync");
+    assert_has(o.err, "error: kernel-fault: in host\n  the MPS server has terminated this client");
+    assert_lacks(o.err, "suspect");
+}

@@ -74,7 +74,7 @@ Test(alloc_churn, a_pool_that_is_emptied_is_blamed_for_the_slow_wait_too)
 {
     live_start(NULL);
     TIMES (3000) {
-        MAKE(EMPTIED_POOL, .line = 1, .handle = 1, .kib = 65536, .us = 80);
+        MAKE(EMPTIED_POOL, .line = 1, .kib = 65536, .us = 80);
         LAUNCH_OF(.us = 500);
         WAIT_OF(EVENT_STREAM_SYNC, .line = 2, .us = 100);
     }

@@ -1,6 +1,7 @@
 #include "tests/support/live.h"
 
-#define AT(number) .line = (number), .python_file = "train.py"
+#define IN_PYTHON(number) .line = (number), .python_file = "train.py"
+#define AT(number) IN_PYTHON(number), .library = "libtorch_cuda.so"
 #define UPLOAD(...) WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_IN, .bytes = 1 << 20, __VA_ARGS__)
 #define DOWNLOAD(...) WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_OUT, .bytes = 1 << 20, __VA_ARGS__)
 
@@ -29,8 +30,8 @@ Test(gpu_starved, a_jax_program_is_not_told_of_pytorchs_loader)
     live_start(NULL);
     TIMES (50) {
         live_work(25);
-        UPLOAD(AT(36), .library = "xla_cuda_plugin.so");
-        LAUNCH_OF(.us = 5000, AT(41), .library = "xla_cuda_plugin.so");
+        UPLOAD(IN_PYTHON(36), .library = "xla_cuda_plugin.so");
+        LAUNCH_OF(.us = 5000, IN_PYTHON(41), .library = "xla_cuda_plugin.so");
     }
     live_exit();
     assert_logged("prepare the next input on another thread", 1);
@@ -90,7 +91,49 @@ Test(gpu_starved, a_round_trip)
     }
     live_exit();
     assert_logged("gpu-starved: from train.py:11 to train.py:13", 1);
-    assert_logged("not through NumPy", 1);
+    assert_logged("the framework's own GPU operations", 1);
+    assert_logged("NumPy", 0);
+}
+
+Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_a_note_that_names_gloo)
+{
+    live_start(NULL);
+    TIMES (50) {
+        LAUNCH_OF(.us = 2000, AT(10));
+        DOWNLOAD(AT(11));
+        live_work(10);
+        live_add_work((struct work_event){.op = OP_COPY_IN, .bytes = 1 << 20, .is_gloos = true});
+    }
+    live_exit();
+    assert_live("gpu-starved", "note");
+    assert_has(string_at(live_finding("gpu-starved"), "fix"), "the nccl backend");
+}
+
+Test(gpu_starved, no_other_framework_is_told_of_pytorchs_loader)
+{
+    live_start(NULL);
+    TIMES (50) {
+        live_work(25);
+        UPLOAD(IN_PYTHON(36), .library = "/site-packages/cupy_backends/cuda/api/runtime.so");
+        LAUNCH_OF(.us = 5000, IN_PYTHON(41));
+    }
+    live_exit();
+    assert_logged(
+        "prepare the next input on another thread while the GPU works, or use a larger batch", 1);
+}
+
+Test(gpu_starved, a_larger_batch_is_not_offered_without_the_memory_for_it)
+{
+    live_start(NULL);
+    MAKE(MEMORY, AT(3), .handle = 1, .kib = 60 << 20);
+    TIMES (50) {
+        live_work(25);
+        UPLOAD(AT(36));
+        LAUNCH_OF(.us = 5000, AT(41));
+    }
+    live_exit();
+    assert_logged("num_workers", 1);
+    assert_logged("larger batch", 0);
 }
 
 Test(gpu_starved, compilation_is_start_up)

@@ -169,7 +169,7 @@ Test(hidden_sync, pinned_copies_gain_only_what_kernels_can_hide)
     assert_about(live_gain_ms("hidden-sync"), 100);
 }
 
-Test(hidden_sync, copies_that_hold_the_time_need_no_loop)
+Test(hidden_sync, a_programs_one_upload_and_one_download_are_a_note)
 {
     live_start(NULL);
     LAUNCH_OF("clear", .us = 10);
@@ -178,7 +178,22 @@ Test(hidden_sync, copies_that_hold_the_time_need_no_loop)
     LAUNCH_OF(.us = 4000);
     WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_OUT, .line = 2, .bytes = 810000000, .us = 81000);
     live_exit();
-    assert_live("hidden-sync", "warning");
-    assert_logged("blocking copies move 1.9 GiB", 1);
+    assert_live("hidden-sync", "note");
+    assert_has(string_at(live_finding("hidden-sync"), "message"), "blocking copies move 1.9 GiB");
     assert_about(live_ms("findings.0.time_ns"), 201);
+}
+
+Test(hidden_sync, a_loop_that_reads_once_a_step_is_not_told_to_do_that)
+{
+    live_start(NULL);
+    TIMES (600) {
+        LAUNCH_OF(.us = 300);
+        WAIT_OF(EVENT_STREAM_SYNC, OP_COPY_OUT, .line = 2, .python_file = "jax.py",
+                .caller = "xla_cuda_plugin.so");
+        live_work(0.2);
+    }
+    live_exit();
+    assert_logged("read many steps' worth at a time", 1);
+    assert_logged("once a step", 0);
+    assert_logged(".item()", 0);
 }

@@ -1,7 +1,9 @@
 #include "tests/support/live.h"
 
 #define RULE "layout-conversion"
-#define IN_CUDNN .library = "libcudnn_engines_precompiled.so.9", .python_file = "a.py", .line = 4
+#define IN_CUDNN                                                                  \
+    .library = "libcudnn_engines_precompiled.so.9", .caller = "libtorch_cuda.so", \
+    .python_file = "a.py", .line = 4
 
 static void convolve(const char *kernel, double converting_us)
 {
@@ -18,7 +20,8 @@ Test(layout_conversion, gains_the_time_of_both_conversions)
 {
     convolve("sm90_xmma_fprop_implicit_gemm_bf16bf16_bf16f32_f32_nhwckrsc_nhwc", 500);
     assert_logged("warning: layout-conversion: at a.py:4\n", 1);
-    assert_logged("torch.channels_last", 1);
+    assert_logged("torch.channels_last) for 2-D", 1);
+    assert_logged("torch.channels_last_3d for 3-D", 1);
     assert_about(live_gain_ms(RULE), 500);
 }
 

@@ -62,3 +62,43 @@ Test(tensor_cores_unused, one_product_after_a_long_start_up_is_a_note)
     live_exit();
     assert_live(RULE, "note");
 }
+
+Test(tensor_cores_unused, not_if_other_products_show_that_tf32_is_on)
+{
+    train("ampere_sgemm_128x64_nn", "nvjet_sm90_sss_tf32_128x256_32x4_2x1_v_bz_TNT", 10);
+    assert_live(RULE, "none");
+}
+
+static void multiply(struct live_launch launch)
+{
+    EVERY (1, 1000)
+        live_launch(launch);
+    live_exit();
+}
+
+Test(tensor_cores_unused, a_product_that_cudnn_makes_has_cudnns_switch_which_is_not_deprecated)
+{
+    live_start(NULL);
+    multiply((struct live_launch){FP32, .library = "libcudnn_engines_precompiled.so.9", .line = 1,
+                                  .us = 1000});
+    assert_logged("CUDNN_NUMERICAL_NOTE_TENSOR_CORE", 1);
+    assert_logged("cudnnSetConvolutionMathType", 0);
+}
+
+Test(tensor_cores_unused, a_gpu_with_slow_tf32_is_promised_less_and_not_told_to_use_it)
+{
+    live_start(NULL);
+    live_gpu(0)->major = 8;
+    live_gpu(0)->minor = 9;
+    multiply((struct live_launch){FP32, FROM_TORCH, .line = 1, .us = 1000});
+    assert_logged("fix: use mixed precision", 1);
+    assert_about(live_gain_ms(RULE), 500);
+}
+
+Test(tensor_cores_unused, not_on_a_gpu_that_has_none)
+{
+    live_start(NULL);
+    live_gpu(0)->major = 6;
+    multiply((struct live_launch){FP32, FROM_TORCH, .line = 1, .us = 1000});
+    assert_live(RULE, "none");
+}

@@ -111,8 +111,8 @@ static void compile(int times, bool new_names, int stamps)
     char name[16];
     TIMES (times) {
         live_pass(200);
-        MAKE(MODULE, .python_file = "serve.py", .line = 7, .handle = (uintptr_t)turn + 1,
-             .us = 300);
+        MAKE(MODULE, .python_file = "serve.py", .line = 7, .caller = "libtorch_cuda.so",
+             .handle = (uintptr_t)turn + 1, .us = 300);
         (void)snprintf(name, sizeof(name), "k%d", new_names ? turn : 0);
         LAUNCH_OF(name, .registers = 16 + turn % 64, .us = 1000);
         for (int i = 0; i < stamps; i++)

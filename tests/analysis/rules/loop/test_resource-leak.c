@@ -124,15 +124,31 @@ Test(resource_leak, more_than_the_table_holds_are_still_counted)
     assert_number(live_finding(RULE), "count", 2L * MAX_RESOURCES);
 }
 
-Test(resource_leak, a_pool_that_keeps_growing)
+static void grow_pool(bool is_one_buffer)
 {
     live_start(NULL);
     TIMES (100) {
-        MAKE(EMPTIED_POOL, .handle = 1, .kib = (uint32_t)(turn + 1) << 15, .us = 100);
+        uintptr_t address = (uintptr_t)turn + 1;
+        live_memory((struct memory_event){address, .bytes = (is_one_buffer ? address : 1) << 25,
+                                          MEMORY_MADE, RESOURCE_POOLED});
+        MAKE(EMPTIED_POOL, .kib = (uint32_t)(turn + 1) << 15, .us = 100);
         run_steps(10, 0.1);
+        if (is_one_buffer)
+            live_memory((struct memory_event){address, .change = MEMORY_RELEASED, RESOURCE_POOLED});
         WAIT_OF(EVENT_STREAM_SYNC);
     }
     live_exit();
+}
+
+Test(resource_leak, not_one_pooled_buffer_that_grows_by_design)
+{
+    grow_pool(true);
+    assert_live("resource-leak", "none");
+}
+
+Test(resource_leak, a_pool_that_keeps_growing)
+{
+    grow_pool(false);
     assert_logged("ever more pooled device memory: 3.1 GiB now", 1);
     assert_live("alloc-churn", "none");
 }

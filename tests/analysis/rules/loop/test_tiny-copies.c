@@ -79,3 +79,26 @@ Test(tiny_copies, item_is_a_hidden_sync_however_often_it_comes)
     assert_live(RULE, "none");
     assert_live("hidden-sync", "warning");
 }
+
+static void clear_in_cublas(const char *entry)
+{
+    live_start(NULL);
+    TIMES (50000) {
+        live_copy((struct live_wait){
+            .library = "libcublasLt.so.13", .entry = entry, .line = 5, .us = 2.5});
+        live_work(0.008);
+    }
+    live_exit();
+}
+
+Test(tiny_copies, not_those_that_a_library_makes_for_itself)
+{
+    clear_in_cublas("cublasLtMatmul");
+    assert_live(RULE, "none");
+}
+
+Test(tiny_copies, but_those_that_it_is_asked_for)
+{
+    clear_in_cublas("cublasSetVectorAsync");
+    assert_live(RULE, "warning");
+}

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/merge/binaries.h"
+#include "analysis/merge/places/binaries.h"
 
 struct skipped {
     json_t *callee; /* a frame at the start of what was called, if that is not on the stack */

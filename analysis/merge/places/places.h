@@ -1,7 +1,7 @@
 /* Picks the user's own line out of a call site's frames. */
 #pragma once
 
-#include "analysis/merge/binaries.h"
+#include "analysis/merge/places/binaries.h"
 
 /*
  * Gives the site at `key` of a kernel or finding `source_file` and `source_line`, or else

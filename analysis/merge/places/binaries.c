@@ -1,4 +1,4 @@
-#include "analysis/merge/binaries.h"
+#include "analysis/merge/places/binaries.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "analysis/base/hash.h"
-#include "analysis/merge/symbols.h"
+#include "analysis/merge/places/symbols.h"
 #include "analysis/run/owners.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "analysis/merge/tail_calls.h"
+#include "analysis/merge/places/tail_calls.h"
 
 #include <string.h>
 

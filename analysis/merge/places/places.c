@@ -1,10 +1,10 @@
-#include "analysis/merge/places.h"
+#include "analysis/merge/places/places.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 
 #include "analysis/base/demangle.h"
-#include "analysis/merge/tail_calls.h"
+#include "analysis/merge/places/tail_calls.h"
 #include "analysis/run/owners.h"
 
 /* Code that stands between the user's line and the driver. Each list is of globs. */

@@ -1,4 +1,4 @@
-#include "analysis/merge/symbols.h"
+#include "analysis/merge/places/symbols.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,7 @@
+/* What only a reader can know of a report: that its process has died since. */
+#pragma once
+
+#include "analysis/merge/value.h"
+
+/* For a process's own report. A lack of memory that was its last news becomes an error. */
+void judge_death(json_t *report);
