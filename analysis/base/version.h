@@ -1,3 +1,3 @@
 #pragma once
 
-#define WARPLINT_VERSION "0.2.0"
+#define WARPLINT_VERSION "0.3.0"

@@ -26,7 +26,7 @@ enum end {
     END_COUNT
 };
 
-/* Older headers lack it. */
+// NOLINTNEXTLINE(readability-redundant-declaration): the headers of glibc 2.33 and older lack it
 int execveat(int folder, const char *path, char *const arguments[], char *const variables[],
              int flags);
 

@@ -14,6 +14,7 @@ import failure_tests
 import framework_tests
 import green_tests
 import launch_tests
+import memory_tests
 import python_tests
 import ranks_tests
 import rule_tests
@@ -34,6 +35,7 @@ def phases():
         # A wait has a gain only if the GPU then idles, which it never does beside the soak.
         (ranks_tests.tests() | company_tests.lone_tests(), 1),
         (failure_tests.tests(), 8),
+        (memory_tests.tests(), 1),
         (framework_tests.tests(), 9),
         (rule_tests.python_tests(), 9),
         (time_tests.python_tests(), 16),

@@ -16,7 +16,7 @@ LOOPS = {
     "tiny-copies": "tiny_uploads tiny_blocking tiny_memsets row_by_row.py",
     "launch-queue-full": "queue",
     "managed-migration": "managed",
-    "hidden-sync": "pageable overlap one_upload",
+    "hidden-sync": "pageable overlap",
     "tensor-cores-unused": "sgemm fp32_matmul.py fp32_convolution.py",
     "layout-conversion": "layout.py",
     "resource-leak": "leak_memory leak_pinned leak_pooled leak_streams leak_events leak_graphs "
@@ -53,8 +53,15 @@ def test_waste(rule, name, runner, keep):
     return words
 
 
+def test_one_upload(runner, keep):
+    run = runner.run([runner.program("waste"), "one_upload", "faulty"], merged=True)
+    keep(run)
+    assert not run.findings() and run.findings("hidden-sync", ("note",)), run.stderr
+    return "a note"
+
+
 def tests(in_python):
-    return {
+    return ({} if in_python else {"waste/one_upload": test_one_upload}) | {
         f"waste/{name}": partial(test_waste, rule, name)
         for rule, names in LOOPS.items()
         for name in names.split()

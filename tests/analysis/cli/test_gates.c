@@ -67,6 +67,13 @@ Test(gates, a_rank_between_others_that_left_no_report)
                    "no report from rank 1");
 }
 
+Test(gates, a_wrong_suppression_file_is_bad_input_whatever_was_found)
+{
+    assert_refused("record r host " FAULTY
+                   "; echo smal-grid:k >s; WARPLINT_SUPPRESS=s warplint report r --fail-on warning",
+                   "did you mean");
+}
+
 Test(gates, what_no_run_could_check_is_no_loss)
 {
     assert_status(script("WARPLINT_TIMING=0 warplint run --fail-on note -- host " CLEAN), 0);

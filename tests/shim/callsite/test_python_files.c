@@ -96,3 +96,20 @@ Test(python_files, a_line_is_not_remembered_beyond_its_code)
     }
     cr_assert_eq(lines, 502 + 503 + 504);
 }
+
+/* If each cost time in proportion to those before it, the watchdog would end these two. */
+Test(python_files, a_wait_far_into_long_code_costs_no_more)
+{
+    json_t *report = report_of(
+        "-c \"import helper; helper.launch(); exec(compile('x = 1\\n' * 100000 + "
+        "'for _ in range(600000): helper.library.cuCtxSynchronize()', 'long.py', 'exec'))\"");
+    assert_number(report, "syncs.device.count", 600000);
+}
+
+Test(python_files, nor_does_a_region_inside_many_that_were_never_closed)
+{
+    json_t *report =
+        report_of("-c \"import ctypes, helper; push = ctypes.CDLL(None).warplint_push\nfor _ in "
+                  "range(2000000): push(b'step')\nhelper.launch()\"");
+    assert_string(report, "kernels.0.site.range", "step");
+}

@@ -29,7 +29,9 @@ class Folder:
 
     def _files(self) -> list[Path]:
         endings = (".json", f".json{_UNSAVED}") if self._glob else ()
-        return [Path(name) for end in endings for name in glob.glob(f"{self._glob}/warplint-*{end}")]
+        return [
+            Path(name) for end in endings for name in glob.glob(f"{self._glob}/warplint-*{end}")
+        ]
 
     def _is_a_childs(self, file: Path) -> bool:
         """A mark that a report could not be saved is empty, and may be anybody's."""
