@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings/table.h"
+#include "analysis/pipeline/recording.h"
 #include "analysis/pipeline/suppressions.h"
 #include "analysis/rules/list.h"
 
@@ -12,7 +13,8 @@ struct linter {
     struct suppressions suppressions;
     const struct grid_group *last_checked; /* by the launch rules */
     struct site_stats *newest_stats;
-    struct span *span; /* NULL unless the program has begun one; see span.h */
+    struct recording *recording; /* NULL unless one is being made */
+    struct span *span;           /* NULL unless the program has begun one; see span.h */
 
     /* Of the latest judgement. */
     uint64_t now;

@@ -9,6 +9,7 @@
 #include "analysis/rules/advice.h"
 #include "analysis/run/estimates.h"
 #include "analysis/run/graphs.h"
+#include "analysis/run/loops/setups.h"
 #include "analysis/run/owners.h"
 #include "analysis/run/totals.h"
 #include "analysis/run/update.h"
@@ -32,6 +33,8 @@ void linter_start(struct linter *linter, const struct run_setup *setup,
 
 void linter_add_event(struct linter *linter, const struct event *event, unsigned thread)
 {
+    if (linter->recording)
+        recording_write(linter->recording, (struct record){RECORD_EVENT, .event = *event, thread});
     if (event_is_wait(event) && event->wait.site)
         watch_wait(linter, event, thread);
     if (linter->span)
@@ -40,11 +43,28 @@ void linter_add_event(struct linter *linter, const struct event *event, unsigned
         run_add_event(&linter->run, event, thread);
 }
 
-/* A span counts each launch at its place. */
+void linter_add_poll(struct linter *linter, int ordinal, const struct poll *poll)
+{
+    recording_write(linter->recording, (struct record){RECORD_POLL, .poll = *poll, ordinal});
+    if (linter->run.account.gpus[ordinal])
+        polls_add(&linter->run, linter->run.account.gpus[ordinal], poll);
+}
+
+void linter_add_faults(struct linter *linter, uint64_t faults, uint64_t at)
+{
+    if (!faults)
+        return;
+    recording_write(linter->recording, (struct record){RECORD_FAULTS, .at = at, faults});
+    setups_add_faults(&linter->run, faults, at);
+}
+
+/* A span counts each launch at its place, and a recording has a line for each. */
 size_t linter_add_streak(struct linter *linter, const struct event *first, const struct event *next,
                          size_t most, uint64_t time, unsigned thread)
 {
-    return linter->span ? 0 : run_add_streak(&linter->run, first, next, most, time, thread);
+    return linter->span || linter->recording
+               ? 0
+               : run_add_streak(&linter->run, first, next, most, time, thread);
 }
 
 bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,
@@ -77,7 +97,7 @@ static void check_window(void *data, const struct stream_case *one)
         findings_propose(&linter->findings, row, &finding);
         row->finding.count = (row->windows++ ? row->finding.count : 0) + finding.count;
         row->finding.time_ns += finding.time_ns;
-        uint64_t began_at = linter->run.window.recording->calls[0].made_at;
+        uint64_t began_at = linter->run.window.noted->calls[0].made_at;
         row->finding.gain.first_at = row->windows > 1 ? row->finding.gain.first_at : began_at;
         row->finding.gain.last_at = longer(began_at, linter->now);
     }
@@ -85,6 +105,8 @@ static void check_window(void *data, const struct stream_case *one)
 
 void linter_end_window(struct linter *linter, const struct work_end work_ends[WINDOW_MARKERS])
 {
+    recording_write(linter->recording,
+                    (struct record){RECORD_WINDOW, .work_ends = (struct work_end *)work_ends});
     window_finish(&linter->run, work_ends, check_window, linter);
 }
 
@@ -168,6 +190,8 @@ static void judge_build(struct linter *linter, struct kernel *kernel)
 
 void linter_judge(struct linter *linter, uint64_t now, bool is_over)
 {
+    recording_write(linter->recording,
+                    (struct record){RECORD_JUDGE, .at = now, .is_over = is_over});
     linter->now = now;
     linter->is_over = is_over;
     graphs_settle(&linter->run, now);
@@ -182,4 +206,28 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     judge_failed_calls(linter);
     judge_process(linter);
     judge_windows(linter);
+}
+
+void linter_play(struct linter *linter, const struct record *record,
+                 const struct rule_options *options)
+{
+    switch (record->kind) {
+    case RECORD_SETUP:
+        linter_start(linter, &record->setup, options);
+        break;
+    case RECORD_EVENT:
+        linter_add_event(linter, &record->event, record->thread);
+        break;
+    case RECORD_POLL:
+        linter_add_poll(linter, record->ordinal, &record->poll);
+        break;
+    case RECORD_FAULTS:
+        linter_add_faults(linter, record->faults, record->at);
+        break;
+    case RECORD_WINDOW:
+        linter_end_window(linter, record->work_ends);
+        break;
+    default:
+        linter_judge(linter, record->at, record->is_over);
+    }
 }

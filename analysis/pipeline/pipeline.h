@@ -18,3 +18,10 @@ bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,
                         const struct subject *subject);
 void linter_end_window(struct linter *linter, const struct work_end work_ends[WINDOW_MARKERS]);
 void linter_judge(struct linter *linter, uint64_t now, bool is_over);
+void linter_add_poll(struct linter *linter, int ordinal, const struct poll *poll);
+/* The process has had this many page faults that were not for files, while it has managed memory.
+ */
+void linter_add_faults(struct linter *linter, uint64_t faults, uint64_t at);
+/* Makes the call that left this record. */
+void linter_play(struct linter *linter, const struct record *record,
+                 const struct rule_options *options);

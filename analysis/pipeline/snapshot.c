@@ -38,6 +38,7 @@ static struct snapshot *begin(const struct linter *linter)
     snapshot->linter.findings = (struct findings){0};
     memcpy(snapshot->linter.findings.dropped, linter->findings.dropped,
            sizeof(linter->findings.dropped));
+    snapshot->linter.recording = NULL;
     snapshot->linter.is_over = true;
     return snapshot;
 }

@@ -74,7 +74,7 @@ struct site_stats *count_call(const struct wait_case *wait)
     stats->returns = longer(stats->returns, calls->returns);
     stats->calls++;
     stats->blocked_ns += event->wait.duration;
-    stats->bytes += event->wait.bytes;
+    stats->bytes += bytes_of_copy(event);
 
     stats->last_progress = progress;
     stats->last_thread = wait->thread;

@@ -120,7 +120,7 @@ struct event {
             struct site *site; /* may be NULL */
             uint64_t duration;
             union PAYLOAD {
-                uint32_t bytes; /* of a copy */
+                uint32_t size; /* of a copy, as size_pack makes it */
                 struct PAYLOAD {
                     enum resource resource : 4;
                     uint32_t kib : 28;
@@ -148,6 +148,21 @@ static inline uintptr_t per_thread_stream(uintptr_t thread_serial)
 static inline bool is_per_thread_stream(uintptr_t stream)
 {
     return (stream & 3) == 2;
+}
+
+/* It is exact below 2 GiB. From there on the top bit is set, and the rest counts KiB. */
+#define SIZE_IN_KIB (UINT32_C(1) << 31)
+
+static inline uint32_t size_pack(uint64_t bytes)
+{
+    return (uint32_t)(bytes < SIZE_IN_KIB ? bytes
+                                          : SIZE_IN_KIB | shorter(bytes >> 10, SIZE_IN_KIB - 1));
+}
+
+static inline uint64_t bytes_of_copy(const struct event *wait)
+{
+    return wait->wait.size & SIZE_IN_KIB ? (uint64_t)(wait->wait.size - SIZE_IN_KIB) << 10
+                                         : wait->wait.size;
 }
 
 /* An accepted grid has y and z below 65,536. */

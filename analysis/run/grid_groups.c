@@ -15,7 +15,7 @@ static void list_configuration(struct run *run, struct configuration *configurat
         run->last_kernel = kernel;
         kernel->pace = run->kernel_count++ < MAX_PACES ? calloc(1, sizeof(*kernel->pace)) : NULL;
         kernel->role = role_of_kernel(kernel->key.symbol->bytes);
-        run->account.trains |= is_training_kernel(kernel->key.symbol->bytes);
+        run->account.trains |= kernel->owner && is_training_kernel(kernel->key.symbol->bytes);
         run->name_count += !kernel->key.symbol->uses;
     }
     run->configuration_count++;

@@ -150,9 +150,11 @@ static void add_idle(struct run *run, struct gpu_account *gpu, const struct poll
     }
     if (gap->polls++) {
         gap->watched_ns += between(gap->last_poll_at, poll->at);
-        gap->cpu_ns += poll->cpu_ns;
+        gap->cpu_ns += poll->host.cpu_ns;
         uint64_t *tick_ns = &run->account.cpu_tick_ns;
-        *tick_ns = poll->cpu_ns && (!*tick_ns || poll->cpu_ns < *tick_ns) ? poll->cpu_ns : *tick_ns;
+        *tick_ns = poll->host.cpu_ns && (!*tick_ns || poll->host.cpu_ns < *tick_ns)
+                       ? poll->host.cpu_ns
+                       : *tick_ns;
     } else {
         gap->first_poll_at = poll->at;
     }

@@ -10,6 +10,21 @@ enum gpu_state {
     GPU_BEING_FED, /* it was not asked, since that would have held up the launches under way */
 };
 
+/* What the thread that feeds the GPU is doing. */
+enum host_state {
+    HOST_UNKNOWN,
+    HOST_RUNNABLE,      /* it is running, or waiting for a processor */
+    HOST_AWAITS_THREAD, /* at a lock or a condition, such as the GIL, a queue or a join */
+    HOST_BLOCKED,       /* in any other system call */
+};
+
+/* It is read only while the GPU idles. The times are those since the last such reading. */
+struct host_reading {
+    enum host_state state;
+    uint64_t cpu_ns;    /* used by that thread and the main one */
+    uint64_t others_ns; /* used by the program's other threads */
+};
+
 struct poll {
     uint64_t at;
     uint64_t until; /* it stands for the time since the last poll's `until` */
@@ -19,7 +34,8 @@ struct poll {
     bool is_being_fed; /* the host was in the middle of a run of launches */
     bool is_over;      /* the GPU has been given work since it was asked */
     bool will_doze;    /* the next poll may be long in coming, unless there is new work */
-    uint64_t cpu_ns;   /* that the host has used since the last poll */
+    uint64_t late_ns;  /* by which it missed its random moment */
+    struct host_reading host;
     const char *range; /* the host's NVTX range, or NULL */
 };
 

@@ -148,7 +148,7 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
 {
     struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
     struct streak streak = {run->streams.recent, account_of(run, first), time};
-    if (!is_like(next, first) || !streak.stream || run->window.recording || run->on_launch ||
+    if (!is_like(next, first) || !streak.stream || run->window.noted || run->on_launch ||
         launches->owed_ns)
         return 0;
     size_t count = 0;
@@ -252,7 +252,8 @@ static struct claim *claim_of_tiny_copy(struct run *run, struct gpu_account *gpu
         return gpu->copier;
     gpu->awaited_copies++;
     return copies_count_small(run, gpu, event->wait.site,
-                              event->kind == EVENT_STREAM_SYNC ? copy->bytes : event->wait.bytes);
+                              event->kind == EVENT_STREAM_SYNC ? copy->bytes
+                                                               : bytes_of_copy(event));
 }
 
 static void account_for_wait(struct run *run, const struct event *event, unsigned thread)

@@ -17,50 +17,50 @@ enum {
     BUSY_WARPS = 16
 };
 
-static struct recording *open_recording(const struct window *window, const struct streams *streams,
-                                        unsigned context)
+static struct window_calls *open_calls(const struct window *window, const struct streams *streams,
+                                       unsigned context)
 {
-    struct recording *recording = malloc(sizeof(*recording));
-    if (recording) {
-        memset(recording, 0, offsetof(struct recording, streams));
-        recording->context = context;
-        recording->connections = streams->contexts[context]->connections;
-        recording->modelled_count = window->unmodelled[context].issued_at ? 0 : WINDOW_CALLS;
+    struct window_calls *noted = malloc(sizeof(*noted));
+    if (noted) {
+        memset(noted, 0, offsetof(struct window_calls, streams));
+        noted->context = context;
+        noted->connections = streams->contexts[context]->connections;
+        noted->modelled_count = window->unmodelled[context].issued_at ? 0 : WINDOW_CALLS;
     }
-    return recording;
+    return noted;
 }
 
-static uint16_t stream_index(struct recording *recording, const struct stream *stream)
+static uint16_t stream_index(struct window_calls *noted, const struct stream *stream)
 {
     size_t index = 0;
-    while (index < recording->stream_count && recording->streams[index].id != (int64_t)stream->id)
+    while (index < noted->stream_count && noted->streams[index].id != (int64_t)stream->id)
         index++;
-    recording->full |= index == WINDOW_STREAMS;
-    if (index == recording->stream_count && !recording->full)
-        recording->streams[recording->stream_count++] = (struct timeline_stream){
+    noted->full |= index == WINDOW_STREAMS;
+    if (index == noted->stream_count && !noted->full)
+        noted->streams[noted->stream_count++] = (struct timeline_stream){
             (int64_t)stream->id, stream->priority, stream_is_blocking(stream), stream->assignment};
     return (uint16_t)index;
 }
 
-static uint16_t event_index(struct recording *recording, uint64_t handle)
+static uint16_t event_index(struct window_calls *noted, uint64_t handle)
 {
     size_t index = 0;
-    while (index < recording->event_count && recording->events[index] != handle)
+    while (index < noted->event_count && noted->events[index] != handle)
         index++;
-    recording->full |= index == WINDOW_EVENTS;
-    if (index == recording->event_count && !recording->full)
-        recording->events[recording->event_count++] = handle;
+    noted->full |= index == WINDOW_EVENTS;
+    if (index == noted->event_count && !noted->full)
+        noted->events[noted->event_count++] = handle;
     return (uint16_t)index;
 }
 
-static void append(struct recording *recording, struct recorded_call call)
+static void append(struct window_calls *noted, struct recorded_call call)
 {
-    recording->full |= recording->call_count == WINDOW_CALLS;
-    if (recording->full)
+    noted->full |= noted->call_count == WINDOW_CALLS;
+    if (noted->full)
         return;
-    recording->calls[recording->call_count++] = call;
+    noted->calls[noted->call_count++] = call;
     if (call.marker)
-        recording->judged_count = recording->call_count;
+        noted->judged_count = noted->call_count;
 }
 
 /* Work of unknown size is taken to fill the GPU, which can hide a finding but not make one. */
@@ -89,10 +89,9 @@ static void add_unmodelled(struct window *window, const struct stream *stream,
     bool in_one = event->work.cuda_event == UNMODELLED_IN_STREAM &&
                   (!work->issued_at || work->stream == stream->id);
     *work = (struct unmodelled){event->time, in_one ? stream->id : 0};
-    struct recording *recording = window->recording;
-    if (recording && recording->context == event->context &&
-        recording->modelled_count > recording->call_count)
-        recording->modelled_count = recording->call_count;
+    struct window_calls *noted = window->noted;
+    if (noted && noted->context == event->context && noted->modelled_count > noted->call_count)
+        noted->modelled_count = noted->call_count;
 }
 
 static void forget_awaited_work(struct unmodelled *work, const struct stream *stream,
@@ -111,62 +110,61 @@ void window_add_work(struct window *window, const struct streams *streams,
         return;
     }
     bool marked = event->marker && event->marker >> MARKER_BITS == window->generation;
-    if (marked && !window->recording)
-        window->recording = open_recording(window, streams, event->context);
-    struct recording *recording = window->recording;
-    if (!recording || recording->full || recording->context != event->context)
+    if (marked && !window->noted)
+        window->noted = open_calls(window, streams, event->context);
+    struct window_calls *noted = window->noted;
+    if (!noted || noted->full || noted->context != event->context)
         return;
     /* A kernel is loaded at its first launch, and loading waits for the whole device. */
-    uint64_t previous = recording->call_count
-                            ? recording->calls[recording->call_count - 1].returned_at
-                            : event->time;
+    uint64_t previous =
+        noted->call_count ? noted->calls[noted->call_count - 1].returned_at : event->time;
     if (op == OP_KERNEL && event->launch.configuration &&
         event->launch.configuration->key.kernel->runs[RAN_DIRECTLY] == 1 &&
         event->time - previous >= HIDDEN_WAIT_NS)
-        append(recording, guessed_wait(previous, event->time - CALL_NS));
+        append(noted, guessed_wait(previous, event->time - CALL_NS));
     bool has_event = op == OP_RECORD || op == OP_STAMP || op == OP_WAIT;
-    append(recording, (struct recorded_call){
-                          .call = SCRIPT_ENQUEUE,
-                          .op = op,
-                          .stream = stream_index(recording, stream),
-                          .event = has_event ? event_index(recording, event->work.cuda_event) : 0,
-                          .marker = marked ? event->marker & MARKER_MASK : 0,
-                          .fill = fill_of(event, op),
-                          .made_at = event->time - CALL_NS,
-                          .returned_at = event->time,
-                          .configuration = op == OP_KERNEL ? event->launch.configuration : NULL,
-                      });
+    append(noted, (struct recorded_call){
+                      .call = SCRIPT_ENQUEUE,
+                      .op = op,
+                      .stream = stream_index(noted, stream),
+                      .event = has_event ? event_index(noted, event->work.cuda_event) : 0,
+                      .marker = marked ? event->marker & MARKER_MASK : 0,
+                      .fill = fill_of(event, op),
+                      .made_at = event->time - CALL_NS,
+                      .returned_at = event->time,
+                      .configuration = op == OP_KERNEL ? event->launch.configuration : NULL,
+                  });
 }
 
 void window_add_slow_copy(struct window *window, const struct event *event)
 {
-    struct recording *recording = window->recording;
-    if (!recording || recording->context != event->context || event->wait.duration < HIDDEN_WAIT_NS)
+    struct window_calls *noted = window->noted;
+    if (!noted || noted->context != event->context || event->wait.duration < HIDDEN_WAIT_NS)
         return;
-    size_t count = recording->call_count;
-    if (!count || count == WINDOW_CALLS || recording->full)
+    size_t count = noted->call_count;
+    if (!count || count == WINDOW_CALLS || noted->full)
         return;
-    struct recorded_call copy = recording->calls[count - 1];
+    struct recorded_call copy = noted->calls[count - 1];
     if (copy.call != SCRIPT_ENQUEUE || copy.op == OP_KERNEL)
         return;
-    recording->calls[count - 1] = guessed_wait(event->time - event->wait.duration, copy.made_at);
-    append(recording, copy);
+    noted->calls[count - 1] = guessed_wait(event->time - event->wait.duration, copy.made_at);
+    append(noted, copy);
 }
 
 void window_add_wait(struct window *window, const struct stream *stream, const struct event *event)
 {
-    struct recording *recording = window->recording;
+    struct window_calls *noted = window->noted;
     bool for_event = event->kind == EVENT_EVENT_SYNC;
     forget_awaited_work(&window->unmodelled[event->context], stream, event);
-    if (!recording || recording->full || (!for_event && recording->context != event->context))
+    if (!noted || noted->full || (!for_event && noted->context != event->context))
         return;
-    append(recording, (struct recorded_call){
-                          .call = stream      ? SCRIPT_SYNC
-                                  : for_event ? SCRIPT_EVSYNC
-                                              : SCRIPT_DEVSYNC,
-                          .stream = stream ? stream_index(recording, stream) : 0,
-                          .event = for_event ? event_index(recording, event->wait.cuda_event) : 0,
-                          .made_at = event->time - event->wait.duration,
-                          .returned_at = event->time,
-                      });
+    append(noted, (struct recorded_call){
+                      .call = stream      ? SCRIPT_SYNC
+                              : for_event ? SCRIPT_EVSYNC
+                                          : SCRIPT_DEVSYNC,
+                      .stream = stream ? stream_index(noted, stream) : 0,
+                      .event = for_event ? event_index(noted, event->wait.cuda_event) : 0,
+                      .made_at = event->time - event->wait.duration,
+                      .returned_at = event->time,
+                  });
 }

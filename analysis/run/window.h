@@ -53,7 +53,7 @@ struct hold {
 struct recorded_call {
     enum script_call call;
     enum stream_op op;
-    uint16_t stream, event; /* indices into the recording's tables */
+    uint16_t stream, event; /* indices into the tables of struct window_calls */
     uint16_t marker;        /* from 1; 0 for none */
     bool is_guess;          /* a wait that counts only if the GPU did finish just then */
     float fill;
@@ -61,7 +61,7 @@ struct recorded_call {
     const struct configuration *configuration;
 };
 
-struct recording {
+struct window_calls {
     unsigned context;
     struct connections connections; /* as they were at the start */
     size_t call_count, stream_count, event_count;
@@ -75,7 +75,7 @@ struct recording {
 
 struct window {
     unsigned generation;
-    struct recording *recording; /* NULL between windows */
+    struct window_calls *noted; /* NULL between windows */
     uint64_t watched_ns;
     struct hold holds[MAX_HOLDS];
     size_t hold_count;

@@ -8,7 +8,7 @@
 
 /* Tags are indices of calls, from 1. */
 struct playback {
-    struct recording *recording;
+    struct window_calls *noted;
     const struct work_end *work_ends;
 
     struct timeline timeline;
@@ -21,20 +21,20 @@ struct playback {
     double modelled_us; /* until the work that can be judged had ended */
 };
 
-static double micros_into(const struct recording *recording, uint64_t time)
+static double micros_into(const struct window_calls *noted, uint64_t time)
 {
-    uint64_t origin = recording->calls[0].made_at;
+    uint64_t origin = noted->calls[0].made_at;
     return time > origin ? (double)(time - origin) / 1000 : 0;
 }
 
 static struct timeline_op op_at(struct playback *playback, size_t index)
 {
-    struct recording *recording = playback->recording;
-    const struct recorded_call *call = &recording->calls[index];
+    struct window_calls *noted = playback->noted;
+    const struct recorded_call *call = &noted->calls[index];
     return (struct timeline_op){call->op,
-                                &recording->streams[call->stream],
+                                &noted->streams[call->stream],
                                 &playback->events[call->event],
-                                micros_into(recording, call->made_at),
+                                micros_into(noted, call->made_at),
                                 call->fill,
                                 index + 1};
 }
@@ -45,14 +45,14 @@ static struct timeline_op op_at(struct playback *playback, size_t index)
  */
 static void play_work(struct playback *playback, size_t index)
 {
-    const struct recording *recording = playback->recording;
-    unsigned marker = recording->calls[index].marker;
+    const struct window_calls *noted = playback->noted;
+    unsigned marker = noted->calls[index].marker;
     struct work_end seen = marker ? playback->work_ends[marker - 1] : (struct work_end){0};
     struct timeline_op op = op_at(playback, index);
     struct timeline_result *result = &playback->results[index];
     *result = timeline_begin(&playback->timeline, &op);
-    double running = micros_into(recording, seen.running_at);
-    double done = seen.done_at ? micros_into(recording, seen.done_at) : result->start_us;
+    double running = micros_into(noted, seen.running_at);
+    double done = seen.done_at ? micros_into(noted, seen.done_at) : result->start_us;
     double earliest = done < result->start_us ? done : result->start_us;
     double end = running > earliest ? running : earliest;
     timeline_end(&playback->timeline, &op, result, end);
@@ -66,24 +66,23 @@ static int64_t script_stream(const struct timeline_stream *stream)
 
 static void write_call(struct playback *playback, size_t index)
 {
-    const struct recording *recording = playback->recording;
-    const struct recorded_call *call = &recording->calls[index];
+    const struct window_calls *noted = playback->noted;
+    const struct recorded_call *call = &noted->calls[index];
     const struct timeline_result *result = &playback->results[index];
     playback->lines[playback->line_count++] = (struct script_line){
         .call = call->call,
         .op = call->op,
-        .stream = script_stream(&recording->streams[call->stream]),
+        .stream = script_stream(&noted->streams[call->stream]),
         .event = call->event,
         .micros = result->end_us - result->start_us,
         .fill = call->fill,
         .has_host_us = true,
-        .host_us = micros_into(recording, call->made_at),
+        .host_us = micros_into(noted, call->made_at),
     };
     /* The wait's length is the model's to say, but the host's time after it is as it was. */
     if (call->call != SCRIPT_ENQUEUE)
-        playback->lines[playback->line_count++] =
-            (struct script_line){SCRIPT_SLEEP, .has_host_us = true,
-                                 .host_us = micros_into(recording, call->returned_at)};
+        playback->lines[playback->line_count++] = (struct script_line){
+            SCRIPT_SLEEP, .has_host_us = true, .host_us = micros_into(noted, call->returned_at)};
 }
 
 static bool ended_with_the_gpu(const struct playback *playback, const struct recorded_call *call)
@@ -91,28 +90,27 @@ static bool ended_with_the_gpu(const struct playback *playback, const struct rec
     enum {
         SLACK_US = 2500
     };
-    double after_us =
-        micros_into(playback->recording, call->returned_at) - playback->timeline.end_us;
+    double after_us = micros_into(playback->noted, call->returned_at) - playback->timeline.end_us;
     return after_us >= 0 && after_us < SLACK_US &&
-           playback->timeline.end_us > micros_into(playback->recording, call->made_at);
+           playback->timeline.end_us > micros_into(playback->noted, call->made_at);
 }
 
 static void play(struct playback *playback)
 {
-    const struct recording *recording = playback->recording;
-    timeline_start(&playback->timeline, &recording->connections);
-    for (size_t i = 0; i < recording->stream_count; i++)
-        if (!recording->streams[i].assignment.legacy)
+    const struct window_calls *noted = playback->noted;
+    timeline_start(&playback->timeline, &noted->connections);
+    for (size_t i = 0; i < noted->stream_count; i++)
+        if (!noted->streams[i].assignment.legacy)
             playback->lines[playback->line_count++] = (struct script_line){
-                SCRIPT_CREATE, .stream = recording->streams[i].id, .has_host_us = true,
-                .non_blocking = !recording->streams[i].blocking};
-    for (size_t i = 0; i < recording->judged_count; i++) {
-        if (recording->calls[i].call == SCRIPT_ENQUEUE)
+                SCRIPT_CREATE, .stream = noted->streams[i].id, .has_host_us = true,
+                .non_blocking = !noted->streams[i].blocking};
+    for (size_t i = 0; i < noted->judged_count; i++) {
+        if (noted->calls[i].call == SCRIPT_ENQUEUE)
             play_work(playback, i);
-        if (i >= recording->modelled_count)
+        if (i >= noted->modelled_count)
             continue;
         playback->modelled_us = playback->timeline.end_us;
-        if (!recording->calls[i].is_guess || ended_with_the_gpu(playback, &recording->calls[i]))
+        if (!noted->calls[i].is_guess || ended_with_the_gpu(playback, &noted->calls[i]))
             write_call(playback, i);
     }
 }
@@ -125,8 +123,8 @@ static const struct kernel *kernel_of(const struct recorded_call *call)
 static void describe(const void *subject, uint64_t tag, struct text *out)
 {
     const struct playback *playback = subject;
-    const struct recorded_call *call = &playback->recording->calls[tag - 1];
-    const struct timeline_stream *stream = &playback->recording->streams[call->stream];
+    const struct recorded_call *call = &playback->noted->calls[tag - 1];
+    const struct timeline_stream *stream = &playback->noted->streams[call->stream];
     if (call->configuration)
         name_add_short(out, kernel_name(kernel_of(call)));
     else
@@ -137,17 +135,17 @@ static void describe(const void *subject, uint64_t tag, struct text *out)
         text_addf(out, " on stream %" PRId64, stream->id);
 }
 
-static void keep_hold(struct run *run, const struct recording *recording, size_t index,
+static void keep_hold(struct run *run, const struct window_calls *noted, size_t index,
                       const struct timeline_result *result)
 {
-    const struct recorded_call *call = &recording->calls[index];
-    struct hold new_hold = {(uint64_t)recording->streams[call->stream].id,
+    const struct recorded_call *call = &noted->calls[index];
+    struct hold new_hold = {(uint64_t)noted->streams[call->stream].id,
                             (uint64_t)result->head.stream,
                             result->channel,
                             1,
                             (uint64_t)(result->held_us * 1000),
                             .kernel = kernel_of(call),
-                            .behind_kernel = kernel_of(&recording->calls[result->head.tag - 1])};
+                            .behind_kernel = kernel_of(&noted->calls[result->head.tag - 1])};
     holds_add(&run->window, &run->streams, new_hold);
 }
 
@@ -156,18 +154,18 @@ static bool gather_delays(struct run *run, struct playback *playback, struct del
 {
     struct delays doubtful[DELAY_KINDS] = {0};
     holds_note_ended_streams(&run->window, &run->streams);
-    for (size_t i = 0; i < playback->recording->judged_count; i++) {
+    for (size_t i = 0; i < playback->noted->judged_count; i++) {
         struct timeline_result *result = &playback->results[i];
-        if (playback->recording->calls[i].call != SCRIPT_ENQUEUE)
+        if (playback->noted->calls[i].call != SCRIPT_ENQUEUE)
             continue;
         struct timeline_op op = op_at(playback, i);
         uint64_t held_before = delays[DELAY_HELD].count;
         result->had_room = timeline_had_room(&playback->timeline, &op, result);
-        delays_add(i < playback->recording->modelled_count ? delays : doubtful, op.tag,
+        delays_add(i < playback->noted->modelled_count ? delays : doubtful, op.tag,
                    op.stream->assignment.legacy, result,
                    playback->doubts_us[result->waits_for.tag]);
         if (delays[DELAY_HELD].count > held_before)
-            keep_hold(run, playback->recording, i, result);
+            keep_hold(run, playback->noted, i, result);
     }
     return doubtful[DELAY_HELD].count || doubtful[DELAY_INVERTED].count ||
            doubtful[DELAY_BARRIER].count;
@@ -181,8 +179,8 @@ static uint64_t nanos(double micros)
 /* Its delays are those that the rules believe. */
 static struct kept_work work_at(const struct playback *playback, size_t index)
 {
-    const struct recording *recording = playback->recording;
-    const struct recorded_call *call = &recording->calls[index];
+    const struct window_calls *noted = playback->noted;
+    const struct recorded_call *call = &noted->calls[index];
     const struct timeline_result *result = &playback->results[index];
     struct delays delays[DELAY_KINDS] = {0};
     delays_add(delays, index + 1, false, result, playback->doubts_us[result->waits_for.tag]);
@@ -190,10 +188,10 @@ static struct kept_work work_at(const struct playback *playback, size_t index)
         .kernel = kernel_of(call),
         .op = call->op,
         .connection = result->channel,
-        .stream = (uint64_t)recording->streams[call->stream].id,
+        .stream = (uint64_t)noted->streams[call->stream].id,
         .behind_stream = (uint64_t)result->head.stream,
-        .started_at = recording->calls[0].made_at + nanos(result->start_us),
-        .running_at = recording->calls[0].made_at + nanos(result->end_us),
+        .started_at = noted->calls[0].made_at + nanos(result->start_us),
+        .running_at = noted->calls[0].made_at + nanos(result->end_us),
         .done_at = playback->work_ends[call->marker - 1].done_at,
         .held_ns = nanos(delays[DELAY_HELD].total_us + delays[DELAY_HELD_FULL].total_us),
         .barrier_ns = nanos(delays[DELAY_BARRIER].total_us),
@@ -202,29 +200,28 @@ static struct kept_work work_at(const struct playback *playback, size_t index)
 
 static void keep_work(struct run *run, struct playback *playback)
 {
-    const struct recording *recording = playback->recording;
-    const struct context *context = run->streams.contexts[recording->context];
+    const struct window_calls *noted = playback->noted;
+    const struct context *context = run->streams.contexts[noted->context];
     size_t count = 0;
-    for (size_t i = 0; i < shorter(recording->judged_count, recording->modelled_count); i++)
-        if (recording->calls[i].marker && playback->results[i].channel >= 0 &&
-            count < WINDOW_MARKERS)
+    for (size_t i = 0; i < shorter(noted->judged_count, noted->modelled_count); i++)
+        if (noted->calls[i].marker && playback->results[i].channel >= 0 && count < WINDOW_MARKERS)
             playback->work[count++] = work_at(playback, i);
     kept_windows_offer(&run->window.kept, context ? context->gpu->ordinal : 0,
-                       recording->calls[0].made_at, playback->work, count);
+                       noted->calls[0].made_at, playback->work, count);
 }
 
 /* A stream ends in order, so unmodelled work is over once what followed it has been seen to end. */
 static void forget_ended_work(struct unmodelled *work, const struct playback *playback)
 {
-    const struct recording *recording = playback->recording;
+    const struct window_calls *noted = playback->noted;
     bool followed = false;
-    for (size_t i = 0; i < recording->judged_count; i++) {
-        const struct recorded_call *call = &recording->calls[i];
+    for (size_t i = 0; i < noted->judged_count; i++) {
+        const struct recorded_call *call = &noted->calls[i];
         if (call->marker && !playback->work_ends[call->marker - 1].done_at)
             return;
         followed |=
             call->marker && call->returned_at > work->issued_at &&
-            (work->stream ? (uint64_t)recording->streams[call->stream].id == work->stream : i == 0);
+            (work->stream ? (uint64_t)noted->streams[call->stream].id == work->stream : i == 0);
     }
     if (followed)
         *work = (struct unmodelled){0};
@@ -233,7 +230,7 @@ static void forget_ended_work(struct unmodelled *work, const struct playback *pl
 static const struct site *site_of(const void *subject, uint64_t tag)
 {
     const struct playback *playback = subject;
-    const struct configuration *configuration = playback->recording->calls[tag - 1].configuration;
+    const struct configuration *configuration = playback->noted->calls[tag - 1].configuration;
     return configuration ? configuration->site : NULL;
 }
 
@@ -241,9 +238,9 @@ void window_finish(struct run *run, const struct work_end work_ends[WINDOW_MARKE
                    void (*judge)(void *data, const struct stream_case *one), void *data)
 {
     struct window *window = &run->window;
-    struct playback *playback = window->recording ? calloc(1, sizeof(*playback)) : NULL;
+    struct playback *playback = window->noted ? calloc(1, sizeof(*playback)) : NULL;
     if (playback) {
-        playback->recording = window->recording;
+        playback->noted = window->noted;
         playback->work_ends = work_ends;
         play(playback);
         struct stream_case one = {playback->lines,
@@ -255,12 +252,12 @@ void window_finish(struct run *run, const struct work_end work_ends[WINDOW_MARKE
                                   playback};
         run->gaps[GAP_UNJUDGED_WINDOWS] += gather_delays(run, playback, one.delays);
         keep_work(run, playback);
-        forget_ended_work(&window->unmodelled[window->recording->context], playback);
+        forget_ended_work(&window->unmodelled[window->noted->context], playback);
         window->watched_ns += (uint64_t)(playback->modelled_us * 1000);
         judge(data, &one);
     }
     free(playback);
-    free(window->recording);
-    window->recording = NULL;
+    free(window->noted);
+    window->noted = NULL;
     window->generation = (window->generation + 1) % GENERATIONS;
 }

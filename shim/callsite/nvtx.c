@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "analysis/time/units.h"
 #include "shim/driver/call.h"
@@ -33,6 +35,7 @@ struct attributes {
 struct ranges {
     uint64_t depth; /* a program that never closes its regions makes this grow without end */
     char names[16][RANGE_NAME_BYTES];
+    struct published *place; /* may be NULL */
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -48,44 +51,87 @@ const char *nvtx_current_range(void)
     return depth ? ranges->names[depth - 1] : NULL;
 }
 
-/* Odd `changes` mean that a thread is writing the name. Another then leaves it to that one. */
-static struct {
+/*
+ * Each thread's innermost range, where the helper can read it. Odd `changes` mean that the thread
+ * is writing the name. Threads beyond these have their ranges only in their sites.
+ */
+static struct published {
+    atomic_int thread; /* the system's id; 0 in a free one */
     atomic_uint changes;
     _Atomic uint64_t words[RANGE_NAME_BYTES / sizeof(uint64_t)];
-} latest;
+} published[64];
 
-static void publish_range(void)
+static struct published *claim_place(void)
 {
-    unsigned changes = latest.changes & ~1U;
-    uint64_t words[COUNT_OF(latest.words)] = {0};
-    const char *name = nvtx_current_range();
-    if (name)
-        memcpy(words, name, strlen(name));
-    if (!atomic_compare_exchange_strong(&latest.changes, &changes, changes + 1))
-        return;
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        atomic_store_explicit(&latest.words[i], words[i], memory_order_release);
-    latest.changes = changes + 2;
+    int thread = (int)syscall(SYS_gettid);
+    for (struct published *place = published; place < published + COUNT_OF(published); place++)
+        if (atomic_compare_exchange_strong(&place->thread, &(int){0}, thread))
+            return place;
+    return NULL;
 }
 
-bool nvtx_latest_range(char name[RANGE_NAME_BYTES])
+static void publish(struct published *place, const char *name)
 {
-    unsigned changes = latest.changes;
-    uint64_t words[COUNT_OF(latest.words)];
+    uint64_t words[COUNT_OF(place->words)] = {0};
+    if (!place)
+        return;
+    if (name)
+        memcpy(words, name, strlen(name));
+    place->changes++;
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = latest.words[i];
+        atomic_store_explicit(&place->words[i], words[i], memory_order_release);
+    place->changes++;
+}
+
+static bool read_name(const struct published *place, char name[RANGE_NAME_BYTES])
+{
+    unsigned changes = place->changes;
+    uint64_t words[COUNT_OF(place->words)];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = place->words[i];
     memcpy(name, words, sizeof(words));
-    return name[0] && changes % 2 == 0 && changes == latest.changes;
+    return name[0] && changes % 2 == 0 && changes == place->changes;
+}
+
+/* A backward pass runs on a thread of its own, for one that is in a range and waits. */
+bool nvtx_range_for(int thread, char name[RANGE_NAME_BYTES])
+{
+    const struct published *end = published + (has_key ? COUNT_OF(published) : 0);
+    for (const struct published *place = published; place < end; place++)
+        if (place->thread == thread)
+            return read_name(place, name);
+    for (const struct published *place = published; place < end; place++)
+        if (place->thread && read_name(place, name))
+            return true;
+    return false;
+}
+
+static struct ranges *own_ranges(void)
+{
+    struct ranges *ranges = pthread_getspecific(key);
+    if (ranges || !(ranges = calloc(1, sizeof(*ranges))))
+        return ranges;
+    if (pthread_setspecific(key, ranges) != 0) {
+        free(ranges);
+        return NULL;
+    }
+    ranges->place = claim_place();
+    return ranges;
+}
+
+static void end_thread(void *data)
+{
+    struct ranges *ranges = data;
+    publish(ranges->place, NULL);
+    if (ranges->place)
+        ranges->place->thread = 0;
+    free(ranges);
 }
 
 static int push(const char *name)
 {
     KEEP_ERRNO;
-    struct ranges *ranges = pthread_getspecific(key);
-    if (!ranges && (ranges = calloc(1, sizeof(*ranges))) && pthread_setspecific(key, ranges) != 0) {
-        free(ranges);
-        return -1;
-    }
+    struct ranges *ranges = own_ranges();
     if (!ranges)
         return -1;
     if (ranges->depth < COUNT_OF(ranges->names)) {
@@ -93,7 +139,7 @@ static int push(const char *name)
         text_add(&text, name ? name : "");
     }
     ranges->depth++;
-    publish_range();
+    publish(ranges->place, nvtx_current_range());
     return (int)shorter(ranges->depth - 1, INT_MAX);
 }
 
@@ -103,7 +149,7 @@ static int pop(void)
     if (!ranges || !ranges->depth)
         return -1;
     ranges->depth--;
-    publish_range();
+    publish(ranges->place, nvtx_current_range());
     return (int)shorter(ranges->depth, INT_MAX);
 }
 
@@ -134,7 +180,7 @@ static const char *register_string(const void *domain, const char *string)
 
 static void make_key(void)
 {
-    has_key = pthread_key_create(&key, free) == 0;
+    has_key = pthread_key_create(&key, end_thread) == 0;
 }
 
 void nvtx_push(const char *name)
@@ -150,11 +196,13 @@ void nvtx_pop(void)
         pop();
 }
 
-/* The thread that was writing the name may not be in the child. */
+/* Only this thread is in the child, and it has a new id. */
 void nvtx_after_fork(void)
 {
-    latest.changes = 0;
-    publish_range();
+    struct ranges *ranges = has_key ? pthread_getspecific(key) : NULL;
+    memset(published, 0, sizeof(published));
+    if (ranges)
+        publish(ranges->place = claim_place(), nvtx_current_range());
 }
 
 EXPORTED int InitializeInjectionNvtx2(const struct callbacks *(*get_exports)(unsigned))

@@ -16,6 +16,9 @@ void nvtx_push(const char *name);
 void nvtx_pop(void);
 /* The innermost pushed range, or NULL. */
 const char *nvtx_current_range(void);
-/* For the helper: that of the last thread to push or pop. False if there is none. */
-bool nvtx_latest_range(char name[RANGE_NAME_BYTES]);
+/*
+ * For the helper: that of the thread with this id. For a thread that has never been in one, that of
+ * the first thread which is in one now. False if there is none.
+ */
+bool nvtx_range_for(int thread, char name[RANGE_NAME_BYTES]);
 void nvtx_after_fork(void);

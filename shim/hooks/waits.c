@@ -148,7 +148,7 @@ ALWAYS_INLINE void add_transfer(const struct call *call, struct transfer transfe
         return;
     event = begin_wait(call, wait, ref.context, ticks);
     event->wait.stream = ref.stream;
-    event->wait.bytes = (uint32_t)shorter(transfer.bytes, UINT32_MAX);
+    event->wait.size = size_pack(transfer.bytes);
     end_wait(call, ref.context, ticks);
 }
 

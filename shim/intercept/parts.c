@@ -9,6 +9,7 @@
 #include "shim/intercept/unseen.h"
 #include "shim/output/helper.h"
 #include "shim/output/output.h"
+#include "shim/output/recorder.h"
 #include "shim/output/requests.h"
 #include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
@@ -66,7 +67,7 @@ const struct part parts[] = {
     {.start = failures_start, .started = failures_listen},
     {.fork = pause_after_fork},
     {.fork = nvtx_after_fork},
-    {.start = output_start},
+    {.start = output_start, .fork = recorder_after_fork},
     {.fork = requests_after_fork},
     {.start = calls_start, .fork = calls_after_fork},
     {.fork = wakeup_after_fork},

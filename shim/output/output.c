@@ -13,6 +13,7 @@
 #include "analysis/report/fields.h"
 #include "shim/os/files.h"
 #include "shim/output/log.h"
+#include "shim/output/recorder.h"
 #include "shim/process/gaps.h"
 #include "shim/timing/sampler.h"
 #include "shim/track/images.h"
@@ -135,6 +136,10 @@ void output_start(const struct start *start)
         output.suppressions_path = expand_path(settings->suppress.data, start->directory);
     if (settings->dir.length)
         name_report(settings->dir.data, start->directory);
+    if (settings->records && output.report_path.length)
+        recorder_start(output.report_path.data);
+    else if (settings->records)
+        text_add(&output.complaints, "WARPLINT_RECORD needs WARPLINT_DIR; recording nothing\n");
     if (settings->log_launches) {
         output.lines = malloc(MAX_WAITING_LAUNCH_LINES * sizeof(*output.lines));
         open_linter()->run.on_launch = keep_launch_line;
@@ -361,6 +366,7 @@ uint64_t output_update(enum update update)
         save_report(&report);
         note_report_time(update, now, composing_ns + clock_ns() - began_at);
     }
+    recorder_save();
     if (update == UPDATE_LAST)
         log_last_words();
     log_write();

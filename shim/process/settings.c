@@ -110,6 +110,11 @@ static void read_timing(const struct reading *reading)
     reading->settings->timing = choose(reading, switch_words, 1) % 2;
 }
 
+static void read_record(const struct reading *reading)
+{
+    reading->settings->records = choose(reading, switch_words, 0) % 2;
+}
+
 static void read_counters(const struct reading *reading)
 {
     reading->settings->counters = choose(reading, switch_words, 1) % 2;

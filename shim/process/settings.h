@@ -9,6 +9,7 @@ struct settings {
     struct text dir; /* empty: no reports */
     struct text log; /* empty: stderr */
     struct text suppress;
+    bool records;
     bool json;
     bool timing, counters, trace_faults;
     struct rule_options rules;

@@ -3,9 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "analysis/run/loops/setups.h"
 #include "shim/callsite/nvtx.h"
 #include "shim/timing/counters.h"
+#include "shim/timing/host_state.h"
 #include "shim/timing/questions.h"
 #include "shim/timing/sampler.h"
 #include "shim/timing/tracing.h"
@@ -30,10 +30,7 @@ static struct poller {
     bool enabled, is_dozing;
     uint64_t period, due_at, slot_end;
     uint64_t random;
-    struct cpu_reading {
-        int thread;
-        uint64_t ns;
-    } cpu[MAX_GPUS];
+    struct host_clocks clocks[MAX_GPUS];
     bool counts_faults;
     long faults, blocks_read;
 } poller;
@@ -52,18 +49,13 @@ void poller_after_fork(void)
     poller = (struct poller){0};
 }
 
-/* Of the thread that feeds the GPU, and of the main one, for which that may only be working. */
-static uint64_t cpu_used(struct cpu_reading *last, unsigned feeder)
+/* The system's id of the thread that gave the GPU its latest work. */
+static int feeder_of(const struct gpu_account *gpu)
 {
-    const struct thread *thread = threads_first();
-    while (thread && thread->number != feeder)
+    const struct thread *thread = gpu ? threads_first() : NULL;
+    while (thread && thread->number != gpu->feeder)
         thread = thread->next;
-    int main = getpid();
-    struct cpu_reading now = {thread ? thread->id : main, cpu_ns_of(main)};
-    now.ns += now.thread == main ? 0 : cpu_ns_of(now.thread);
-    uint64_t used = now.thread == last->thread ? between(last->ns, now.ns) : 0;
-    *last = now;
-    return used;
+    return thread ? thread->id : getpid();
 }
 
 /* The driver marks a fault that brings managed memory back as a major one. So is one that reads a
@@ -86,6 +78,8 @@ struct round {
     int gpu_limit;
     uint64_t works[MAX_GPUS];    /* when it was last looked at; 0 if it has no account */
     uint64_t being_fed, unasked; /* a bit for each */
+    int feeders[MAX_GPUS];
+    struct host_reading hosts[MAX_GPUS];
 };
 
 static void note_works(struct round *round, const struct account *account)
@@ -122,16 +116,17 @@ static void look_for_launches(struct round *round, const struct account *account
 }
 
 /* Work that came while the driver was being asked has ended the gap that the answer saw. */
-static void add_poll(struct run *run, const struct round *round, int ordinal, struct poll poll)
+static void add_poll(struct linter *linter, const struct round *round, int ordinal,
+                     struct poll poll)
 {
-    struct gpu_account *gpu = run->account.gpus[ordinal];
+    struct gpu_account *gpu = linter->run.account.gpus[ordinal];
     poll.state = questions.gpus[ordinal].state;
     poll.has_rivals = questions.gpus[ordinal].streams > 1;
     poll.is_over = gpu->works != round->works[ordinal];
     poll.is_being_fed = round->being_fed >> ordinal & 1;
-    if (poll.state == GPU_IDLE && !poll.is_over)
-        poll.cpu_ns = cpu_used(&poller.cpu[ordinal], gpu->feeder);
-    polls_add(run, gpu, &poll);
+    if (!poll.is_over)
+        poll.host = round->hosts[ordinal];
+    linter_add_poll(linter, ordinal, &poll);
 }
 
 static void arrange_tracing(struct account *account)
@@ -175,26 +170,32 @@ static void plan_next(const struct account *account, uint64_t now, uint64_t idle
 static void poll_gpus(void)
 {
     struct round round = {0};
-    struct run *run = &open_linter()->run;
+    uint64_t late_ns = poller.period ? between(poller.due_at, clock_ns()) : 0;
+    struct linter *linter = open_linter();
+    struct run *run = &linter->run;
     look_for_launches(&round, &run->account);
     char range[RANGE_NAME_BYTES];
-    struct poll poll = {clock_ns(), .period = poller.period,
-                        .range = nvtx_latest_range(range) ? range : NULL};
+    struct poll poll = {clock_ns(), .period = poller.period, .late_ns = late_ns,
+                        .range =
+                            nvtx_range_for(feeder_of(run->account.latest), range) ? range : NULL};
     questions_list(&questions, run, round.unasked);
-    if (questions.count) {
-        close_linter();
-        questions_ask(&questions);
-        open_linter();
-        questions_note_answers(&questions, run);
-    }
+    for (int i = 0; i < round.gpu_limit; i++)
+        round.feeders[i] = feeder_of(run->account.gpus[i]);
+    close_linter();
+    questions_ask(&questions);
+    for (int i = 0; i < round.gpu_limit; i++)
+        if (round.works[i] && questions.gpus[i].state == GPU_IDLE)
+            round.hosts[i] = host_state_read(&poller.clocks[i], round.feeders[i]);
+    open_linter();
+    questions_note_answers(&questions, run);
     if (run->managed.site)
-        setups_add_faults(run, new_managed_faults(), poll.at);
+        linter_add_faults(linter, new_managed_faults(), poll.at);
     uint64_t idle_for = polls_idle_for(&run->account, poll.at);
     poll.until = longer(poller.slot_end, poll.at);
     poll.will_doze = poller.is_dozing = idle_for >= DOZE_AFTER && !questions.count;
     for (int i = 0; i < round.gpu_limit; i++)
         if (round.works[i])
-            add_poll(run, &round, i, poll);
+            add_poll(linter, &round, i, poll);
     arrange_tracing(&run->account);
     plan_next(&run->account, clock_ns(), idle_for);
     close_linter();

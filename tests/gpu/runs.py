@@ -24,6 +24,7 @@ class Run:
     in_graphs: Counter = field(default_factory=Counter)
     gpu_ns: Counter = field(default_factory=Counter)
     timeline: Counter = field(default_factory=Counter)
+    recording: str = ""  # with WARPLINT_RECORD=1
 
     def printed(self, key):
         return [line.split()[1] for line in self.stdout.splitlines() if line.split()[:1] == [key]]
@@ -63,6 +64,8 @@ def finish(process, folder, shim=True, may_die=False):
     assert bool(reports) == shim, f"{len(reports)} reports"
     outcome.report = max(reports, key=lambda report: report["launches"], default=None)
     read_oracle(Path(folder), outcome)
+    recordings = (path.read_text() for path in Path(folder).glob("*.recording"))
+    outcome.recording = max(recordings, key=len, default="")
     return outcome
 
 

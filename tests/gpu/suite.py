@@ -19,6 +19,7 @@ import python_tests
 import ranks_tests
 import rule_tests
 import soak_test
+import step_tests
 import stream_tests
 import time_tests
 import waste_tests
@@ -39,6 +40,7 @@ def phases():
         (framework_tests.tests(), 9),
         (rule_tests.python_tests(), 9),
         (time_tests.python_tests(), 16),
+        (step_tests.tests(), 21),
         (waste_tests.tests(in_python=True), 8),
         (python_tests.tests() | framework_tests.lone_tests(), 1),
         (time_tests.lone_tests() | waste_tests.tests(in_python=False), 1),

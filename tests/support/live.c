@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "analysis/run/loops/setups.h"
 #include "analysis/run/polls.h"
 #include "shim/os/clock.h"
 #include "shim/output/output.h"
@@ -193,7 +192,7 @@ void live_launch(struct live_launch launch)
 void live_wait(struct live_wait wait)
 {
     uintptr_t stream = OR(wait.stream, 8);
-    uint32_t bytes = OR(wait.bytes, 4);
+    uint64_t bytes = OR(wait.bytes, 4);
     uint64_t began_at = live.now;
     bool waits = wait.kind < EVENT_ALLOCATION ||
                  (wait.kind == EVENT_FREE && wait.resource <= RESOURCE_MANAGED);
@@ -214,7 +213,7 @@ void live_wait(struct live_wait wait)
         event.wait.resource = wait.resource;
         event.wait.kib = wait.kib;
     } else if (wait.kind >= EVENT_BLOCKING_COPY) {
-        event.wait.bytes = bytes;
+        event.wait.size = size_pack(bytes);
     }
     add(event, wait.thread);
 }
@@ -275,13 +274,13 @@ static void poll(int ordinal)
                         live.polled_at,
                         POLL_PERIOD,
                         live.done_at[ordinal] > live.now ? GPU_BUSY : GPU_IDLE,
-                        .cpu_ns = live.is_working ? POLL_PERIOD : 0,
+                        .host.cpu_ns = live.is_working ? POLL_PERIOD : 0,
                         .range = live_range};
     poll.is_being_fed =
         polls_expect_launches(gpu) && live.now < live.launched_at[ordinal] + 40 * MICROSECOND;
     poll.state = poll.is_being_fed && polls_can_do_without_asking(gpu) ? GPU_BEING_FED : poll.state;
     live_questions += poll.state != GPU_BEING_FED;
-    polls_add(&live.linter.run, gpu, &poll);
+    linter_add_poll(&live.linter, ordinal, &poll);
 }
 
 void live_pass(double ms)
@@ -291,7 +290,7 @@ void live_pass(double ms)
         live.now = longer(live.now, at);
         if (at == next_poll_at()) {
             live.polled_at += POLL_PERIOD;
-            setups_add_faults(&live.linter.run, live.faults, live.now);
+            linter_add_faults(&live.linter, live.faults, live.now);
             live.faults = 0;
             for (int i = 0; i < GPUS; i++)
                 poll(i);

@@ -30,7 +30,7 @@ struct live_wait {
     int line, package_depth;
     const char *python_file, *library;
     double us; /* it blocks until the GPU is idle, and then this long */
-    uint32_t bytes;
+    uint64_t bytes;
     uintptr_t stream;
     unsigned thread;
     int gpu;

@@ -77,7 +77,7 @@ static void add_to_totals(struct copy_totals *totals, uint64_t bytes, uint64_t n
 static void add_single(struct single_copies *singles, const struct event *event, uint64_t ns,
                        bool is_pinned)
 {
-    add_to_totals(&singles->totals, event->wait.bytes, ns, is_pinned);
+    add_to_totals(&singles->totals, bytes_of_copy(event), ns, is_pinned);
     singles->count++;
     singles->site = ns > singles->longest_ns ? event->wait.site : singles->site;
     singles->longest_ns = longer(singles->longest_ns, ns);
@@ -89,7 +89,7 @@ static uint64_t gain_of_fix(struct gpu_account *gpu, const struct event *event, 
     uint64_t kernel_ns = gpu->kernel_expected_ns - gpu->overlapped_ns;
     uint64_t hidden_ns = shorter(kernel_ns, ns);
     if (!gpu->blocking.is_pinned)
-        return between(event->wait.bytes / PINNED_BYTES_A_NS, ns);
+        return between(bytes_of_copy(event) / PINNED_BYTES_A_NS, ns);
     /* Kernels that have not been used to hide this copy can hide the next, but not many more. */
     gpu->overlapped_ns = gpu->kernel_expected_ns - shorter(kernel_ns - hidden_ns, 4 * ns);
     return hidden_ns;
@@ -103,12 +103,12 @@ void copies_add_large(struct run *run, struct gpu_account *gpu, const struct eve
     uint64_t ns = gpu->has_untimed_work
                       ? seen_ns
                       : between(gpu->kernel_expected_ns - gpu->drained_ns, event->wait.duration);
-    ns = shorter(longer(ns, event->wait.bytes / FASTEST_BYTES_A_NS), event->wait.duration);
+    ns = shorter(longer(ns, bytes_of_copy(event) / FASTEST_BYTES_A_NS), event->wait.duration);
     if (!claim || !claim->stretches.is_routine)
         add_single(&run->account.single_copies, event, ns, gpu->blocking.is_pinned);
     if (!claim)
         return;
-    add_to_totals(&claim->large_copies, event->wait.bytes, ns, gpu->blocking.is_pinned);
+    add_to_totals(&claim->large_copies, bytes_of_copy(event), ns, gpu->blocking.is_pinned);
     /* A download that mostly feeds the host's own work, as a checkpoint's does, goes with that. */
     struct claim *host = claim_at(&run->account.claims, event->wait.site, CLAIM_HOST);
     if (gpu->blocking.op == OP_COPY_OUT && host &&
