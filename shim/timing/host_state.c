@@ -1,6 +1,8 @@
 #include "shim/timing/host_state.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,20 +16,30 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
-/* The file holds "running", or the number of the call in which the thread is blocked. */
-static enum host_state state_of(int thread)
+static void read_about(int thread, const char *file, struct text *content)
 {
     struct word path;
-    struct word line;
     struct text name = TEXT_IN(path.s);
-    struct text content = TEXT_IN(line.s);
-    text_addf(&name, "/proc/self/task/%d/syscall", thread);
-    file_read(path.s, 0, &content);
-    if (!content.length)
+    text_addf(&name, "/proc/self/task/%d/%s", thread, file);
+    file_read(path.s, 0, content);
+}
+
+/* `stat` gives the state after the thread's name. `syscall`, which sandboxes lack, starts with the
+ * number of the call in which the thread is blocked. */
+static enum host_state state_of(int thread)
+{
+    char line[64];
+    struct text content = TEXT_IN(line);
+    read_about(thread, "stat", &content);
+    const char *name_end = strrchr(line, ')');
+    if (!name_end || strlen(name_end) < 3)
         return HOST_UNKNOWN;
-    if (line.s[0] == 'r')
+    if (name_end[2] == 'R')
         return HOST_RUNNABLE;
-    return strtol(line.s, NULL, 10) == SYS_futex ? HOST_AWAITS_THREAD : HOST_BLOCKED;
+    content = TEXT_IN(line);
+    read_about(thread, "syscall", &content);
+    bool is_other_call = isdigit(line[0]) && strtol(line, NULL, 10) != SYS_futex;
+    return is_other_call ? HOST_BLOCKED : HOST_AWAITS_THREAD;
 }
 
 /* The main thread counts too, since the feeder may only be working for it. */

@@ -64,6 +64,13 @@ static uint64_t add_gpus_memory(struct text *facts, const struct failure *failur
     return rest;
 }
 
+/* CUDA's own memory is part of `rest`, but stays far below a twentieth of a GPU's. */
+static bool are_others_in_the_way(const struct shortage *shortage, uint64_t held, uint64_t rest)
+{
+    return rest > held && rest * 20 > shortage->total_bytes &&
+           shortage->bytes <= shortage->free_bytes + rest;
+}
+
 /* NULL unless the memory that ran short has grown from step to step. */
 static const struct stock *growing_stock(const struct failure *failure)
 {
@@ -89,7 +96,7 @@ static void say_out_of_memory(const struct failure *failure, struct wording *say
     if (growing) {
         text_add(&say->fix, "the memory has grown with every step, so ");
         add_leak_fix(&say->fix, failure->run, growing);
-    } else if (rest > held && rest > shortage->bytes) {
+    } else if (are_others_in_the_way(shortage, held, rest)) {
         text_add(&say->fix, "most of the memory in use is not in this process's allocations: look "
                             "in nvidia-smi for "
                             "other processes on this GPU, and stop or move them; or ask for less");

@@ -60,6 +60,14 @@ Test(failed_call, it_says_what_other_processes_hold)
                       "and CUDA itself held 70.0 GiB");
 }
 
+Test(failed_call, other_processes_are_blamed_if_there_would_be_room_without_them)
+{
+    struct outcome o = HOST_WITH("FAKE_NEIGHBOUR_GIB=30", "init", "allocate gib=60");
+    assert_has(string_at(finding_of(&o, RULE), "fix"), "other processes on this GPU");
+    o = HOST_WITH("FAKE_NEIGHBOUR_GIB=30", "init", "allocate gib=90");
+    assert_has(string_at(finding_of(&o, RULE), "fix"), "ask for less, as with");
+}
+
 Test(failed_call, memory_that_grew_with_each_step_gets_the_advice_for_a_leak)
 {
     struct outcome o = HOST("init", "kernel", "allocate n=70; launch n=5", "allocate gib=100");
