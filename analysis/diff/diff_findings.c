@@ -88,7 +88,7 @@ static double gain_share_of(const json_t *finding, const json_t *report)
     if (member_known(finding, "gain_share"))
         return member_real(finding, "gain_share");
     return share_of(member_count(finding, "gain_ns"),
-                    working_ns_in(json_object_get(report, "time")));
+                    steady_ns_in(json_object_get(report, "time")));
 }
 
 /* A finding as the run with its graver and the run with its milder form have it. */

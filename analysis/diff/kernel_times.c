@@ -6,7 +6,7 @@
 
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 /* Launches that have no time are left out, or they would thin out the mean. */
 static void add_times(json_t *rows, const char *name, const json_t *from)

@@ -1,7 +1,7 @@
 /* What one rule says about one thing. The log, the report, `inspect` and `replay` all show this. */
 #pragma once
 
-#include "analysis/run/suspects.h"
+#include "analysis/run/streams/suspects.h"
 
 enum severity {
     SEVERITY_NONE, /* the rule does not apply */
@@ -37,7 +37,7 @@ struct subject {
 /* The wall time that a fix would give back. No two findings count the same moment. */
 struct gain {
     uint64_t ns;                /* 0 if it is not known */
-    double share;               /* of the stretch in which it happens; 0 if that is not known */
+    double share;               /* of the time in which it happens; 0 if that is not known */
     bool is_bound;              /* it is modelled, and the fix may gain less */
     uint64_t first_at, last_at; /* of the fault's occurrences; 0 if that is not known */
 };

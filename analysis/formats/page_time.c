@@ -20,6 +20,7 @@ static json_t *timeline_of(const json_t *row)
     set_string(timeline, "busy", phrase_busy(json_object_get(row, "gpu")).s);
     set_string(timeline, "idle", phrase_idle(json_object_get(row, "gpu")).s);
     set_string(timeline, "counters", phrase_counters(json_object_get(row, "gpu")).s);
+    set_int(timeline, "steady_ns", (int64_t)steady_ns_in(json_object_get(row, "gpu")));
     return timeline;
 }
 
@@ -46,7 +47,7 @@ static json_t *chosen_rows(const json_t *rows)
     return chosen;
 }
 
-static json_t *account_of(const json_t *report)
+static json_t *time_part_of(const json_t *report)
 {
     json_t *rows = times_by_gpu(report);
     json_t *chosen = chosen_rows(rows);
@@ -81,7 +82,7 @@ static json_t *with_words(const json_t *findings)
 void page_add_time(json_t *page)
 {
     if (merged_has_account(page))
-        json_object_set_new(page, "account", account_of(page));
+        json_object_set_new(page, "account", time_part_of(page));
     json_object_set_new(page, "findings", with_words(json_object_get(page, "findings")));
     json_object_set_new(page, "processes",
                         rows_without(json_object_get(page, "processes"), "time"));

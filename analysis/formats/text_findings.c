@@ -6,8 +6,9 @@
 #include "analysis/formats/formats.h"
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
+#include "analysis/merge/times.h"
 #include "analysis/report/time_words.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 enum {
     INDENT = 4,
@@ -165,11 +166,11 @@ static struct short_name subject_within(const json_t *note, int width)
     return subject;
 }
 
-static void say_note(struct screen *screen, const json_t *note, uint64_t wall_ns)
+static void say_note(struct screen *screen, const json_t *note, uint64_t whole_ns)
 {
     screen_cell(screen, INK_PLAIN, 0, "");
-    if (wall_ns)
-        screen_cell(screen, INK_PLAIN, 4, word_gain(member_count(note, "gain_ns"), wall_ns).s);
+    if (whole_ns)
+        screen_cell(screen, INK_PLAIN, 4, word_gain(member_count(note, "gain_ns"), whole_ns).s);
     screen_cell(screen, INK_PLAIN, -23, member_string(note, "rule"));
     screen_cell(screen, INK_PLAIN, 10, word_decimal(member_real(note, "count"), 0).s);
     int width = screen->width - screen->column - 1;
@@ -180,15 +181,15 @@ static void say_note(struct screen *screen, const json_t *note, uint64_t wall_ns
 static void say_notes(struct screen *screen, const json_t *report, size_t first, size_t top)
 {
     const json_t *findings = json_object_get(report, "findings");
-    uint64_t wall_ns = member_count(json_object_get(report, "time"), "wall_ns");
+    uint64_t whole_ns = steady_ns_in(json_object_get(report, "time"));
     size_t own = 0;
     size_t folded = 0;
-    screen_heading(screen, wall_ns ? "Notes, with their gains as shares of the run" : "Notes");
+    screen_heading(screen, whole_ns ? "Notes, with their gains as shares of the run" : "Notes");
     for (size_t i = first; i < json_array_size(findings); i++) {
         if (member_known(json_array_get(findings, i), "owner"))
             folded++;
         else if (own++ < top)
-            say_note(screen, json_array_get(findings, i), wall_ns);
+            say_note(screen, json_array_get(findings, i), whole_ns);
     }
     text_rest(screen, own, top);
     if (!folded)

@@ -34,7 +34,7 @@ static struct word busy_percent(const json_t *row)
 {
     struct word word;
     struct text out = TEXT_IN(word.s);
-    double share = share_of(member_count(row, "busy_ns"), member_count(row, "wall_ns"));
+    double share = share_of(member_count(row, "busy_ns"), steady_ns_in(row));
     text_addf(&out, "%s%%", word_decimal(100 * share, 0).s);
     return word;
 }
@@ -44,7 +44,7 @@ static void say_gpu(struct screen *screen, const json_t *row)
     const json_t *gpu = json_object_get(row, "gpu");
     screen_say(screen, INK_BOLD, INDENT, "  %s:", phrase_gpu(row).s);
     screen_say(screen, INK_PLAIN, INDENT, " busy for %s of %s; idle: %s", busy_percent(gpu).s,
-               word_duration(member_count(gpu, "wall_ns")).s, phrase_idle(gpu).s);
+               word_duration(steady_ns_in(gpu)).s, phrase_idle(gpu).s);
     screen_end_line(screen);
     say_line(screen, "    whole device: ", phrase_counters(gpu).s);
 }

@@ -10,6 +10,10 @@ enum {
     MAX_REGISTERS_PER_THREAD = 255,
 };
 
+enum {
+    MAX_GPUS = 64
+};
+
 struct gpu {
     char name[96];
     int ordinal;

@@ -84,28 +84,38 @@ static uint64_t all_kernels_ns(const json_t *report)
     return total_ns;
 }
 
-/* Kernels overlap, on streams and on GPUs, so their times can add up to more than the busy time. */
-static double wall_per_kernel_ns(const json_t *report)
+static uint64_t blocked_ns_in(const json_t *report)
 {
-    return share_of(member_count(json_object_get(report, "time"), "busy_ns"),
-                    all_kernels_ns(report));
+    uint64_t ns = 0;
+    const char *kind;
+    json_t *waits;
+    json_object_foreach (json_object_get(report, "syncs"), kind, waits)
+        ns += member_count(waits, "blocked_ns");
+    return ns;
 }
 
-/* A report does not say when each kernel ran, so the time of all kernels stands for the stretch. */
-static bool matters(const json_t *report, const json_t *kernel, uint64_t lost_ns)
+/* Without an account of time, the kernels' own time is all that is known. */
+static struct judge judge_of(const json_t *report)
 {
-    double least = member_known(report, "least_gain_percent")
-                       ? member_real(report, "least_gain_percent")
-                       : SHARED_THRESHOLD(NULL, GAIN);
-    return !kernel_is_timed(kernel) || share_of(lost_ns, all_kernels_ns(report)) * 100 >= least;
+    double percent = member_known(report, "least_gain_percent")
+                         ? member_real(report, "least_gain_percent")
+                         : SHARED_THRESHOLD(NULL, GAIN);
+    uint64_t kernels_ns = all_kernels_ns(report);
+    struct judge judge = {percent / 100, .is_over = true, .totals = {kernels_ns, kernels_ns}};
+    if (member_known(report, "time"))
+        judge.totals = totals_in(json_object_get(report, "time"));
+    judge.totals.blocked_ns = blocked_ns_in(report);
+    return judge;
 }
 
-static struct gain gain_of(const json_t *report, const json_t *kernel,
-                           const struct finding *finding)
+/* A report does not say when each kernel ran, so the fault is weighed against the whole run. */
+static struct verdict weigh(const json_t *report, const json_t *kernel,
+                            const struct finding *finding)
 {
-    uint64_t ns = scaled(finding->time_ns, unclaimed_share(report, kernel, finding->severity) *
-                                               wall_per_kernel_ns(report));
-    return (struct gain){ns, share_of(ns, working_ns_in(json_object_get(report, "time"))), true};
+    struct judge judge = judge_of(report);
+    double saved_ns = (double)finding->time_ns * unclaimed_share(report, kernel, finding->severity);
+    return judge_model(
+        &judge, gain_from_kernels(&judge.totals, saved_ns, (double)all_kernels_ns(report)), 0);
 }
 
 /* The row that the shim would have written, if it read PTX. */
@@ -117,9 +127,10 @@ static json_t *row_of(json_t *report, const json_t *kernel, struct finding findi
     bool is_waiting = has_hung(report, kernel);
     if (is_waiting)
         finding.time_ns = 0;
-    if (is_waiting || !matters(report, kernel, finding.time_ns))
+    if (is_waiting ||
+        (kernel_is_timed(kernel) && weigh(report, kernel, &finding).severity < SEVERITY_WARNING))
         finding.severity = SEVERITY_NOTE;
-    finding.gain = gain_of(report, kernel, &finding);
+    finding.gain = weigh(report, kernel, &finding).gain;
     if (finding.severity > SEVERITY_NOTE)
         shrink_notes(report, kernel, share * finding.loss);
     finding.count = finding.count < INT64_MAX ? finding.count : INT64_MAX;

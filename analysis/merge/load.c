@@ -8,7 +8,7 @@
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/suppress.h"
 #include "analysis/merge/times.h"
-#include "analysis/run/estimates.h"
+#include "analysis/run/kernels/estimates.h"
 
 static void resolve_places(struct binaries *binaries, const json_t *rows)
 {

@@ -144,7 +144,7 @@ void times_merge(json_t *report)
 static double busy_share(const json_t *row)
 {
     const json_t *gpu = json_object_get(row, "gpu");
-    return share_of(member_count(gpu, "busy_ns"), member_count(gpu, "wall_ns"));
+    return share_of(member_count(gpu, "busy_ns"), steady_ns_in(gpu));
 }
 
 static int least_busy_first(const json_t *a, const json_t *b)
@@ -251,7 +251,8 @@ static uint64_t part_ns(const json_t *time, const char *list, const struct time_
 
 struct totals totals_in(const json_t *time)
 {
-    struct totals totals = {member_count(time, "wall_ns"), member_count(time, "busy_ns")};
+    struct totals totals = {member_count(time, "wall_ns"), member_count(time, "busy_ns"),
+                            .set_up_copies_ns = member_count(time, "set_up_copies_ns")};
     for (int kind = 0; kind < BUSY_KIND_COUNT; kind++)
         totals.busy[kind] = part_ns(time, "busy", busy_kind_name(kind));
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
@@ -275,10 +276,10 @@ struct counters counters_in(const json_t *gpu)
                               [COUNTER_DRAM] = member_fraction(all, "dram")}};
 }
 
-uint64_t working_ns_in(const json_t *time)
+uint64_t steady_ns_in(const json_t *time)
 {
-    return between(part_ns(time, "idle", idle_cause_name(IDLE_START_UP)),
-                   member_count(time, "wall_ns"));
+    struct totals totals = totals_in(time);
+    return steady_ns(&totals);
 }
 
 uint64_t kernel_time_ns(const json_t *kernel)

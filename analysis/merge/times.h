@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/merge/value.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/watch/watch.h"
 
 /* Gives the report a `time`, from those of its processes alone, if any has one. */
 void times_merge(json_t *report);
@@ -20,8 +20,7 @@ void times_coarsen(json_t *process);
 struct totals totals_in(const json_t *time);
 struct step step_in(const json_t *time);
 struct counters counters_in(const json_t *gpu);
-/* The wall time without start-up. */
-uint64_t working_ns_in(const json_t *time);
+uint64_t steady_ns_in(const json_t *time);
 
 /* Its time inside graphs and outside them. */
 uint64_t kernel_time_ns(const json_t *kernel);

@@ -5,9 +5,9 @@
 #include "analysis/pipeline/gains.h"
 #include "analysis/rules/site_stats.h"
 #include "analysis/run/call_names.h"
+#include "analysis/run/kernels/owners.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/setups.h"
-#include "analysis/run/owners.h"
 
 void watch_wait_into(struct site_stats **newest, const struct run *run, const struct event *event,
                      unsigned thread, const struct last_copy *copy)
@@ -52,14 +52,19 @@ static int next_site_number(const struct findings *findings, const struct findin
 static struct verdict weigh_site(const struct linter *linter, const struct site_stats *stats,
                                  double loss)
 {
-    static const struct stretches nothing;
-    struct claim *claim = stats->site->claims[CLAIM_WAIT];
-    if (!claim)
-        return weigh(linter, (struct stake){&nothing});
+    const struct claim *claim = stats->site->claims[CLAIM_WAIT];
+    const struct line_account *line = account_of_claim(&linter->run, claim);
+    uint64_t blocked_ns = line->tally.blocked_ns;
     double part =
-        share_of(shorter(stats->blocked_ns, between(claim->shared_out, claim->blocked_ns)),
-                 claim->blocked_ns);
-    return weigh(linter, (struct stake){&claim->stretches, part, part * loss});
+        share_of(shorter(stats->blocked_ns, between(line->shared_out, blocked_ns)), blocked_ns);
+    return weigh_claim(linter, claim, (struct stake){part, part * loss});
+}
+
+static void share_out(const struct account *account, const struct site_stats *stats)
+{
+    const struct claim *claim = stats->site->claims[CLAIM_WAIT];
+    if (claim && claim->subject < account->line_limit && account->lines[claim->subject])
+        account->lines[claim->subject]->shared_out += stats->blocked_ns;
 }
 
 static bool is_too_seldom(const struct linter *linter, const struct site_case *site)
@@ -68,11 +73,11 @@ static bool is_too_seldom(const struct linter *linter, const struct site_case *s
     return limit && launches_between(site) >= limit;
 }
 
-/* The words come from the stretch, and the rule's model of overlap may pick another. */
+/* The words come from the loop, and the rule's model of overlap may pick another. */
 static bool finds(const struct linter *linter, const struct site_stats *stats,
                   struct finding *finding)
 {
-    struct site_case site = {&linter->run, stats, weigh_site(linter, stats, 0).stretch};
+    struct site_case site = {&linter->run, stats, weigh_site(linter, stats, 0).loop};
     if (!RULE_FINDS(&linter->options, stats->rule, check_site, &site, finding))
         return false;
     struct verdict verdict = weigh_site(linter, stats, finding->loss);
@@ -81,14 +86,14 @@ static bool finds(const struct linter *linter, const struct site_stats *stats,
     if (verdict.severity < SEVERITY_WARNING || is_too_seldom(linter, &site))
         finding->severity =
             verdict.severity || !stats->rule->needs_gain ? SEVERITY_NOTE : SEVERITY_NONE;
-    if (stats->site->claims[CLAIM_WAIT])
-        stats->site->claims[CLAIM_WAIT]->shared_out += stats->blocked_ns;
+    share_out(&linter->run.account, stats);
     return true;
 }
 
-static void add_next_wait(struct finding *finding, const struct claim *claim)
+static void add_next_wait(struct finding *finding, const struct run *run, const struct claim *claim)
 {
-    if (!claim || claim->past_next_ns * 2 <= claim->stretches.lost_ns)
+    const struct line_account *line = account_of_claim(run, claim);
+    if (line->tally.past_next_ns * 2 <= whole_loop_of(line).loss.ns)
         return;
     const struct place *next = &claim->next_wait->place;
     size_t length = strlen(finding->fix);
@@ -107,7 +112,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
     struct finding finding;
     if (!finds(linter, stats, &finding))
         return;
-    add_next_wait(&finding, stats->site->claims[CLAIM_WAIT]);
+    add_next_wait(&finding, &linter->run, stats->site->claims[CLAIM_WAIT]);
     finding_apply_owner(&finding, !place_is_the_users(place));
     struct text cost = TEXT_IN(finding.cost);
     add_blocked_calls(&cost, stats->calls, call_as_written(place).s, stats->blocked_ns);
@@ -125,10 +130,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
 
 void judge_call_sites(struct linter *linter)
 {
-    uint64_t repeats = (uint64_t)SHARED_THRESHOLD(linter->options.thresholds, REPEATS);
-    for (struct claim *claim = linter->run.account.claims.table; claim; claim = claim->hh.next)
-        claim->shared_out = 0;
     for (const struct site_stats *stats = linter->newest_stats; stats; stats = stats->older)
-        if (stats->returns && stats->returns >= repeats)
+        if (stats->returns && stats->returns >= linter->judge.repeats)
             judge(linter, stats);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/rules/list.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 static void judge(struct code_result *result, struct code_case *code)
 {

@@ -2,11 +2,11 @@
 
 #include "analysis/pipeline/gains.h"
 
-static void judge(struct linter *linter, const struct claim *claim,
-                  const struct stretches *stretches)
+static void judge(struct linter *linter, const struct claim *claim)
 {
-    struct verdict verdict = weigh(linter, (struct stake){stretches, 1});
-    struct idle_case idle = {&linter->run, claim, verdict.stretch, linter->is_over};
+    struct verdict verdict = weigh_claim(linter, claim, (struct stake){1});
+    struct idle_case idle = {&linter->run, claim, account_of_claim(&linter->run, claim),
+                             &verdict.loop, linter->is_over};
     struct finding finding;
     FOR_EACH_RULE (rule) {
         if (!RULE_FINDS(&linter->options, rule, check_idle, &idle, &finding))
@@ -24,9 +24,8 @@ static void judge(struct linter *linter, const struct claim *claim,
 
 void judge_idle_time(struct linter *linter)
 {
-    const struct claims *claims = &linter->run.account.claims;
-    judge(linter, NULL, &claims->launches);
-    for (const struct claim *claim = claims->table; claim; claim = claim->hh.next)
-        if (claim->key.kind != CLAIM_WAIT && claim->stretches.lost_ns)
-            judge(linter, claim, &claim->stretches);
+    const struct run *run = &linter->run;
+    for (const struct claim *claim = run->watch.claims.table; claim; claim = claim->hh.next)
+        if (claim->key.kind != CLAIM_WAIT && whole_loop_of(account_of_claim(run, claim)).loss.ns)
+            judge(linter, claim);
 }

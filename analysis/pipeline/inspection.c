@@ -6,7 +6,7 @@
 #include "analysis/base/demangle.h"
 #include "analysis/rules/launch_case.h"
 #include "analysis/rules/list.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 /* With no grid to judge, a launch is taken to fill the GPU many times over. */
 #define MANY_BLOCKS (UINT64_C(1) << 20)

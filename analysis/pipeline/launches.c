@@ -5,7 +5,7 @@
 #include "analysis/pipeline/gains.h"
 #include "analysis/pipeline/roles.h"
 #include "analysis/rules/launch_case.h"
-#include "analysis/run/estimates.h"
+#include "analysis/run/kernels/estimates.h"
 
 /* Long enough for an autotuner to move on from a trial. */
 #define TRIAL_NS UINT64_C(500000000)
@@ -15,7 +15,7 @@ enum {
 };
 
 /* Over the groups that are as grave as the finding's proposal. */
-struct totals {
+struct evidence {
     uint64_t runs, first_at, last_at, uses_then, timed_launches;
     double kernel_ns;
     double sure_ns;
@@ -24,16 +24,16 @@ struct totals {
 
 static void propose(struct linter *linter, struct grid_group *group, const struct finding *finding)
 {
-    struct launch_evidence *evidence = malloc(sizeof(*evidence));
-    struct table_row *row = evidence ? findings_row(&linter->findings, finding,
-                                                    finding->subject.kernel->key.symbol, false)
-                                     : NULL;
+    struct launch_evidence *one = malloc(sizeof(*one));
+    struct table_row *row =
+        one ? findings_row(&linter->findings, finding, finding->subject.kernel->key.symbol, false)
+            : NULL;
     if (!row) {
-        free(evidence);
+        free(one);
         return;
     }
-    *evidence = (struct launch_evidence){row->launches, group, finding->severity, finding->loss};
-    row->launches = evidence;
+    *one = (struct launch_evidence){row->launches, group, finding->severity, finding->loss};
+    row->launches = one;
     row->finding.count += group->runs;
     row->described = finding->severity > row->proposed ? group : row->described;
     findings_propose(&linter->findings, row, finding);
@@ -68,38 +68,39 @@ static bool is_better_example(const struct grid_group *group, const struct grid_
     return is_in_use(group) == is_in_use(other) ? group->runs >= other->runs : is_in_use(group);
 }
 
-static void add_runs(struct totals *totals, const struct grid_group *group)
+static void add_runs(struct evidence *evidence, const struct grid_group *group)
 {
-    if (!totals->example || is_better_example(group, totals->example))
-        totals->example = group;
-    if (!totals->runs || group->first_at < totals->first_at)
-        totals->first_at = group->first_at;
-    totals->last_at = group->last_at > totals->last_at ? group->last_at : totals->last_at;
-    totals->uses_then = group->uses_then > totals->uses_then ? group->uses_then : totals->uses_then;
-    totals->runs += group->runs;
+    if (!evidence->example || is_better_example(group, evidence->example))
+        evidence->example = group;
+    if (!evidence->runs || group->first_at < evidence->first_at)
+        evidence->first_at = group->first_at;
+    evidence->last_at = group->last_at > evidence->last_at ? group->last_at : evidence->last_at;
+    evidence->uses_then =
+        group->uses_then > evidence->uses_then ? group->uses_then : evidence->uses_then;
+    evidence->runs += group->runs;
 }
 
 /* Also brings the finding's count and times up to date. */
-static struct totals add_up(const struct run *run, struct table_row *row)
+static struct evidence add_up(const struct run *run, struct table_row *row)
 {
     struct finding *finding = &row->finding;
-    struct totals totals = {0};
+    struct evidence evidence = {0};
     finding->count = finding->time_ns = 0;
     for (const struct launch_evidence *one = row->launches; one; one = one->next) {
         const struct grid_group *group = one->group;
         finding->count += group->runs;
         if (one->severity < row->proposed || !group->runs)
             continue;
-        add_runs(&totals, group);
+        add_runs(&evidence, group);
         double ns = grid_group_believed_ns(run, group);
         if (ns < 0)
             continue;
-        totals.timed_launches += grid_group_timed_runs(group);
-        totals.kernel_ns += ns;
-        totals.sure_ns += grid_group_sure_ns(group, ns);
+        evidence.timed_launches += grid_group_timed_runs(group);
+        evidence.kernel_ns += ns;
+        evidence.sure_ns += grid_group_sure_ns(group, ns);
         finding->time_ns += (uint64_t)(ns * one->loss);
     }
-    return totals;
+    return evidence;
 }
 
 /* The time that a warning quotes is that of the grid which it shows. */
@@ -109,48 +110,47 @@ static uint64_t launch_ns_of(const struct run *run, const struct grid_group *gro
     return ns > 0 ? (uint64_t)(ns / (double)grid_group_timed_runs(group)) : 0;
 }
 
-static struct gain gain_of(const struct run *run, const struct table_row *row,
-                           const struct totals *totals)
+static struct gain gain_of(const struct linter *linter, const struct table_row *row,
+                           const struct evidence *evidence)
 {
-    struct gain gain = {.is_bound = true};
+    uint64_t ns = 0;
     for (const struct launch_evidence *one = row->launches; one; one = one->next)
         if (one->severity >= row->proposed)
-            gain.ns += claim_gain(run, one->group, one->loss);
-    gain.share =
-        share_of_phase(totals->example ? account_of_group(run, totals->example) : NULL, gain.ns,
-                       totals->last_at - totals->first_at, row->finding.subject.kernel->owner);
-    return gain;
+            ns += take_gain(&linter->run, one->group, one->loss);
+    return weigh_kernels(linter, evidence->example, ns, evidence->last_at - evidence->first_at,
+                         row->finding.subject.kernel->owner)
+        .gain;
 }
 
 /* The kernel has gone on with other configurations, for longer than it used this one. */
-static bool was_a_trial(const struct kernel *kernel, const struct totals *totals)
+static bool was_a_trial(const struct kernel *kernel, const struct evidence *evidence)
 {
-    uint64_t since = kernel->key.symbol->uses - totals->uses_then;
-    return since >= LAUNCHES_AFTER_TRIAL && since >= totals->runs;
+    uint64_t since = kernel->key.symbol->uses - evidence->uses_then;
+    return since >= LAUNCHES_AFTER_TRIAL && since >= evidence->runs;
 }
 
-static bool holds_share(const struct run *run, const struct totals *totals, int share)
+static bool holds_share(const struct run *run, const struct evidence *evidence, int share)
 {
-    return totals->kernel_ns * 100 >= run->gpu_ns * share;
+    return evidence->kernel_ns * 100 >= run->gpu_ns * share;
 }
 
 /* Idle SMs cost only while a kernel is long, and only if other streams do not fill them. */
 static bool idles_the_gpu(const struct linter *linter, const struct finding *finding,
-                          const struct totals *totals)
+                          const struct evidence *evidence)
 {
     double least_ns = 1e3 * SHARED_THRESHOLD(linter->options.thresholds, SHORT_KERNEL_US);
-    return totals->timed_launches && !finding->subject.kernel->on_several_streams &&
-           totals->sure_ns >= least_ns * (double)totals->timed_launches;
+    return evidence->timed_launches && !finding->subject.kernel->on_several_streams &&
+           evidence->sure_ns >= least_ns * (double)evidence->timed_launches;
 }
 
 /* The caller can give a library a larger problem. NCCL, though, keeps to a few SMs on purpose. */
 static bool caller_can_act(const struct linter *linter, const struct table_row *row,
-                           const struct totals *totals)
+                           const struct evidence *evidence)
 {
     const struct finding *finding = &row->finding;
     return finding->concern == CONCERN_IDLE_GPU && row->proposed == SEVERITY_WARNING &&
-           idles_the_gpu(linter, finding, totals) &&
-           holds_share(&linter->run, totals,
+           idles_the_gpu(linter, finding, evidence) &&
+           holds_share(&linter->run, evidence,
                        SHARED_THRESHOLD(linter->options.thresholds, VENDOR_SHARE)) &&
            shares_can_be_given(linter->run.gaps[GAP_UNTIMED], linter->run.launches) &&
            !is_collective(finding->subject.kernel);
@@ -158,31 +158,31 @@ static bool caller_can_act(const struct linter *linter, const struct table_row *
 
 /* Whether its fix would help at all, and is the user's to make. */
 static bool can_be_fixed(const struct linter *linter, const struct table_row *row,
-                         const struct totals *totals)
+                         const struct evidence *evidence)
 {
     const struct finding *finding = &row->finding;
-    if (was_a_trial(finding->subject.kernel, totals) && finding->severity < SEVERITY_WARNING)
+    if (was_a_trial(finding->subject.kernel, evidence) && finding->severity < SEVERITY_WARNING)
         return false;
     if (finding->subject.kernel->has_hung)
         return false;
     if (finding->subject.kernel->owner)
-        return caller_can_act(linter, row, totals);
+        return caller_can_act(linter, row, evidence);
     if (finding->concern == CONCERN_SERIAL)
-        return idles_the_gpu(linter, finding, totals);
+        return idles_the_gpu(linter, finding, evidence);
     return row->proposed == SEVERITY_WARNING &&
-           (finding->concern != CONCERN_IDLE_GPU || idles_the_gpu(linter, finding, totals));
+           (finding->concern != CONCERN_IDLE_GPU || idles_the_gpu(linter, finding, evidence));
 }
 
 static bool deserves_warning(const struct linter *linter, const struct finding *finding,
-                             const struct totals *totals)
+                             const struct evidence *evidence)
 {
     if (finding->concern == CONCERN_SHAPE)
-        return linter->is_over || (totals->runs && linter->now >= totals->first_at + TRIAL_NS);
-    if (!linter->is_over && totals->last_at - totals->first_at < LASTING_NS &&
+        return linter->is_over || (evidence->runs && linter->now >= evidence->first_at + TRIAL_NS);
+    if (!linter->is_over && evidence->last_at - evidence->first_at < LASTING_NS &&
         finding->time_ns < LASTING_NS)
         return false;
-    return totals->timed_launches && is_enough_gain(linter, finding->gain.share) &&
-           holds_share(&linter->run, totals, SHARED_THRESHOLD(linter->options.thresholds, SHARE));
+    return evidence->timed_launches && is_enough_gain(&linter->judge, finding->gain.share) &&
+           holds_share(&linter->run, evidence, SHARED_THRESHOLD(linter->options.thresholds, SHARE));
 }
 
 static void word_as_warning(struct finding *finding)
@@ -204,29 +204,29 @@ static void describe(struct linter *linter, struct table_row *row, const struct 
 }
 
 /* An autotuner that compiles between its trials is slow enough to get a warning for one. */
-static bool is_withdrawn(const struct finding *finding, const struct totals *totals)
+static bool is_withdrawn(const struct finding *finding, const struct evidence *evidence)
 {
-    return was_a_trial(finding->subject.kernel, totals) &&
-           totals->last_at - totals->first_at < LASTING_NS && finding->time_ns < LASTING_NS;
+    return was_a_trial(finding->subject.kernel, evidence) &&
+           evidence->last_at - evidence->first_at < LASTING_NS && finding->time_ns < LASTING_NS;
 }
 
 static void judge(struct linter *linter, struct table_row *row)
 {
     struct finding *finding = &row->finding;
-    struct totals totals = add_up(&linter->run, row);
-    if (finding->severity == SEVERITY_WARNING && is_withdrawn(finding, &totals)) {
+    struct evidence evidence = add_up(&linter->run, row);
+    if (finding->severity == SEVERITY_WARNING && is_withdrawn(finding, &evidence)) {
         finding->severity = SEVERITY_NOTE;
         row->described = NULL;
     }
-    if (totals.example && totals.example != row->described)
-        describe(linter, row, totals.example);
-    bool has_fix = can_be_fixed(linter, row, &totals);
+    if (evidence.example && evidence.example != row->described)
+        describe(linter, row, evidence.example);
+    bool has_fix = can_be_fixed(linter, row, &evidence);
     finding->launch_ns = launch_ns_of(&linter->run, row->described);
-    finding->gain = has_fix ? gain_of(&linter->run, row, &totals) : (struct gain){0};
-    finding->gain.first_at = totals.first_at;
-    finding->gain.last_at = totals.last_at;
+    finding->gain = has_fix ? gain_of(linter, row, &evidence) : (struct gain){0};
+    finding->gain.first_at = evidence.first_at;
+    finding->gain.last_at = evidence.last_at;
     if (finding->severity == SEVERITY_NOTE && has_fix &&
-        deserves_warning(linter, finding, &totals)) {
+        deserves_warning(linter, finding, &evidence)) {
         word_as_warning(finding);
         findings_promote(&linter->findings, row);
     }
@@ -239,7 +239,7 @@ static void weigh_build(struct run *run, struct table_row *row)
     finding->gain = (struct gain){.is_bound = true};
     for (struct grid_group *group = run->groups; group; group = group->newer)
         if (group->configuration->key.kernel->image == row->key.about)
-            finding->gain.ns += claim_gain(run, group, finding->loss);
+            finding->gain.ns += take_gain(run, group, finding->loss);
 }
 
 void check_new_launches(struct linter *linter)

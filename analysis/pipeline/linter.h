@@ -18,6 +18,7 @@ struct linter {
 
     /* Of the latest judgement. */
     uint64_t now;
+    struct judge judge;
     bool is_over;         /* the process is exiting, and waiting will bring nothing more */
     bool awaits_recovery; /* from a lack of memory, so time alone will change a finding */
     int exit_status;      /* with which it does so */
@@ -28,4 +29,13 @@ static inline uint64_t linter_gap(const struct linter *linter, enum gap gap)
     if (gap >= GAP_DROPPED_NOTES && gap <= GAP_DROPPED_ERRORS)
         return linter->findings.dropped[SEVERITY_NOTE + gap - GAP_DROPPED_NOTES];
     return gap == GAP_STREAMS_FULL ? linter->run.streams.untracked : linter->run.gaps[gap];
+}
+
+/* Call once the account and the estimates are up to date. */
+static inline void linter_seat_judge(struct linter *linter)
+{
+    const struct thresholds *thresholds = linter->options.thresholds;
+    linter->judge = (struct judge){SHARED_THRESHOLD(thresholds, GAIN) / 100.0,
+                                   (uint64_t)SHARED_THRESHOLD(thresholds, REPEATS), linter->is_over,
+                                   run_progress(&linter->run), totals_of_run(&linter->run.account)};
 }

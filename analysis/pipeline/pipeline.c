@@ -7,13 +7,13 @@
 #include "analysis/pipeline/launches.h"
 #include "analysis/pipeline/span.h"
 #include "analysis/rules/advice.h"
-#include "analysis/run/estimates.h"
-#include "analysis/run/graphs.h"
+#include "analysis/run/kernels/estimates.h"
+#include "analysis/run/kernels/graphs.h"
+#include "analysis/run/kernels/owners.h"
 #include "analysis/run/loops/setups.h"
-#include "analysis/run/owners.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/streams/window_replay.h"
 #include "analysis/run/update.h"
-#include "analysis/run/window_replay.h"
+#include "analysis/time/account.h"
 
 /* Either of these settles a stream finding before the run is over. */
 enum {
@@ -46,8 +46,8 @@ void linter_add_event(struct linter *linter, const struct event *event, unsigned
 void linter_add_poll(struct linter *linter, int ordinal, const struct poll *poll)
 {
     recording_write(linter->recording, (struct record){RECORD_POLL, .poll = *poll, ordinal});
-    if (linter->run.account.gpus[ordinal])
-        polls_add(&linter->run, linter->run.account.gpus[ordinal], poll);
+    if (linter->run.watch.gpus[ordinal])
+        polls_add(&linter->run, linter->run.watch.gpus[ordinal], poll);
 }
 
 void linter_add_faults(struct linter *linter, uint64_t faults, uint64_t at)
@@ -115,7 +115,8 @@ static struct gain gain_in_windows(const struct run *run, const struct table_row
 {
     const struct finding *finding = &row->finding;
     double share = share_of(finding->time_ns, run->window.watched_ns);
-    uint64_t whole_ns = row->windows >= CONVINCING_WINDOWS ? totals_of_run(run).busy_ns : 0;
+    uint64_t whole_ns =
+        row->windows >= CONVINCING_WINDOWS ? totals_of_run(&run->account).busy_ns : 0;
     if (finding->concern == CONCERN_LATENCY)
         share = 0;
     return (struct gain){longer(finding->time_ns, scaled(whole_ns, share)), share, true,
@@ -131,8 +132,8 @@ static void judge_windows(struct linter *linter)
         finding->gain = gain_in_windows(&linter->run, row);
         bool convincing = linter->is_over || row->windows >= CONVINCING_WINDOWS ||
                           finding->time_ns >= CONVINCING_NS;
-        bool costly =
-            finding->concern == CONCERN_LATENCY || is_enough_gain(linter, finding->gain.share);
+        bool costly = finding->concern == CONCERN_LATENCY ||
+                      is_enough_gain(&linter->judge, finding->gain.share);
         if (row->proposed == SEVERITY_WARNING && convincing && costly)
             findings_promote(&linter->findings, row);
     }
@@ -141,7 +142,7 @@ static void judge_windows(struct linter *linter)
 /* What a rule says of the whole process gives way to what it has seen in a window. */
 static void judge_process(struct linter *linter)
 {
-    struct process_case process = {&linter->run, linter->is_over};
+    struct process_case process = {&linter->run, &linter->judge};
     struct finding finding;
     struct table_row *row;
     FOR_EACH_RULE (rule)
@@ -195,7 +196,10 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     linter->now = now;
     linter->is_over = is_over;
     graphs_settle(&linter->run, now);
+    account_free(&linter->run.account);
+    linter->run.account = run_account_from(&linter->run, 0);
     estimates_refresh(&linter->run);
+    linter_seat_judge(linter);
     for (struct kernel *kernel = linter->run.kernels; kernel; kernel = kernel->next)
         judge_build(linter, kernel);
     judge_launches(linter);

@@ -320,8 +320,7 @@ static void code_poll(struct recording *recording, struct record *record)
     struct poll *poll = &record->poll;
     TIME(poll->at), NUMBER(record->ordinal), NUMBER(poll->state);
     poll->until = poll->at + (uint64_t)number(recording, (int64_t)(poll->until - poll->at));
-    NUMBER(poll->period), NUMBER(poll->late_ns), NUMBER(poll->has_rivals),
-        NUMBER(poll->is_being_fed);
+    NUMBER(poll->period), NUMBER(poll->has_rivals), NUMBER(poll->is_being_fed);
     NUMBER(poll->is_over), NUMBER(poll->will_doze);
     NUMBER(poll->host.state), NUMBER(poll->host.cpu_ns), NUMBER(poll->host.others_ns);
     STRING(poll->range);

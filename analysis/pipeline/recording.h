@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "analysis/run/polls.h"
 #include "analysis/run/run.h"
+#include "analysis/run/watch/polls.h"
 
 enum record_kind {
     RECORD_SETUP,

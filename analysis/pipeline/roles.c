@@ -1,8 +1,8 @@
 #include "analysis/pipeline/roles.h"
 
 #include "analysis/pipeline/gains.h"
-#include "analysis/run/estimates.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/kernels/estimates.h"
+#include "analysis/time/account.h"
 
 /* The same kernels in the user's own build are not the library's choice. */
 static enum kernel_role role_of(const struct grid_group *group)
@@ -49,7 +49,7 @@ static struct objection object(struct run *run, const struct rule *rule, struct 
                           : 0;
         if (loss <= 0)
             continue;
-        all.gain_ns += claim_gain(run, group, loss);
+        all.gain_ns += take_gain(run, group, loss);
         all.ns += ns_of(run, group);
         all.launches += group->runs;
         all.first_at = shorter(all.first_at, group->first_at);
@@ -67,16 +67,13 @@ static void judge(struct linter *linter, const struct rule *rule, struct roles_c
     if (!all.gain_ns || !RULE_FINDS(&linter->options, rule, check_roles, roles, &finding))
         return;
     uint64_t span_ns = all.last_at - all.first_at;
-    finding.gain = (struct gain){
-        all.gain_ns,
-        share_of_phase(account_of_group(&linter->run, roles->example), all.gain_ns, span_ns, true),
-        true};
+    struct verdict verdict = weigh_kernels(linter, roles->example, all.gain_ns, span_ns, true);
+    finding.gain = verdict.gain;
     /* In a program that is nearly all start-up, a few calls can be most of the rest. */
-    bool is_slight = share_of(all.gain_ns, totals_of_run(&linter->run).wall_ns) < NOTABLE_SHARE;
-    if (is_slight || !is_enough_gain(linter, finding.gain.share) ||
+    bool is_slight = share_of(all.gain_ns, linter->judge.totals.wall_ns) < NOTABLE_SHARE;
+    if (is_slight || verdict.severity < SEVERITY_WARNING ||
         !(linter->is_over || span_ns >= LASTING_NS))
-        finding.severity =
-            linter->is_over && finding.gain.share >= NOTABLE_SHARE ? SEVERITY_NOTE : SEVERITY_NONE;
+        finding.severity = linter->is_over && verdict.severity ? SEVERITY_NOTE : SEVERITY_NONE;
     finding.subject.site = roles->example->configuration->site;
     finding.count = all.launches;
     finding.time_ns = (uint64_t)all.ns;

@@ -7,7 +7,7 @@
 #include "analysis/pipeline/launches.h"
 #include "analysis/pipeline/pipeline.h"
 #include "analysis/pipeline/span.h"
-#include "analysis/run/grid_groups.h"
+#include "analysis/run/kernels/grid_groups.h"
 
 /* Something that the snapshot has its own copy of. */
 struct piece {
@@ -39,6 +39,7 @@ static struct snapshot *begin(const struct linter *linter)
     memcpy(snapshot->linter.findings.dropped, linter->findings.dropped,
            sizeof(linter->findings.dropped));
     snapshot->linter.recording = NULL;
+    snapshot->linter.run.account = (struct account){0};
     snapshot->linter.is_over = true;
     return snapshot;
 }
@@ -54,6 +55,7 @@ static struct snapshot *unless_flawed(struct snapshot *snapshot)
 void snapshot_free(struct snapshot *snapshot)
 {
     findings_free(&snapshot->linter.findings);
+    account_free(&snapshot->linter.run.account);
     for (struct piece *next; snapshot->pieces; snapshot->pieces = next) {
         next = snapshot->pieces->next;
         free(snapshot->pieces);
@@ -202,19 +204,6 @@ static void narrow_kernels(struct snapshot *snapshot, const struct run *whole)
     }
 }
 
-static void narrow_account(struct gpu_account *gpu, const struct gpu_account *start)
-{
-    gpu->first_at = shorter(start->first_at, gpu->last_at);
-    gpu->until = longer(gpu->until, gpu->first_at);
-    gpu->busy_ns = between(start->busy_ns, gpu->busy_ns);
-    gpu->blocked_ns = between(start->blocked_ns, gpu->blocked_ns);
-    gpu->seen_copy_ns = between(start->seen_copy_ns, gpu->seen_copy_ns);
-    gpu->longest_copies_ns = between(start->longest_copies_ns, gpu->longest_copies_ns);
-    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
-        gpu->idle_ns[cause] = between(start->idle_ns[cause], gpu->idle_ns[cause]);
-    gpu->kernel_ns = gpu->graph_ns = 0;
-}
-
 static void narrow_totals(struct snapshot *snapshot)
 {
     const struct span *span = snapshot->linter.span;
@@ -226,60 +215,15 @@ static void narrow_totals(struct snapshot *snapshot)
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)
             run->gaps[gap] = between(span->gaps[gap], run->gaps[gap]);
-    for (int i = 0; i < run->account.gpu_limit; i++) {
-        struct gpu_account **gpu = &run->account.gpus[i];
-        if ((*gpu = span->accounts[i] ? COPY(snapshot, *gpu) : NULL))
-            narrow_account(*gpu, span->accounts[i]);
-    }
+    run->account = run_account_from(run, span->from);
 }
 
-/* A claim that is newer than the span has only the one set of stretches. */
-static struct stretches stretches_in_span(const struct stretches *stretches)
+/* The rules have counted the span's waits at its own copies of the sites. */
+static void narrow_sites(struct linter *linter)
 {
-    return stretches->recent ? *stretches->recent : *stretches;
-}
-
-/* The rules only walk this list, so it needs no hash table. */
-static void narrow_claims(struct snapshot *snapshot, const struct claims *whole)
-{
-    struct span *span = snapshot->linter.span;
-    struct claims *claims = &snapshot->linter.run.account.claims;
-    *claims = (struct claims){.launches = stretches_in_span(&whole->launches)};
-    for (const struct claim *one = whole->table; one; one = one->hh.next) {
-        struct stretches stretches = stretches_in_span(&one->stretches);
-        uint64_t short_gaps = one->short_gaps - span_start_of(span, one).count;
-        bool occurred = stretches.current[SCALES - 1].last.at;
-        struct claim *claim = occurred || short_gaps ? COPY(snapshot, one) : NULL;
-        if (!claim)
-            continue;
-        claim->stretches = stretches;
-        claim->short_gaps = short_gaps;
-        claim->hh.next = claims->table;
-        claims->table = claim;
-    }
-}
-
-static struct claim *claim_like(struct claim *claims, const struct claim *whole)
-{
-    while (whole && claims && memcmp(&claims->key, &whole->key, sizeof(whole->key)) != 0)
-        claims = claims->hh.next;
-    return whole ? claims : NULL;
-}
-
-/* Findings on one line share its idle time by how long they blocked, here within the span. */
-static void narrow_sites(struct snapshot *snapshot)
-{
-    struct linter *linter = &snapshot->linter;
-    struct claim *claims = linter->run.account.claims.table;
     linter->newest_stats = linter->span->newest_stats;
-    for (struct claim *claim = claims; claim; claim = claim->hh.next)
-        claim->blocked_ns = claim->key.kind == CLAIM_WAIT ? 0 : claim->blocked_ns;
-    for (struct span_site *site = linter->span->sites; site; site = site->hh.next) {
-        struct claim *claim = site->key ? claim_like(claims, site->key->claims[CLAIM_WAIT]) : NULL;
-        site->copy.claims[CLAIM_WAIT] = claim;
-        if (claim)
-            claim->blocked_ns += site->blocked_ns;
-    }
+    for (struct span_site *site = linter->span->sites; site; site = site->hh.next)
+        site->copy.claims[CLAIM_WAIT] = site->key ? site->key->claims[CLAIM_WAIT] : NULL;
 }
 
 static bool is_judged_afresh(const struct rule *rule)
@@ -320,10 +264,10 @@ struct snapshot *snapshot_of_span(const struct linter *linter)
         return NULL;
     narrow_totals(snapshot);
     narrow_kernels(snapshot, &linter->run);
-    narrow_claims(snapshot, &linter->run.account.claims);
-    narrow_sites(snapshot);
+    narrow_sites(&snapshot->linter);
     add_other_findings(snapshot, &linter->findings);
     snapshot->linter.last_checked = NULL;
+    linter_seat_judge(&snapshot->linter);
     judge_launches(&snapshot->linter);
     judge_call_sites(&snapshot->linter);
     judge_idle_time(&snapshot->linter);

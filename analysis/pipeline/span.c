@@ -6,10 +6,10 @@
 #include "analysis/pipeline/call_sites.h"
 #include "analysis/rules/site_stats.h"
 #include "analysis/run/call_names.h"
-#include "analysis/run/grid_groups.h"
+#include "analysis/run/kernels/grid_groups.h"
 #include "analysis/run/loops/setups.h"
-#include "analysis/run/polls.h"
 #include "analysis/run/update.h"
+#include "analysis/run/watch/polls.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is assigned to
 /* Sets `row` to the one with that key, which is new and empty if need be; or to NULL. */
@@ -53,8 +53,6 @@ static void empty(struct span *span)
     FREE_TABLE(span->first_launches);
     FREE_TABLE(span->starts);
     free_stats(span->newest_stats);
-    for (int i = 0; i < MAX_GPUS; i++)
-        free(span->accounts[i]);
     memset(span, 0, sizeof(*span));
 }
 
@@ -76,15 +74,6 @@ struct span_start span_start_of(const struct span *span, const void *thing)
     return start ? *start : (struct span_start){0};
 }
 
-static void restart(struct span *span, struct stretches *stretches)
-{
-    if (stretches->recent)
-        memset(stretches->recent, 0, sizeof(*stretches));
-    else
-        stretches->recent = calloc(1, sizeof(*stretches));
-    span->is_flawed |= !stretches->recent;
-}
-
 void span_begin(struct linter *linter)
 {
     struct run *run = &linter->run;
@@ -102,12 +91,8 @@ void span_begin(struct linter *linter)
         note_start(
             span, row,
             (struct span_start){.count = row->finding.count, .severity = row->finding.severity});
-    polls_restart_period(&run->account);
-    restart(span, &run->account.claims.launches);
-    for (struct claim *claim = run->account.claims.table; claim; claim = claim->hh.next) {
-        restart(span, &claim->stretches);
-        note_start(span, claim, (struct span_start){.count = claim->short_gaps});
-    }
+    span->from = run->watch.gpu_limit ? UINT64_MAX : 0;
+    polls_restart(&run->watch);
 }
 
 static struct span_site *site_in(struct span *span, const struct site *site)
@@ -168,19 +153,11 @@ static void add_launch(struct span *span, const struct site *place,
         launch->site = place;
 }
 
-static void note_first_work(struct span *span, const struct run *run, const struct event *event)
+/* The pause before a span's first work is no part of it. */
+static void note_work(struct span *span, struct run *run, const struct event *event)
 {
-    const struct context *context = run->streams.contexts[event->context];
-    const struct gpu_account *gpu = context ? run->account.gpus[context->gpu->ordinal] : NULL;
-    struct gpu_account **kept = gpu ? &span->accounts[context->gpu->ordinal] : NULL;
-    if (!kept || *kept)
-        return;
-    *kept = malloc(sizeof(**kept));
-    span->is_flawed |= !*kept;
-    if (!*kept)
-        return;
-    **kept = *gpu;
-    (*kept)->first_at = event->time;
+    if (span->from == UINT64_MAX)
+        span->from = profile_cut(&run->profile, event->time);
 }
 
 void span_add_event(struct linter *linter, const struct event *event, unsigned thread)
@@ -199,10 +176,10 @@ void span_add_event(struct linter *linter, const struct event *event, unsigned t
     run_add_event(&linter->run, event, thread);
     if (is_work)
         *place = NULL;
-    /* The account learns of a copy that blocks from the wait that follows it. */
+    /* The profile learns of a copy that blocks from the wait that follows it. */
     if (is_launch || (is_work && !event->work.has_wait) ||
         (event->kind >= EVENT_BLOCKING_COPY && event->kind <= EVENT_PAGEABLE_COPY))
-        note_first_work(span, &linter->run, event);
+        note_work(span, &linter->run, event);
 }
 
 static void write_site(struct text *out, const struct span_site *site)

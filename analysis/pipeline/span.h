@@ -14,11 +14,11 @@ struct span_site {
     struct site copy; /* for the rules to count at, so that they start from nothing */
 };
 
-/* How a grid group, a finding or a claim stood when the span began. */
+/* How a grid group or a finding stood when the span began. */
 struct span_start {
     UT_hash_handle hh;
     const void *key;
-    uint64_t count; /* its runs, its count, or its short gaps */
+    uint64_t count; /* its runs, or its count */
     uint64_t launches;
     enum severity severity;
 };
@@ -42,8 +42,9 @@ struct span {
     /* At its start. */
     uint64_t launches, graph_launches, graph_kernels, gaps[GAP_COUNT];
     struct span_start *starts;
-    /* As its first work left each, so that the pause before that is no part of it. */
-    struct gpu_account *accounts[MAX_GPUS];
+    /* Where its first work cut the profile. 0 if the run had had none, and else at first
+     * UINT64_MAX. */
+    uint64_t from;
 };
 
 static inline struct site site_with_no_counts(const struct site *site)

@@ -5,6 +5,7 @@
 #include "analysis/base/escape.h"
 #include "analysis/base/short_names.h"
 #include "analysis/report/time_words.h"
+#include "analysis/run/kernels/step.h"
 
 enum {
     SUMMARY_FINDINGS = 8,
@@ -257,38 +258,41 @@ static void add_asides(struct text *out, const struct run *run)
 }
 
 /* The longest, in the order in which they were first seen. */
-static void add_ranges(struct text *out, const struct account *account)
+static void add_ranges(struct text *out, const struct run *run)
 {
-    const struct range_account *end = account->ranges + account->range_count;
     unsigned shown = 0;
-    for (const struct range_account *range = account->ranges; range < end; range++) {
+    unsigned hidden = 0;
+    for (size_t i = 0; i < run->watch.region_count; i++) {
+        struct region_time time = account_region(&run->account, i);
         unsigned longer_ones = 0;
-        for (const struct range_account *other = account->ranges; other < end; other++)
-            longer_ones += other->wall_ns > range->wall_ns;
-        if (longer_ones >= SUMMARY_RANGES || shown == SUMMARY_RANGES)
+        for (size_t other = 0; other < run->watch.region_count; other++)
+            longer_ones += account_region(&run->account, other).wall_ns > time.wall_ns;
+        if (!time.wall_ns || longer_ones >= SUMMARY_RANGES || shown == SUMMARY_RANGES) {
+            hidden += time.wall_ns > 0;
             continue;
+        }
         shown++;
         text_add(out, "  region ");
-        escape_terminal(out, range->name);
-        text_addf(out, ": %s, with the GPU busy for %d%%\n", word_duration(range->wall_ns).s,
-                  percent(range->busy_ns, longer(range->wall_ns, 1)));
+        escape_terminal(out, run->watch.region_names[i]);
+        text_addf(out, ": %s, with the GPU busy for %d%%\n", word_duration(time.wall_ns).s,
+                  percent(time.busy_ns, time.wall_ns));
     }
-    if (shown < account->range_count)
-        text_addf(out, "  and %s\n",
-                  word_count(account->range_count - shown, "shorter region", "shorter regions").s);
+    if (hidden)
+        text_addf(out, "  and %s\n", word_count(hidden, "shorter region", "shorter regions").s);
 }
 
 static void add_account(struct text *out, const struct run *run, const struct totals *totals)
 {
     size_t count = 0;
-    FOR_EACH_ACCOUNT (gpu, &run->account)
-        count++;
+    FOR_EACH_GPU(gpu, &run->account)
+    count += gpu->weight > 0;
     add_headline(out, totals, step_of_run(run), count > 1);
     text_add(out, "\n  busy: ");
     add_busy_parts(out, totals);
     text_add(out, "\n  idle: ");
     add_idle_parts(out, totals);
-    FOR_EACH_ACCOUNT (gpu, &run->account) {
+    FOR_EACH_GPU(gpu, &run->watch)
+    {
         if (count > 1 || !gpu->counters.covered_ns)
             continue;
         text_add(out, "\n  whole device: ");
@@ -300,7 +304,7 @@ static void add_account(struct text *out, const struct run *run, const struct to
 void text_write_summary(struct text *out, const struct linter *linter, const char *report_path)
 {
     const struct run *run = &linter->run;
-    struct totals totals = totals_to_report(totals_of_run(run));
+    struct totals totals = totals_of_run(&run->account);
     text_add(out, "warplint: ");
     if (totals.wall_ns > totals.idle[IDLE_UNSEEN])
         add_account(out, run, &totals);
@@ -308,8 +312,8 @@ void text_write_summary(struct text *out, const struct linter *linter, const cha
         add_totals(out, run, &linter->findings);
     else
         text_add(out, "no launch was seen\n");
-    add_finding_rows(out, &linter->findings, totals.wall_ns);
-    add_ranges(out, &run->account);
+    add_finding_rows(out, &linter->findings, steady_ns(&totals));
+    add_ranges(out, run);
     add_asides(out, run);
     if (linter->suppressions.count)
         add_suppressions(out, &linter->suppressions);

@@ -9,20 +9,23 @@ void add_headline(struct text *out, const struct totals *totals, struct step ste
 {
     text_addf(
         out, "%s busy for %d%% of %s", are_several ? "the GPUs were on average" : "the GPU was",
-        rounded(share_of(totals->busy_ns, totals->wall_ns)), word_duration(totals->wall_ns).s);
+        rounded(share_of(totals->busy_ns, steady_ns(totals))), word_duration(steady_ns(totals)).s);
+    if (rounded(share_of(totals->idle[IDLE_START_UP], totals->wall_ns)))
+        text_addf(out, ", beside %s of %s", word_duration(totals->idle[IDLE_START_UP]).s,
+                  idle_cause_name(IDLE_START_UP)->words);
     if (step.count)
         text_addf(out, "; a step takes %s, %s of it on the GPU", word_duration(step.ns).s,
                   word_duration(step.busy_ns).s);
 }
 
 /* The largest first. */
-static void add_parts(struct text *out, const uint64_t *parts, int count, uint64_t wall_ns,
+static void add_parts(struct text *out, const uint64_t *parts, int count, uint64_t whole_ns,
                       const struct time_name *(*name_of)(int))
 {
     const char *comma = "";
     for (int share = 100; share > 0; share--) {
         for (int i = 0; i < count; i++) {
-            if (rounded(share_of(parts[i], wall_ns)) != share)
+            if (rounded(share_of(parts[i], whole_ns)) != share)
                 continue;
             text_addf(out, "%s%d%% %s", comma, share, name_of(i)->words);
             comma = ", ";
@@ -33,12 +36,14 @@ static void add_parts(struct text *out, const uint64_t *parts, int count, uint64
 
 void add_busy_parts(struct text *out, const struct totals *totals)
 {
-    add_parts(out, totals->busy, BUSY_KIND_COUNT, totals->wall_ns, busy_kind_name);
+    add_parts(out, totals->busy, BUSY_KIND_COUNT, steady_ns(totals), busy_kind_name);
 }
 
 void add_idle_parts(struct text *out, const struct totals *totals)
 {
-    add_parts(out, totals->idle, IDLE_CAUSE_COUNT, totals->wall_ns, idle_cause_name);
+    struct totals steady = *totals;
+    steady.idle[IDLE_START_UP] = 0;
+    add_parts(out, steady.idle, IDLE_CAUSE_COUNT, steady_ns(totals), idle_cause_name);
 }
 
 void add_counters(struct text *out, const struct counters *counters)
@@ -54,19 +59,20 @@ void add_gain(struct text *out, struct gain gain, uint64_t upfront_ns)
     text_addf(out, "%s %s%s", gain.is_bound ? "up to" : "about", word_duration(gain.ns).s,
               gain.is_bound ? " (modelled)" : "");
     if (rounded(gain.share) > 0)
-        text_addf(out, ", %d%% of the time in which it happens", rounded(gain.share));
+        text_addf(out, ", of the %s in which it happens",
+                  word_duration(scaled(gain.ns, 1 / gain.share)).s);
     if (upfront_ns > gain.ns)
         text_add(out, "; so far, the setting would cost more at start-up than it gains");
 }
 
-struct word word_gain(uint64_t gain_ns, uint64_t wall_ns)
+struct word word_gain(uint64_t gain_ns, uint64_t whole_ns)
 {
     struct word word;
     struct text text = TEXT_IN(word.s);
-    int share = rounded(share_of(gain_ns, wall_ns));
+    int share = rounded(share_of(gain_ns, whole_ns));
     if (share)
         text_addf(&text, "%d%%", share);
     else
-        text_add(&text, gain_ns && wall_ns ? "<1%" : "-");
+        text_add(&text, gain_ns && whole_ns ? "<1%" : "-");
     return word;
 }

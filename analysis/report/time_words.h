@@ -2,17 +2,19 @@
 #pragma once
 
 #include "analysis/findings/finding.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/watch/watch.h"
+#include "analysis/time/totals.h"
 
-/* "the GPU was busy for 21% of 58 s; a step takes 290 ms, 61 ms of it on the GPU" */
+/* "the GPU was busy for 21% of 58 s, beside 9 s of start-up and single pauses; a step takes ..." */
 void add_headline(struct text *out, const struct totals *totals, struct step step,
                   bool are_several);
-/* "18% kernels, 3% copies", as shares of the wall time. These two leave out what rounds to nothing.
+/* "18% kernels, 3% copies", as shares of the steady time. These two leave out what rounds to
+ * nothing.
  */
 void add_busy_parts(struct text *out, const struct totals *totals);
 void add_idle_parts(struct text *out, const struct totals *totals);
 void add_counters(struct text *out, const struct counters *counters);
-/* "about 1.2 s, 63% of the time in which it happens" */
+/* "about 1.2 s, of the 1.9 s in which it happens" */
 void add_gain(struct text *out, struct gain gain, uint64_t upfront_ns);
-/* "63%", for a column; "-" if the gain or the wall time is not known. */
-struct word word_gain(uint64_t gain_ns, uint64_t wall_ns);
+/* "63%", for a column; "-" if the gain or the whole is not known. */
+struct word word_gain(uint64_t gain_ns, uint64_t whole_ns);

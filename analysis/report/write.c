@@ -4,10 +4,9 @@
 #include "analysis/base/version.h"
 #include "analysis/report/fields.h"
 #include "analysis/run/call_names.h"
-#include "analysis/run/estimates.h"
-#include "analysis/run/graphs.h"
-#include "analysis/run/history/causes.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/kernels/estimates.h"
+#include "analysis/run/kernels/graphs.h"
+#include "analysis/run/kernels/step.h"
 
 struct writer {
     struct text *out;
@@ -105,33 +104,27 @@ static uint64_t suppressed_waits(const struct linter *linter)
 
 static void put_bins(const struct writer *w, const struct gpu_account *gpu)
 {
-    uint64_t wall_ns = gpu->last_at - gpu->first_at;
-    struct bins bins = gpu->bins;
-    bins_add(&bins, wall_ns, wall_ns, 0);
-    uint64_t width = bin_width(&bins);
-    for (uint64_t i = 0; i * width < wall_ns; i++)
-        ROW(bin, gpu, i * width, bins.ns[i], shorter(width, wall_ns - i * width));
+    for (const struct bin *bin = gpu->bins; bin < gpu->bins + BINS; bin++)
+        if (bin->busy_ns || bin_idle_ns(bin))
+            ROW(bin, bin);
 }
 
-static void put_causes(const struct writer *w, const struct gpu_account *gpu, uint64_t from,
-                       uint64_t width_ns, uint64_t idle_ns)
+static void put_causes(const struct writer *w, const struct bin *bin)
 {
-    if (!idle_ns)
+    if (!bin_idle_ns(bin))
         return;
-    struct causes causes = causes_between(gpu, from, from + width_ns, idle_ns);
     json_open_array(w->out, "idle_by_cause");
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
-        json_put_count(w->out, NULL, causes.ns[cause]);
+        json_put_count(w->out, NULL, bin->idle_ns[cause]);
     json_close_array(w->out);
 }
 
-static void put_visits(const struct writer *w, const struct account *account,
-                       const struct range_account *range)
+static void put_visits(const struct writer *w, const struct run *run, size_t region)
 {
-    const struct visits *visits = &account->visits;
+    const struct visits *visits = &run->watch.visits;
     for (const struct visit *visit = visits->rows; visit < visits->rows + visits->count; visit++)
-        if (account->ranges + visit->range == range)
-            ROW(visit, visit, totals_first_at(account));
+        if (visit->range == region && visit->last_at > run->account.from)
+            ROW(visit, visit, account_first_at(&run->account));
 }
 
 static void put_examples(const struct writer *w, struct argument_record *record)

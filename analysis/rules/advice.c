@@ -2,7 +2,7 @@
 
 enum framework framework_for(const struct run *run, const struct site *site)
 {
-    if (!run->account.has_python && !(site && site->place.python_file))
+    if (!run->watch.has_python && !(site && site->place.python_file))
         return NATIVE;
     if (site && site->framework)
         return site->framework;

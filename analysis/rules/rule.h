@@ -6,11 +6,9 @@
 #pragma once
 
 #include "analysis/findings/finding.h"
+#include "analysis/findings/judge.h"
 #include "analysis/findings/thresholds.h"
 #include "analysis/run/run.h"
-
-/* Set-up and autotuning come in bursts that are shorter than this. */
-#define LASTING_NS UINT64_C(2500000000)
 
 /* Limits that the program can set on a kernel, and that matter only to a refusal. */
 struct kernel_permits {
@@ -74,20 +72,21 @@ struct build_case {
 
 struct process_case {
     const struct run *run;
-    bool is_over; /* waiting will bring nothing more */
+    const struct judge *judge;
 };
 
 /* Lost time that is the host's doing, but no wait's. */
 struct idle_case {
     const struct run *run;
-    const struct claim *claim;     /* one line's; NULL for the gaps between launches */
-    const struct stretch *stretch; /* in which it costs most */
+    const struct claim *claim;
+    const struct line_account *line; /* the claim's */
+    const struct loop *loop;         /* in which it shows most clearly */
     bool is_over;
 };
 
 static inline const struct claim *claim_of_kind(const struct idle_case *idle, enum claim_kind kind)
 {
-    return idle->claim && idle->claim->key.kind == kind ? idle->claim : NULL;
+    return idle->claim->key.kind == kind ? idle->claim : NULL;
 }
 
 /* Something of which the program holds more and more. */

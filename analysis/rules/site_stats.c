@@ -90,7 +90,7 @@ bool gpus_take_turns(const struct site_stats *stats, const struct thresholds *th
 
 uint64_t launches_between(const struct site_case *site)
 {
-    return stretch_kernels(site->stretch) / longer(site->stretch->returns, 1);
+    return site->loop.turns.kernels / longer(site->loop.turns.returns, 1);
 }
 
 void add_blocked_calls(struct text *cost, uint64_t calls, const char *name, uint64_t blocked_ns)
@@ -103,7 +103,7 @@ void add_pace(struct text *facts, const struct site_case *site)
 {
     if (launches_between(site) > 1)
         text_addf(facts, ", about every %" PRIu64 " launches", launches_between(site));
-    else if (site->stretch->returns)
+    else if (site->loop.turns.returns)
         text_add(facts, ", after every launch");
 }
 
@@ -113,8 +113,9 @@ void add_bandwidth(struct text *facts, const struct copy_totals *copies)
               word_decimal((double)copies->bytes / (double)longer(copies->ns, 1), 1).s);
 }
 
-const struct copy_totals *large_copies_at(const struct site_stats *stats)
+const struct copy_totals *large_copies_at(const struct site_case *site)
 {
-    const struct claim *claim = stats->site->claims[CLAIM_WAIT];
-    return claim && claim->large_copies.bytes * 2 > stats->bytes ? &claim->large_copies : NULL;
+    const struct copy_totals *copies =
+        &account_of_claim(site->run, site->stats->site->claims[CLAIM_WAIT])->tally.large_copies;
+    return copies->bytes * 2 > site->stats->bytes ? copies : NULL;
 }

@@ -50,7 +50,7 @@ struct wait_case {
 struct site_case {
     const struct run *run;
     const struct site_stats *stats;
-    const struct stretch *stretch; /* of its line, in which it costs most */
+    struct loop loop; /* of its line, in which it shows most clearly */
 };
 
 /* Counts the wait for its rule. NULL if memory is short. */
@@ -67,7 +67,7 @@ void add_pace(struct text *facts, const struct site_case *site);
 /* ", at 9.9 GB/s" */
 void add_bandwidth(struct text *facts, const struct copy_totals *copies);
 /* NULL unless most of the site's bytes are in large copies. */
-const struct copy_totals *large_copies_at(const struct site_stats *stats);
+const struct copy_totals *large_copies_at(const struct site_case *site);
 
 static inline bool is_read_back(const struct last_copy *copy)
 {

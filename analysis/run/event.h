@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/gpu/connections.h"
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 #include "analysis/run/resource.h"
 #include "analysis/time/timings.h"
 

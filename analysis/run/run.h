@@ -1,11 +1,11 @@
 /* The state of a run: all that its events add up to. It knows nothing of rules or findings. */
 #pragma once
 
-#include "analysis/run/account.h"
 #include "analysis/run/gaps.h"
 #include "analysis/run/loops/resources.h"
-#include "analysis/run/streams.h"
-#include "analysis/run/window.h"
+#include "analysis/run/streams/streams.h"
+#include "analysis/run/streams/window.h"
+#include "analysis/run/watch/watch.h"
 
 enum sync_kind {
     SYNC_STREAM,
@@ -99,7 +99,9 @@ struct run {
         size_t nodes;
         uint64_t ended_ns[MAX_GPUS];
     } graphs;
-    struct account account;
+    struct watch watch;
+    struct profile profile;
+    struct account account; /* as of the last judgement */
     struct ticket {
         struct grid_group *group; /* or else */
         uint64_t graph;
@@ -134,11 +136,35 @@ static inline uint64_t run_progress(const struct run *run)
 
 static inline struct point run_point(const struct run *run, uint64_t time)
 {
-    return (struct point){time, run_progress(run), run->configuration_count};
+    return (struct point){time, run_progress(run), run->configuration_count,
+                          run->watch.latest ? run->watch.latest->period : 0};
 }
 
 /* The launches of kernels and of graphs, each of which takes the host one call. */
 static inline uint64_t run_submissions(const struct run *run)
 {
     return run->launches + run->graph_launches;
+}
+
+/* For the caller to add to at once. */
+static inline struct tally *tally_of(struct run *run, const struct claim *claim)
+{
+    return profile_tally(&run->profile, claim->subject);
+}
+
+static inline struct tally *tally_of_gpu(struct run *run, const struct gpu_watch *gpu)
+{
+    return profile_tally(&run->profile, FIRST_GPU + (unsigned)gpu->ordinal);
+}
+
+/* As of the last judgement. All zero if `claim` is NULL. */
+static inline const struct line_account *account_of_claim(const struct run *run,
+                                                          const struct claim *claim)
+{
+    return account_line(&run->account, claim ? claim->subject : NO_SUBJECT);
+}
+
+static inline struct account run_account_from(const struct run *run, uint64_t from)
+{
+    return account_of(&run->profile, from, FIRST_LINE + HASH_COUNT(run->watch.claims.table));
 }

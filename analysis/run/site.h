@@ -41,6 +41,7 @@ enum claim_kind {
     CLAIM_POOL,
     CLAIM_MANAGED,
     CLAIM_COPIES,
+    CLAIM_LAUNCHES, /* gaps between short launches, which are counted together, at no line */
     CLAIM_KINDS,
 };
 
@@ -71,7 +72,7 @@ struct site {
     enum framework framework; /* whose library is on the stack; NATIVE if none is */
     struct site_stats *stats; /* the rules' own, one for each that counts calls here */
 
-    /* The account's. */
+    /* For run/watch/. */
     struct claim *claims[CLAIM_KINDS];
     uint64_t setup_ns; /* spent on making what is made here, and on destroying it */
     float long_gaps;   /* the share of the recent idle gaps that ended here which were long */

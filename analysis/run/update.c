@@ -1,14 +1,14 @@
 #include "analysis/run/update.h"
 
-#include "analysis/run/estimates.h"
-#include "analysis/run/graphs.h"
-#include "analysis/run/idle_gaps.h"
+#include "analysis/run/kernels/estimates.h"
+#include "analysis/run/kernels/graphs.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
 #include "analysis/run/loops/setups.h"
-#include "analysis/run/polls.h"
-#include "analysis/run/suspects.h"
-#include "analysis/run/waits.h"
+#include "analysis/run/streams/suspects.h"
+#include "analysis/run/watch/idle_gaps.h"
+#include "analysis/run/watch/polls.h"
+#include "analysis/run/watch/waits.h"
 
 static struct stream *issue(struct run *run, const struct event *event, uintptr_t handle,
                             enum stream_op op, unsigned thread)
@@ -56,10 +56,10 @@ static void note_progress(struct run *run, const struct event *event, uint64_t k
 }
 
 /* NULL if its GPU has had no work. */
-static struct gpu_account *account_of(const struct run *run, const struct event *event)
+static struct gpu_watch *watch_of(const struct run *run, const struct event *event)
 {
     const struct context *context = run->streams.contexts[event->context];
-    return context ? run->account.gpus[context->gpu->ordinal] : NULL;
+    return context ? run->watch.gpus[context->gpu->ordinal] : NULL;
 }
 
 static void give_ticket(struct run *run, uint16_t number, struct ticket ticket)
@@ -68,17 +68,27 @@ static void give_ticket(struct run *run, uint16_t number, struct ticket ticket)
         run->tickets[number % TICKETS] = ticket;
 }
 
+static inline void count_kernels(struct gpu_watch *gpu, unsigned thread, struct pace *pace,
+                                 uint64_t kernels)
+{
+    struct position now = {gpu->kernels += kernels,
+                           gpu->thread_kernels[thread % TRACKED_THREADS] += kernels};
+    if (pace)
+        pace_add(pace, now);
+}
+
 /* `timings` and `pace` may be NULL. */
 static void account_for_launch(struct run *run, const struct event *event, unsigned thread,
-                               const struct timings *timings, struct pace *pace)
+                               const struct timings *timings, struct pace *pace, uint64_t kernels)
 {
-    struct gpu_account *gpu = polls_account(run, event->context, event->time);
+    struct gpu_watch *gpu = polls_watch(run, event->context, event->time);
     if (!gpu)
         return;
     polls_add_launch(gpu, timings ? (uint64_t)timings->recent_ns : 0);
     gap_add_work(run, gpu, event, thread);
-    if (pace)
-        pace_add(pace, (struct pace_mark){event->time, gpu->busy_ns, run_progress(run)});
+    drains_resume(&gpu->drain_times, event->time);
+    gpu->last_stream = event->kind == EVENT_LAUNCH ? event->launch.stream : event->work.stream;
+    count_kernels(gpu, thread, pace, kernels);
 }
 
 static void add_launch(struct run *run, const struct event *event, unsigned thread)
@@ -91,7 +101,7 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
     give_ticket(run, event->launch.ticket,
                 (struct ticket){group, 0, group ? group->launches : 0, event->context});
     account_for_launch(run, event, thread, group ? &group->timings : NULL,
-                       group ? configuration->key.kernel->pace : NULL);
+                       group ? configuration->key.kernel->pace : NULL, 1);
     struct stream *stream = issue(run, event, event->launch.stream, OP_KERNEL, thread);
     stream->launches++;
     add_step(run, stream,
@@ -108,8 +118,9 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
 /* What the launches of a streak share. */
 struct streak {
     struct stream *stream;
-    struct gpu_account *gpu; /* may be NULL */
+    struct gpu_watch *gpu; /* may be NULL */
     uint64_t time;
+    unsigned thread;
 };
 
 static const struct grid_group *add_follower(struct run *run, const struct streak *streak,
@@ -120,13 +131,12 @@ static const struct grid_group *add_follower(struct run *run, const struct strea
     if (!group)
         return NULL;
     uint64_t expected_ns = (uint64_t)(int64_t)group->timings.recent_ns;
-    struct pace *pace = configuration->key.kernel->pace;
     run->launches++;
     grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
-    if (streak->gpu)
+    if (streak->gpu) {
         polls_add_launch(streak->gpu, expected_ns);
-    if (streak->gpu && pace)
-        pace_add(pace, (struct pace_mark){streak->time, streak->gpu->busy_ns, run_progress(run)});
+        count_kernels(streak->gpu, streak->thread, configuration->key.kernel->pace, 1);
+    }
     trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},
               expected_ns, &run->streams.trail_steps);
     note_configuration_on(streak->stream, event);
@@ -147,7 +157,7 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
                       size_t most, uint64_t time, unsigned thread)
 {
     struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
-    struct streak streak = {run->streams.recent, account_of(run, first), time};
+    struct streak streak = {run->streams.recent, watch_of(run, first), time, thread};
     if (!is_like(next, first) || !streak.stream || run->window.noted || run->on_launch ||
         launches->owed_ns)
         return 0;
@@ -189,16 +199,16 @@ static void add_graph_launch(struct run *run, const struct event *event, unsigne
         run, event->work.ticket,
         (struct ticket){NULL, event->work.graph, graph ? graph->replays : 0, event->context});
     account_for_launch(run, event, thread, graph ? &graph->timings : NULL,
-                       graph ? &graph->pace : NULL);
+                       graph ? &graph->pace : NULL, longer(run->graph_kernels - before, 1));
 }
 
 static void add_copy(struct run *run, const struct event *event, unsigned thread)
 {
-    struct gpu_account *gpu = polls_account(run, event->context, event->time);
+    struct gpu_watch *gpu = polls_watch(run, event->context, event->time);
     if (!gpu)
         return;
     copies_add(run, event);
-    polls_add_copy(gpu, event->work.op, event->work.bytes);
+    polls_add_copy(run, gpu, event->work.op, event->work.bytes);
     gap_add_work(run, gpu, event, thread);
 }
 
@@ -216,8 +226,8 @@ static void add_work(struct run *run, const struct event *event, unsigned thread
         add_graph_launch(run, event, thread, stream);
     else if (op < OP_GRAPH)
         add_copy(run, event, thread);
-    else if (event->work.may_run_host_code && account_of(run, event))
-        account_of(run, event)->has_host_function = true;
+    else if (event->work.may_run_host_code && watch_of(run, event))
+        watch_of(run, event)->has_host_function = true;
 }
 
 static enum sync_kind sync_kind_of(enum event_kind kind)
@@ -245,7 +255,7 @@ static struct site *add_resource(struct run *run, const struct event *event)
 }
 
 /* In Python, a copy from pageable memory and the wait that follows it are one call. */
-static struct claim *claim_of_tiny_copy(struct run *run, struct gpu_account *gpu,
+static struct claim *claim_of_tiny_copy(struct run *run, struct gpu_watch *gpu,
                                         const struct event *event, const struct last_copy *copy)
 {
     if (event->kind == EVENT_STREAM_SYNC && copy->pageable_at)
@@ -258,7 +268,7 @@ static struct claim *claim_of_tiny_copy(struct run *run, struct gpu_account *gpu
 
 static void account_for_wait(struct run *run, const struct event *event, unsigned thread)
 {
-    struct gpu_account *gpu = account_of(run, event);
+    struct gpu_watch *gpu = watch_of(run, event);
     struct site *maker = event->kind >= EVENT_ALLOCATION ? add_resource(run, event) : NULL;
     if (is_setup_call(event))
         setups_add(run, gpu, event, thread, maker);
@@ -332,7 +342,7 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
         estimates_add_sample(run, event);
         break;
     case EVENT_PLACE:
-        run->account.next_places[thread % TRACKED_THREADS] = (struct next_place){event->site, true};
+        run->watch.next_places[thread % TRACKED_THREADS] = (struct next_place){event->site, true};
         break;
     case EVENT_WORK:
         add_work(run, event, thread);

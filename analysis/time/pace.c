@@ -1,47 +1,61 @@
 #include "analysis/time/pace.h"
 
-void pace_keep_mark(struct pace *pace)
+#include <stdbool.h>
+
+/* By how much a cycle may differ from the one before, and the latest ones from all that there were.
+ */
+#define UNEVENNESS 0.05
+#define DRIFT 0.2
+
+/* 0 is the latest. */
+static uint64_t distance_at(const struct pace *pace, uint64_t age)
 {
-    pace->marks[pace->count++] = pace->last;
-    if (pace->count < PACE_MARKS)
-        return;
-    pace->count = PACE_MARKS / 2 + 1;
-    for (unsigned long i = 0; i < pace->count; i++)
-        pace->marks[i] = pace->marks[2 * i];
-    pace->thinnings++;
+    return pace->distances[(pace->runs - 1 - age) % PACE_DISTANCES];
 }
 
-static uint64_t length_of(const struct pace *pace, unsigned piece)
+static bool differ(uint64_t difference, uint64_t whole, double share)
 {
-    return pace->marks[piece + 1].at - pace->marks[piece].at;
+    return difference > scaled(whole, share);
 }
 
-static uint64_t median_length(const struct pace *pace, unsigned pieces)
+static uint64_t apart(uint64_t a, uint64_t b)
 {
-    uint64_t median = UINT64_MAX;
-    for (unsigned piece = 0; piece < pieces; piece++) {
-        unsigned no_longer = 0;
-        for (unsigned other = 0; other < pieces; other++)
-            no_longer += length_of(pace, other) <= length_of(pace, piece);
-        median = 2 * no_longer >= pieces ? shorter(median, length_of(pace, piece)) : median;
+    return longer(a, b) - shorter(a, b);
+}
+
+/* Whether its distances repeat after so many runs, as a layer's kernel does after all the layers.
+ */
+static bool repeats_after(const struct pace *pace, uint64_t known, uint64_t runs)
+{
+    uint64_t sum = 0;
+    uint64_t mismatch = 0;
+    for (uint64_t age = 0; age + runs < known; age++) {
+        sum += distance_at(pace, age);
+        mismatch += apart(distance_at(pace, age), distance_at(pace, age + runs));
     }
-    return median;
+    return !differ(mismatch, sum, UNEVENNESS);
 }
 
-struct pace_mark pace_usual_turn(const struct pace *pace)
+struct cycle pace_cycle(const struct pace *pace)
 {
-    struct pace_mark sum = {0};
-    uint64_t runs = 0;
-    unsigned pieces = pace->count ? pace->count - 1 : 0;
-    uint64_t median = median_length(pace, pieces);
-    for (unsigned piece = 0; piece < pieces; piece++) {
-        const struct pace_mark *from = &pace->marks[piece];
-        if (length_of(pace, piece) > median + median / 4)
-            continue;
-        sum.at += length_of(pace, piece);
-        sum.busy_ns += from[1].busy_ns - from->busy_ns;
-        sum.kernels += from[1].kernels - from->kernels;
-        runs += UINT64_C(1) << pace->thinnings;
-    }
-    return runs ? (struct pace_mark){sum.at / runs, sum.busy_ns / runs, sum.kernels / runs} : sum;
+    /* A loop of one kernel is one long run. */
+    if (pace->in_a_row * 2 > pace_reach(pace))
+        return (struct cycle){pace->in_a_row + 1, 1, pace->last.in_gpu,
+                              pace->last.in_gpu + pace->in_a_row};
+    uint64_t known = shorter(between(1, pace->runs), PACE_DISTANCES);
+    uint64_t runs = 1;
+    while (2 * runs <= known && !repeats_after(pace, known, runs))
+        runs++;
+    if (2 * runs > known)
+        return (struct cycle){0};
+    uint64_t cycles = known / runs;
+    uint64_t sum = 0;
+    for (uint64_t age = 0; age < cycles * runs; age++)
+        sum += distance_at(pace, age);
+    uint64_t all = between(pace->first.in_thread, pace->last.in_thread);
+    if (differ(apart(sum * (pace->runs - 1) / (cycles * runs), all), all, DRIFT))
+        return (struct cycle){0};
+    double kernels =
+        (double)((pace->last.in_gpu - pace->first.in_gpu) * runs) / (double)(pace->runs - 1);
+    return (struct cycle){pace->runs / runs, kernels, pace->first.in_gpu, pace->last.in_gpu};
 }

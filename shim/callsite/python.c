@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/hash.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 #include "analysis/time/units.h"
 #include "shim/callsite/python_files.h"
 #include "shim/driver/call.h"

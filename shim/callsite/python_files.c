@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 #include "shim/os/files.h"
 
 #define PACKAGES "-packages/"

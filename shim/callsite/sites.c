@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 #include "shim/callsite/known_stacks.h"
 #include "shim/callsite/nvtx.h"
 #include "shim/callsite/python.h"

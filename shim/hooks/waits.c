@@ -1,6 +1,6 @@
 #include "shim/hooks/waits.h"
 
-#include "analysis/run/idle_gaps.h"
+#include "analysis/run/watch/idle_gaps.h"
 #include "shim/callsite/sites.h"
 #include "shim/hooks/streams.h"
 #include "shim/timing/sampler.h"

@@ -1,7 +1,7 @@
 /* The process's catalog, behind a lock. Any result may be NULL. */
 #pragma once
 
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 #include "shim/driver/call.h"
 
 const char *shared_catalog_string(const char *bytes);

@@ -142,7 +142,7 @@ static void update(int ordinal)
     end_calling_out();
     uint64_t now = clock_ns();
     if (is_read) {
-        add_means(&open_linter()->run.account.gpus[ordinal]->counters, now - device->read_at);
+        add_means(&open_linter()->run.watch.gpus[ordinal]->counters, now - device->read_at);
         close_linter();
     }
     device->read_at = may_call ? now : device->read_at;
@@ -153,11 +153,12 @@ void counters_turn(void)
     if (!nvml.enabled || clock_ns() < nvml.due_at)
         return;
     uint64_t at_work = 0;
-    const struct account *account = &open_linter()->run.account;
-    for (int i = 0; i < account->gpu_limit; i++) {
-        const struct gpu_account *gpu = account->gpus[i];
-        bool is_due =
-            gpu && gpu->busy_ns >= BUSY_BEFORE_START && gpu->last_at > nvml.devices[i].read_at;
+    const struct run *run = &open_linter()->run;
+    const struct watch *watch = &run->watch;
+    for (int i = 0; i < watch->gpu_limit; i++) {
+        const struct gpu_watch *gpu = watch->gpus[i];
+        bool is_due = gpu && gpu->busy_ns >= BUSY_BEFORE_START &&
+                      run->profile.gpus[i].last_at > nvml.devices[i].read_at;
         at_work |= (uint64_t)is_due << i;
     }
     close_linter();

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/run/suspects.h"
+#include "analysis/run/streams/suspects.h"
 #include "shim/process/lifecycle.h"
 #include "shim/track/threads.h"
 

@@ -1,7 +1,7 @@
 /* What the program's threads are doing while a GPU idles, as far as the system tells. */
 #pragma once
 
-#include "analysis/run/polls.h"
+#include "analysis/run/watch/polls.h"
 
 /* All zero before the first reading. */
 struct host_clocks {

@@ -1,6 +1,7 @@
 /*
- * The live side of analysis/run/window.h. During a window, each piece of work is followed by an
- * event without timing, which puts nothing on a connection, and the helper polls those events.
+ * The live side of analysis/run/streams/window.h. During a window, each piece of work is followed
+ * by an event without timing, which puts nothing on a connection, and the helper polls those
+ * events.
  */
 #pragma once
 

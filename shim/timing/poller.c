@@ -50,7 +50,7 @@ void poller_after_fork(void)
 }
 
 /* The system's id of the thread that gave the GPU its latest work. */
-static int feeder_of(const struct gpu_account *gpu)
+static int feeder_of(const struct gpu_watch *gpu)
 {
     const struct thread *thread = gpu ? threads_first() : NULL;
     while (thread && thread->number != gpu->feeder)
@@ -76,50 +76,50 @@ static uint64_t new_managed_faults(void)
 /* What one round of polls knows of each GPU. */
 struct round {
     int gpu_limit;
-    uint64_t works[MAX_GPUS];    /* when it was last looked at; 0 if it has no account */
+    uint64_t works[MAX_GPUS];    /* when it was last looked at; 0 if it has had no work */
     uint64_t being_fed, unasked; /* a bit for each */
     int feeders[MAX_GPUS];
     struct host_reading hosts[MAX_GPUS];
 };
 
-static void note_works(struct round *round, const struct account *account)
+static void note_works(struct round *round, const struct watch *watch)
 {
-    round->gpu_limit = account->gpu_limit;
+    round->gpu_limit = watch->gpu_limit;
     for (int i = 0; i < round->gpu_limit; i++)
-        round->works[i] = account->gpus[i] ? account->gpus[i]->works : 0;
+        round->works[i] = watch->gpus[i] ? watch->gpus[i]->works : 0;
 }
 
 /*
  * A question and a launch take the same lock in the driver, and a launch that has to wait for it
  * loses about 100 us. So the helper first watches for a moment whether launches are coming.
  */
-static void look_for_launches(struct round *round, const struct account *account)
+static void look_for_launches(struct round *round, const struct watch *watch)
 {
     bool is_expected = false;
-    FOR_EACH_ACCOUNT (gpu, account)
-        is_expected |= polls_expect_launches(gpu);
-    note_works(round, account);
+    FOR_EACH_GPU(gpu, watch)
+    is_expected |= polls_expect_launches(gpu);
+    note_works(round, watch);
     if (!is_expected)
         return;
-    struct timespec moment = {.tv_nsec = account->has_python ? PYTHON_LAUNCH_GAP_NS
-                                                             : NATIVE_LAUNCH_GAP_NS};
+    struct timespec moment = {.tv_nsec =
+                                  watch->has_python ? PYTHON_LAUNCH_GAP_NS : NATIVE_LAUNCH_GAP_NS};
     close_linter();
     nanosleep(&moment, NULL);
     open_linter();
     for (int i = 0; i < round->gpu_limit; i++) {
-        if (!round->works[i] || account->gpus[i]->works == round->works[i])
+        if (!round->works[i] || watch->gpus[i]->works == round->works[i])
             continue;
         round->being_fed |= UINT64_C(1) << i;
-        round->unasked |= (uint64_t)polls_can_do_without_asking(account->gpus[i]) << i;
+        round->unasked |= (uint64_t)polls_can_do_without_asking(watch->gpus[i]) << i;
     }
-    note_works(round, account);
+    note_works(round, watch);
 }
 
 /* Work that came while the driver was being asked has ended the gap that the answer saw. */
 static void add_poll(struct linter *linter, const struct round *round, int ordinal,
                      struct poll poll)
 {
-    struct gpu_account *gpu = linter->run.account.gpus[ordinal];
+    struct gpu_watch *gpu = linter->run.watch.gpus[ordinal];
     poll.state = questions.gpus[ordinal].state;
     poll.has_rivals = questions.gpus[ordinal].streams > 1;
     poll.is_over = gpu->works != round->works[ordinal];
@@ -129,26 +129,27 @@ static void add_poll(struct linter *linter, const struct round *round, int ordin
     linter_add_poll(linter, ordinal, &poll);
 }
 
-static void arrange_tracing(struct account *account)
+static void arrange_tracing(struct watch *watch)
 {
     bool has_gap = false;
     bool has_sleep = false;
-    bool wants_place = account->wants_samples;
-    FOR_EACH_ACCOUNT (gpu, account) {
-        has_sleep |= polls_see_sleep(account, gpu);
-        has_gap |= gpu->gap.polls && !polls_see_sleep(account, gpu);
+    bool wants_place = watch->wants_samples;
+    FOR_EACH_GPU(gpu, watch)
+    {
+        has_sleep |= polls_see_sleep(watch, gpu);
+        has_gap |= gpu->gap.polls && !polls_see_sleep(watch, gpu);
         wants_place |= gpu->wants_launcher;
     }
     if (has_gap || wants_place || poller.is_dozing)
         trace_next_work(poller.is_dozing, wants_place);
     else if (has_sleep)
         trace_nothing();
-    if (account->wanted_places)
-        trace_burst(account->wanted_places);
-    if (account->wants_samples)
+    if (watch->wanted_places)
+        trace_burst(watch->wanted_places);
+    if (watch->wants_samples)
         sampler_hurry();
-    account->wanted_places = 0;
-    account->wants_samples = false;
+    watch->wanted_places = 0;
+    watch->wants_samples = false;
 }
 
 static void plan_slot(uint64_t start)
@@ -157,10 +158,10 @@ static void plan_slot(uint64_t start)
     poller.due_at = start + hash_mix(hash_mix(++poller.random)) % poller.period;
 }
 
-static void plan_next(const struct account *account, uint64_t now, uint64_t idle_for)
+static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for)
 {
     /* The longer a gap, the less its exact end matters. */
-    poller.period = longer(polls_period(account), shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
+    poller.period = longer(polls_period(watch), shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
     if (poller.is_dozing)
         poller.slot_end = poller.due_at = now + DOZE;
     else
@@ -170,17 +171,16 @@ static void plan_next(const struct account *account, uint64_t now, uint64_t idle
 static void poll_gpus(void)
 {
     struct round round = {0};
-    uint64_t late_ns = poller.period ? between(poller.due_at, clock_ns()) : 0;
     struct linter *linter = open_linter();
     struct run *run = &linter->run;
-    look_for_launches(&round, &run->account);
+    look_for_launches(&round, &run->watch);
     char range[RANGE_NAME_BYTES];
-    struct poll poll = {clock_ns(), .period = poller.period, .late_ns = late_ns,
+    struct poll poll = {clock_ns(), .period = poller.period,
                         .range =
-                            nvtx_range_for(feeder_of(run->account.latest), range) ? range : NULL};
+                            nvtx_range_for(feeder_of(run->watch.latest), range) ? range : NULL};
     questions_list(&questions, run, round.unasked);
     for (int i = 0; i < round.gpu_limit; i++)
-        round.feeders[i] = feeder_of(run->account.gpus[i]);
+        round.feeders[i] = feeder_of(run->watch.gpus[i]);
     close_linter();
     questions_ask(&questions);
     for (int i = 0; i < round.gpu_limit; i++)
@@ -190,14 +190,14 @@ static void poll_gpus(void)
     questions_note_answers(&questions, run);
     if (run->managed.site)
         linter_add_faults(linter, new_managed_faults(), poll.at);
-    uint64_t idle_for = polls_idle_for(&run->account, poll.at);
+    uint64_t idle_for = polls_idle_for(&run->watch, poll.at);
     poll.until = longer(poller.slot_end, poll.at);
     poll.will_doze = poller.is_dozing = idle_for >= DOZE_AFTER && !questions.count;
     for (int i = 0; i < round.gpu_limit; i++)
         if (round.works[i])
             add_poll(linter, &round, i, poll);
-    arrange_tracing(&run->account);
-    plan_next(&run->account, clock_ns(), idle_for);
+    arrange_tracing(&run->watch);
+    plan_next(&run->watch, clock_ns(), idle_for);
     close_linter();
 }
 

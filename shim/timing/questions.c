@@ -17,12 +17,12 @@
 void questions_list(struct questions *questions, const struct run *run, uint64_t unasked_gpus)
 {
     questions->count = 0;
-    for (int gpu = 0; gpu < run->account.gpu_limit; gpu++)
+    for (int gpu = 0; gpu < run->watch.gpu_limit; gpu++)
         questions->gpus[gpu] =
             (struct answer){unasked_gpus >> gpu & 1 ? GPU_BEING_FED : GPU_IDLE,
-                            .was_busy = run->account.gpus[gpu] && run->account.gpus[gpu]->is_busy};
+                            .was_busy = run->watch.gpus[gpu] && run->watch.gpus[gpu]->is_busy};
     for (const struct stream *stream = run->streams.live; stream; stream = stream->hh.next) {
-        if (stream->works == stream->works_seen_done || !run->account.gpus[stream->device] ||
+        if (stream->works == stream->works_seen_done || !run->watch.gpus[stream->device] ||
             unasked_gpus >> stream->device & 1)
             continue;
         bool may_be_busy = stream_may_be_busy(&run->streams, stream);

@@ -1,7 +1,7 @@
 /* Asks the driver whether each GPU has work, without ever disturbing the host. For the helper. */
 #pragma once
 
-#include "analysis/run/polls.h"
+#include "analysis/run/watch/polls.h"
 
 enum {
     MOST_QUESTIONS = 64

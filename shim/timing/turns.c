@@ -4,7 +4,7 @@
 
 _Atomic uint8_t wanted_work[MAX_CONTEXTS + 1];
 
-static struct turns {
+static struct context_turns {
     int roomy_streams;
     unsigned context_limit; /* no context from this number on has had a stream */
     uint64_t taken;
@@ -18,7 +18,7 @@ static struct turns {
 void turns_start(int roomy_streams)
 {
     turns_withdraw();
-    turns = (struct turns){roomy_streams};
+    turns = (struct context_turns){roomy_streams};
 }
 
 void turns_count_stream(unsigned context, int change)

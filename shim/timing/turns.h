@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/run/streams.h"
+#include "analysis/run/streams/streams.h"
 #include "shim/driver/call.h"
 
 /* The work of a context that is to be followed by a marker. */

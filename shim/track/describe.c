@@ -1,6 +1,6 @@
 #include "shim/track/describe.h"
 
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 #include "shim/callsite/sites.h"
 #include "shim/process/gaps.h"
 #include "shim/process/shared_catalog.h"

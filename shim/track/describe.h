@@ -1,7 +1,7 @@
 /* Asks the driver about a launch that has not been seen before, and files it in the catalog. */
 #pragma once
 
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 #include "shim/driver/call.h"
 
 /* NULL if a query fails or the catalog is full. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/run/graphs.h"
+#include "analysis/run/kernels/graphs.h"
 #include "shim/driver/driver.h"
 
 enum {

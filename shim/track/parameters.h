@@ -1,7 +1,7 @@
 /* A kernel's parameters, of which the driver tells only the sizes. */
 #pragma once
 
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 #include "shim/process/lifecycle.h"
 
 struct parameters {

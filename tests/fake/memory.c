@@ -72,7 +72,7 @@ static unsigned type_of(CUdeviceptr address)
 CUresult cuMemAlloc_v2(CUdeviceptr *memory, size_t bytes)
 {
     ENTER();
-    if (bytes > GPU_BYTES)
+    if (bytes > GPU_BYTES - (getenv("FAKE_NEIGHBOUR_GIB") ? used_bytes() : 0))
         return fake_fail(__func__, CUDA_ERROR_OUT_OF_MEMORY, "the GPU is too small");
     *memory = add_block(FRESH(DEVICE_MEMORY), bytes, NULL);
     return bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;

@@ -8,17 +8,17 @@ SHAPES = (
     *("mlp", "accumulation", "ddp", "convolutions", "gpt2", "generation", "graph", "evaluation"),
     *("logging", "jitted", "final_download", "launch_bound"),
 )
-# Whether the host's work is what keeps the GPU waiting.
+# The first warning of each.
 HOSTS = {
-    "starved": True,
-    "asleep": False,
-    "worker_thread": True,
-    "held_gil": True,
-    "one_core": True,
-    "busy_neighbours": True,
-    "stopped": False,
-    "long_start": False,
-    "phases": True,
+    "starved": "gpu-starved",
+    "asleep": None,
+    "worker_thread": "gpu-starved",
+    "held_gil": "gpu-starved",
+    "one_core": "hidden-sync",
+    "busy_neighbours": "gpu-starved",
+    "stopped": None,
+    "long_start": None,
+    "phases": "gpu-starved",
 }
 
 
@@ -45,7 +45,7 @@ def test_host(name, runner, keep):
     error = (time["busy_ns"] - run.timeline["busy_ns"]) / run.timeline["wall_ns"]
     words = f"the busy share is off by {100 * error:+.1f} points"
     assert abs(error) <= 0.05, words
-    assert bool(run.findings("gpu-starved")) == HOSTS[name], run.stderr
+    assert next((finding["rule"] for finding in run.findings()), None) == HOSTS[name], run.stderr
     return words
 
 

@@ -154,7 +154,7 @@ def jitted():
     update = jax.jit(lambda weight: weight - jax.grad(loss)(weight)).lower(shape).compile()
     fcntl.flock(LOCK, fcntl.LOCK_EX)
     state = [jnp.ones(shape.shape)]
-    time_steps(lambda: state.append(update(state.pop())), 200, lambda: state[0].block_until_ready())
+    time_steps(lambda: state.append(update(state.pop())), 20, lambda: state[0].block_until_ready())
 
 
 def final_download():
@@ -257,7 +257,7 @@ def long_start():
 
 
 def phases():
-    """Two long waits and a busy loop come before the starved one."""
+    """Two long waits and a busy loop come before the starved one, which has the fewer kernels."""
     torch = start_torch()
     train = plain_step(torch)
     for _ in range(2):

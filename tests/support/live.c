@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/run/polls.h"
+#include "analysis/run/watch/polls.h"
 #include "shim/os/clock.h"
 #include "shim/output/output.h"
 #include "shim/timing/sampler.h"
@@ -220,7 +220,7 @@ void live_wait(struct live_wait wait)
 
 void live_copy(struct live_wait copy)
 {
-    const struct gpu_account *gpu = live.linter.run.account.gpus[0];
+    const struct gpu_watch *gpu = live.linter.run.watch.gpus[0];
     if (gpu && (gpu->wants_launcher || gpu->gap.polls))
         add((struct event){.site = site_for(copy), EVENT_PLACE}, 0);
     live.launched_at[0] = live.now;
@@ -267,7 +267,7 @@ static uint64_t next_poll_at(void)
 
 static void poll(int ordinal)
 {
-    struct gpu_account *gpu = live.linter.run.account.gpus[ordinal];
+    struct gpu_watch *gpu = live.linter.run.watch.gpus[ordinal];
     if (!gpu)
         return;
     struct poll poll = {live.now,

@@ -110,7 +110,7 @@ static double working_seconds(const struct folder *folder)
         json_decref(report);
     }
     times_merge(all);
-    double seconds = (double)working_ns_in(json_object_get(all, "time")) / 1e9;
+    double seconds = (double)steady_ns_in(json_object_get(all, "time")) / 1e9;
     reader_free(&reader);
     json_decref(all);
     json_decref(files);

@@ -19,7 +19,7 @@ enum {
 struct counter {
     const struct instruction *instructions;
     uint8_t *neighbours;
-    struct tally *tallies;
+    struct instruction_tally *tallies;
     bool realigns; /* the trial's pointers are not aligned, though real ones are */
 
     /* The last lane's address in the warp's latest wasteful requests. */
@@ -140,7 +140,7 @@ static void add_request(struct request_totals *sum, const struct request *reques
     workload_add(&sum->waste, &one.waste, request->weight);
 }
 
-static void note_pattern(struct tally *tally, const struct request *request,
+static void note_pattern(struct instruction_tally *tally, const struct request *request,
                          const uint64_t addresses[WARP_SIZE], int bytes)
 {
     lanes active = request->active;
@@ -163,7 +163,7 @@ static void count_request(void *data, const struct request *request)
 {
     struct counter *counter = data;
     const struct access *access = &counter->instructions[request->instruction].access;
-    struct tally *tally = &counter->tallies[request->instruction];
+    struct instruction_tally *tally = &counter->tallies[request->instruction];
     bool is_shared = access->space == SPACE_SHARED;
     if (!request->addresses) {
         tally->on_data = true;
@@ -185,12 +185,13 @@ static void count_request(void *data, const struct request *request)
                           : price_global(counter, request, addresses, bytes));
 }
 
-struct tally *requests_tally(const struct flow *flow, struct dim block, struct trial trial,
-                             struct block_runs *runs, int64_t *steps)
+struct instruction_tally *requests_tally(const struct flow *flow, struct dim block,
+                                         struct trial trial, struct block_runs *runs,
+                                         int64_t *steps)
 {
     const struct program *program = flow->program;
     struct counter counter = {program->instructions.items, vectors_find(flow),
-                              ZEROED(struct tally, program->instructions.count),
+                              ZEROED(struct instruction_tally, program->instructions.count),
                               trial.guess % SECTOR_BYTES != 0};
     bool finished = walk_requests(flow, block, trial,
                                   (struct request_watch){count_request, &counter, runs}, steps);

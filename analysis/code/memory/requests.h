@@ -14,7 +14,7 @@ struct request_totals {
     struct workload waste; /* the part of it that the best pattern would not need */
 };
 
-struct tally {
+struct instruction_tally {
     struct request_totals totals;
     bool on_data;
     /* Of the first request. */
@@ -29,5 +29,6 @@ struct tally {
 
 void request_totals_add(struct request_totals *sum, const struct request_totals *more);
 /* An array to free, with an element for each instruction; NULL if *steps run out. */
-struct tally *requests_tally(const struct flow *flow, struct dim block, struct trial trial,
-                             struct block_runs *runs, int64_t *steps);
+struct instruction_tally *requests_tally(const struct flow *flow, struct dim block,
+                                         struct trial trial, struct block_runs *runs,
+                                         int64_t *steps);

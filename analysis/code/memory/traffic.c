@@ -8,7 +8,8 @@
 /* Two trials agree on a cost if neither is more than this many times the other. */
 #define AGREEMENT 1.25
 
-static enum dependence dependence_of(const struct tally *assumed, const struct tally *other)
+static enum dependence dependence_of(const struct instruction_tally *assumed,
+                                     const struct instruction_tally *other)
 {
     if (assumed->on_data)
         return DEPENDS_ON_DATA;
@@ -17,8 +18,9 @@ static enum dependence dependence_of(const struct tally *assumed, const struct t
     return a > b * AGREEMENT || b > a * AGREEMENT ? DEPENDS_ON_ARGUMENTS : DEPENDS_ON_NOTHING;
 }
 
-static struct traffic_row row_of(const struct program *program, int at, const struct tally *assumed,
-                                 const struct tally *other)
+static struct traffic_row row_of(const struct program *program, int at,
+                                 const struct instruction_tally *assumed,
+                                 const struct instruction_tally *other)
 {
     const struct instruction *instruction = &program->instructions.items[at];
     struct traffic_row row = {instruction->access.space, instruction->access.kind,
@@ -111,10 +113,11 @@ static void add_waiting(struct traffic *traffic, double warps)
     }
 }
 
-static void add_up(struct traffic *traffic, const struct flow *flow, const struct tally *other)
+static void add_up(struct traffic *traffic, const struct flow *flow,
+                   const struct instruction_tally *other)
 {
     for (int at = 0; at < flow->program->instructions.count; at++) {
-        const struct tally *tally = &traffic->tallies[at];
+        const struct instruction_tally *tally = &traffic->tallies[at];
         workload_add(&traffic->workload, &tally->totals.work, 1);
         if (tally->totals.requests > 0)
             APPEND(traffic->rows, row_of(flow->program, at, tally, &other[at]));
@@ -133,7 +136,7 @@ bool traffic_model(struct traffic *traffic, const struct flow *flow, struct dim 
     *traffic = (struct traffic){{.guess = ASSUMED_ARGUMENT, .arguments = arguments},
                                 .runs = ZEROED(struct block_runs, flow->count)};
     traffic->tallies = requests_tally(flow, block, traffic->trial, traffic->runs, steps);
-    struct tally *second =
+    struct instruction_tally *second =
         requests_tally(flow, block, (struct trial){.guess = 1, .arguments = other}, NULL, steps);
     bool finished = traffic->tallies && second;
     if (finished) {

@@ -37,8 +37,8 @@ typedef LIST_OF(struct traffic_row) traffic_list;
 /* What block 0 does, which is the one that every grid has. */
 struct traffic {
     struct trial trial;
-    struct tally *tallies;   /* by instruction */
-    struct block_runs *runs; /* by block of the flow */
+    struct instruction_tally *tallies; /* by instruction */
+    struct block_runs *runs;           /* by block of the flow */
     traffic_list rows;
     struct workload workload; /* without doubles, whose cost depends on the GPU */
 };

@@ -79,15 +79,15 @@ function strip(pieces, start, span, label) {
 
 const stretched = (label, shapes) => svg("svg",
   { viewBox: "0 0 1000 1", preserveAspectRatio: "none", role: "img", "aria-label": label }, shapes);
-const busyWords = (row) =>
-  `${percent(row.busy_ns / (row.wall_ns || 1))} of ${duration(row.wall_ns)}`;
+const busyWords = (row, whole = row.wall_ns) =>
+  `${percent(row.busy_ns / (whole || 1))} of ${duration(whole)}`;
 
 function timeline(gpu, span) {
   const title = `busy: ${gpu.busy}\nidle: ${gpu.idle}`;
   return [
     html("span", { title }, gpu.label),
     strip(gpu.bins ?? [gpu], gpu.start_ns ?? 0, span, `${gpu.label}, busy and idle over time`),
-    html("span", { title }, busyWords(gpu)),
+    html("span", { title }, busyWords(gpu, gpu.steady_ns)),
     gpu.counters && html("small", { class: "below" }, `whole device: ${gpu.counters}`),
   ];
 }

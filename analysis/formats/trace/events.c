@@ -53,7 +53,7 @@ struct track track_open(struct group *group, const char *name)
     return track;
 }
 
-void track_add(struct track *track, struct slice slice)
+void track_add(struct track *track, struct track_slice slice)
 {
     uint64_t start = longer(micros_at(track->group, slice.start_ns), track->filled_us);
     track->filled_us = longer(micros_at(track->group, slice.end_ns), start + 1);

@@ -108,8 +108,8 @@ static void add_phase(struct track *track, const struct piece *phase)
     for (int part = 0; part < PART_COUNT; part++)
         if (phase->ns[part])
             set_string(details, part_name("", part).s, word_duration(phase->ns[part]).s);
-    track_add(track, (struct slice){"phase", part_name("", largest_part(phase)).s, phase->start_ns,
-                                    phase->end_ns, details});
+    track_add(track, (struct track_slice){"phase", part_name("", largest_part(phase)).s,
+                                          phase->start_ns, phase->end_ns, details});
 }
 
 /* A phase is a run of bins that have the same largest part. */
@@ -139,7 +139,7 @@ static void add_whole(struct track *track, const json_t *gpu)
     json_t *details = json_pack("{ss ss}", "busy", phrase_busy(gpu).s, "idle", phrase_idle(gpu).s);
     if (*phrase_counters(gpu).s)
         set_string(details, "whole device", phrase_counters(gpu).s);
-    track_add(track, (struct slice){"gpu", name.s, start_ns, start_ns + wall_ns, details});
+    track_add(track, (struct track_slice){"gpu", name.s, start_ns, start_ns + wall_ns, details});
 }
 
 static void add_gpu(struct group *group, const json_t *gpu)

@@ -17,7 +17,7 @@ static void add_sum(struct track *track, const char *range, const json_t *row, u
     text_addf(&name, "%s (%s%% of this time)", range, word_decimal(100 * share, 0).s);
     json_t *details = details_of(row);
     json_object_set(details, "visits", json_object_get(row, "count"));
-    track_add(track, (struct slice){"range", or_exit(name.data), start_ns, end_ns, details});
+    track_add(track, (struct track_slice){"range", or_exit(name.data), start_ns, end_ns, details});
     text_free(&name);
 }
 
@@ -36,7 +36,8 @@ static void add_range(struct group *group, const json_t *range, uint64_t wall_ns
         if (member_count(visit, "count") > 1)
             add_sum(&track, name, visit, start_ns, end_ns);
         else
-            track_add(&track, (struct slice){"range", name, start_ns, end_ns, details_of(visit)});
+            track_add(&track,
+                      (struct track_slice){"range", name, start_ns, end_ns, details_of(visit)});
     }
     if (!json_array_size(json_object_get(range, "visits")))
         add_sum(&track, name, range, 0, wall_ns);

@@ -76,7 +76,8 @@ static void add_finding(struct group *job, struct axis axis, const json_t *findi
     name.length = 0;
     text_addf(&name, "%s%s%s%s%s", member_string(finding, "rule"), subject.length ? ": " : "",
               subject.length ? subject.data : "", *place ? " at " : "", place);
-    struct slice slice = {"finding", or_exit(name.data), 0, axis.length_ns, details_of(finding)};
+    struct track_slice slice = {"finding", or_exit(name.data), 0, axis.length_ns,
+                                details_of(finding)};
     if (member_count(finding, "first_epoch_ns")) {
         slice.start_ns = between(axis.epoch_ns, member_count(finding, "first_epoch_ns"));
         slice.end_ns = between(axis.epoch_ns, member_count(finding, "last_epoch_ns"));
@@ -91,7 +92,7 @@ static void add_finding(struct group *job, struct axis axis, const json_t *findi
 static void add_remark(struct group *job, struct axis axis, const char *kind, const char *words)
 {
     struct track track = track_open(job, kind);
-    track_add(&track, (struct slice){kind, words, 0, axis.length_ns});
+    track_add(&track, (struct track_slice){kind, words, 0, axis.length_ns});
 }
 
 static void note_missing(json_t *left_out, uint64_t processes, const char *what)

@@ -32,14 +32,14 @@ static void add_waits(struct track *track, const json_t *work)
     uint64_t start_ns = member_count(work, "start_ns");
     uint64_t held_from = between(member_count(work, "held_ns"), start_ns);
     if (member_count(work, "barrier_ns"))
-        track_add(track,
-                  (struct slice){"wait", "waits for the legacy stream's barrier",
-                                 between(member_count(work, "barrier_ns"), held_from), held_from});
+        track_add(track, (struct track_slice){"wait", "waits for the legacy stream's barrier",
+                                              between(member_count(work, "barrier_ns"), held_from),
+                                              held_from});
     struct word name;
     struct text out = TEXT_IN(name.s);
     text_addf(&out, "held behind stream %" PRIu64, member_count(work, "behind_stream"));
     if (member_count(work, "held_ns"))
-        track_add(track, (struct slice){"wait", name.s, held_from, start_ns});
+        track_add(track, (struct track_slice){"wait", name.s, held_from, start_ns});
 }
 
 static void add_work(struct track *track, const json_t *work)
@@ -53,8 +53,8 @@ static void add_work(struct track *track, const json_t *work)
                            word_duration(between(end_ns, member_count(work, "done_ns"))).s)
             : json_string("not seen"));
     add_waits(track, work);
-    track_add(track, (struct slice){"work", member_string(work, "name"),
-                                    member_count(work, "start_ns"), end_ns, details});
+    track_add(track, (struct track_slice){"work", member_string(work, "name"),
+                                          member_count(work, "start_ns"), end_ns, details});
 }
 
 static void add_connections(struct group *group, json_t *all, bool names_gpus)
@@ -92,9 +92,9 @@ static void add_window(struct track *track, const json_t *window, json_t *all)
     }
     json_t *details = json_pack("{sI sI}", "pieces of work shown", (json_int_t)i, "left out",
                                 (json_int_t)member_count(window, "left_out"));
-    track_add(track,
-              (struct slice){"window", "watched window",
-                             shorter(start_ns, member_count(window, "start_ns")), end_ns, details});
+    track_add(track, (struct track_slice){"window", "watched window",
+                                          shorter(start_ns, member_count(window, "start_ns")),
+                                          end_ns, details});
 }
 
 void trace_windows(struct group *group, const json_t *time)

@@ -11,7 +11,7 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/merge/places/symbols.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 enum {
     DEEPEST_SCOPE = 128

@@ -5,7 +5,7 @@
 
 #include "analysis/base/demangle.h"
 #include "analysis/merge/places/tail_calls.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 /* Code that stands between the user's line and the driver. Each list is of globs. */
 static const char *const passing_libraries[] = {

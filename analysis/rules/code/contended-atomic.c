@@ -16,14 +16,14 @@ enum {
 static bool is_crowded(const struct code_case *code, int at)
 {
     const struct access *access = &code->flow->program->instructions.items[at].access;
-    const struct tally *tally = &code->traffic->tallies[at];
+    const struct instruction_tally *tally = &code->traffic->tallies[at];
     return access->space == SPACE_GLOBAL && access->kind == ACCESS_ATOMIC && !access->is_combined &&
            !tally->on_data && !tally->has_other_address && tally->totals.requests > 0 &&
            tally->totals.lanes >= CROWD * tally->totals.requests;
 }
 
 /* A block that differs from the first in each dimension that the grid has. */
-static struct tally *tally_elsewhere(struct code_case *code)
+static struct instruction_tally *tally_elsewhere(struct code_case *code)
 {
     struct trial trial = code->traffic->trial;
     struct dim grid = trial.arguments->grid;
@@ -58,7 +58,7 @@ static void describe(struct code_case *code, struct source_line place, double up
 static void check(struct code_case *code)
 {
     const struct program *program = code->flow->program;
-    struct tally *elsewhere = NULL;
+    struct instruction_tally *elsewhere = NULL;
     int busiest = NOWHERE;
     double updates = 0;
     for (int at = 0; code->traffic && at < program->instructions.count; at++) {
@@ -66,7 +66,7 @@ static void check(struct code_case *code)
             continue;
         if (!elsewhere && !(elsewhere = tally_elsewhere(code)))
             return;
-        const struct tally *own = code->traffic->tallies;
+        const struct instruction_tally *own = code->traffic->tallies;
         if (!elsewhere[at].bytes || elsewhere[at].address != own[at].address)
             continue;
         updates += own[at].totals.lanes;

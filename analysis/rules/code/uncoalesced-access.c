@@ -7,7 +7,8 @@ struct sectors {
     double written; /* the fewest that would hold all that is stored */
 };
 
-static struct sectors sectors_of(const struct program *program, const struct tally *tallies)
+static struct sectors sectors_of(const struct program *program,
+                                 const struct instruction_tally *tallies)
 {
     struct sectors sum = {0};
     for (int i = 0; i < program->instructions.count; i++) {
@@ -27,7 +28,7 @@ static bool swapping_cures(struct code_case *code)
     struct dim block = code->launch->block;
     struct trial trial = code->traffic->trial;
     trial.swapped = true;
-    struct tally *swapped =
+    struct instruction_tally *swapped =
         block.y > 1 ? requests_tally(code->flow, (struct dim){block.y, block.x, block.z}, trial,
                                      NULL, &code->steps)
                     : NULL;

@@ -1,7 +1,7 @@
 #include "analysis/rules/advice.h"
 #include "analysis/rules/failure_words.h"
 #include "analysis/run/call_names.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 enum {
     HOLDERS_SHOWN = 5,

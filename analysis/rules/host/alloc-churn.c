@@ -33,21 +33,22 @@ static enum severity check(const struct site_case *site, struct wording *say)
 static enum severity check_pool(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim = claim_of_kind(idle, CLAIM_POOL);
-    if (!claim)
+    const struct tally *tally = &idle->line->tally;
+    if (!claim || !tally->calls)
         return SEVERITY_NONE;
     text_addf(&say->facts,
               "a memory pool of %s is over its release threshold, so it gives its memory back at "
               "each wait and has to map it again",
-              word_bytes(claim->bytes).s);
+              word_bytes(claim->pool_bytes).s);
     text_addf(&say->cost,
               "%" PRIu64
               " allocations took about %s each, and the waits before them were slower too",
-              claim->calls, word_duration(claim->blocked_ns / claim->calls).s);
+              tally->calls, word_duration(tally->blocked_ns / tally->calls).s);
     text_add(&say->fix, "raise the pool's release threshold: cudaMemPoolSetAttribute with "
                         "cudaMemPoolAttrReleaseThreshold and UINT64_MAX");
     say->finding->cause = "release threshold";
     say->finding->subject.site = claim->site;
-    say->finding->count = claim->calls;
+    say->finding->count = tally->calls;
     return SEVERITY_WARNING;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 static const struct shape {
     const char *where;
@@ -33,12 +33,12 @@ static const struct shape {
                      {{"use the nccl backend for tensors on the GPU"}}},
 };
 
-static enum gap_shape usual_shape(const struct claim *claim, uint64_t *total_ns)
+static enum gap_shape usual_shape(const uint64_t shapes_ns[GAP_SHAPES], uint64_t *total_ns)
 {
     enum gap_shape usual = 0;
     for (enum gap_shape shape = 0; shape < GAP_SHAPES; shape++) {
-        usual = claim->shapes_ns[shape] > claim->shapes_ns[usual] ? shape : usual;
-        *total_ns += claim->shapes_ns[shape];
+        usual = shapes_ns[shape] > shapes_ns[usual] ? shape : usual;
+        *total_ns += shapes_ns[shape];
     }
     return usual;
 }
@@ -47,17 +47,19 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim = idle->claim;
     uint64_t total_ns = 0;
-    const struct shape *chosen = claim ? &shapes[usual_shape(claim, &total_ns)] : NULL;
+    const struct shape *chosen = &shapes[usual_shape(idle->line->tally.gaps.shapes_ns, &total_ns)];
+    uint64_t count =
+        longer((idle->line->tally.gaps.parts + PARTS_OF_A_GAP / 2) / PARTS_OF_A_GAP, 1);
     if (!total_ns)
         return SEVERITY_NONE;
     text_addf(&say->facts, "the GPU waits about %s for the host's own code %s",
-              word_duration((uint64_t)(claim->lengths / (double)total_ns)).s, chosen->where);
+              word_duration(total_ns / count).s, chosen->where);
     text_add(&say->cost, "the GPU has nothing to do meanwhile");
     text_add(&say->fix, advice_for(&chosen->fix, idle->run, claim->site));
-    if (chosen->gains_by_batch && idle->run->account.has_python)
+    if (chosen->gains_by_batch && idle->run->watch.has_python)
         offer_larger_batch(&say->fix, idle->run);
     say->finding->subject = (struct subject){.site = claim->site, claim_from(claim), claim->to};
-    say->finding->count = claim->stretches.current[SCALES - 1].returns;
+    say->finding->count = count;
     /* Much of a collective's time may be a wait for another rank, which no backend would save. */
     return chosen == &shapes[GAP_IN_GLOO] ? SEVERITY_NOTE : SEVERITY_WARNING;
 }

@@ -1,7 +1,6 @@
 #include "analysis/rules/advice.h"
 #include "analysis/rules/site_stats.h"
-#include "analysis/run/owners.h"
-#include "analysis/run/totals.h"
+#include "analysis/run/kernels/owners.h"
 
 /* Pinning memory takes time too, which a single copy has to win back: 11 to 16 on an H100. */
 #define PINNING_BYTES_A_NS 14
@@ -68,17 +67,30 @@ static enum severity check_large(const struct site_case *site, const struct copy
     return SEVERITY_WARNING;
 }
 
+static struct copy_totals single_copies_of(const struct account *account)
+{
+    struct copy_totals all = {0};
+    FOR_EACH_GPU(gpu, account)
+    {
+        const struct copy_totals *one = &gpu->tally.large_copies;
+        all = (struct copy_totals){all.count + one->count, all.bytes + one->bytes, all.ns + one->ns,
+                                   all.pinned_ns + one->pinned_ns};
+    }
+    return all;
+}
+
 /* A program must get its input to the GPU and its result back, so this is no warning. In Python,
  * such copies are nearly always a model being loaded. */
 static enum severity check_single(const struct process_case *process, struct wording *say)
 {
-    const struct single_copies *singles = &process->run->account.single_copies;
-    const struct copy_totals *copies = &singles->totals;
-    if (!process->is_over || copies->ns < LONG_COPIES || !singles->site ||
-        process->run->account.has_python)
+    const struct site *site = process->run->watch.longest_copier;
+    const struct totals *totals = &process->judge->totals;
+    struct copy_totals all = single_copies_of(&process->run->account);
+    const struct copy_totals *copies = &all;
+    if (!process->judge->is_over || copies->ns < LONG_COPIES || !site ||
+        process->run->watch.has_python)
         return SEVERITY_NONE;
-    struct totals totals = totals_of_run(process->run);
-    uint64_t wall_ns = totals.wall_ns - totals.idle[IDLE_START_UP] - totals.idle[IDLE_ASLEEP];
+    uint64_t wall_ns = working_ns(totals) + totals->set_up_copies_ns;
     if (copies->ns * 4 < wall_ns)
         return SEVERITY_NONE;
     uint64_t gain_ns =
@@ -92,10 +104,10 @@ static enum severity check_single(const struct process_case *process, struct wor
     text_addf(&say->cost, "they take %d%% of the time, and kernels take %s",
               percent(shorter(copies->ns, wall_ns), wall_ns),
               word_duration((uint64_t)process->run->gpu_ns).s);
-    add_fix_of_copies(&say->fix, copies, process->run, singles->site);
+    add_fix_of_copies(&say->fix, copies, process->run, site);
     say->finding->cause = "copies outside loops";
-    say->finding->subject.site = singles->site;
-    say->finding->count = singles->count;
+    say->finding->subject.site = site;
+    say->finding->count = copies->count;
     say->finding->time_ns = copies->ns;
     say->finding->gain = (struct gain){gain_ns, share_of(gain_ns, wall_ns), true};
     return SEVERITY_NOTE;
@@ -107,8 +119,8 @@ static enum severity check(const struct site_case *site, struct wording *say)
     const struct state *state = stats->state;
     bool read_back = state->read_backs * 2 > stats->calls;
     bool in_python = stats->site->place.python_file;
-    if (large_copies_at(stats) && !gpus_take_turns(stats, say->thresholds))
-        return check_large(site, large_copies_at(stats), say);
+    if (large_copies_at(site) && !gpus_take_turns(stats, say->thresholds))
+        return check_large(site, large_copies_at(site), say);
     text_addf(&say->facts, "a %s of %s makes the host wait for the GPU",
               read_back                         ? "read-back"
               : state->fills * 2 > stats->calls ? "blocking memset or device copy"

@@ -2,7 +2,7 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 enum {
     /* Fewer than this are set-up, or too few for a graph to pay for its capture. */
@@ -15,6 +15,19 @@ static const struct kernel *most_launched(const struct run *run)
     for (const struct kernel *kernel = most; kernel; kernel = kernel->next)
         most = kernel->runs[RAN_DIRECTLY] > most->runs[RAN_DIRECTLY] ? kernel : most;
     return most;
+}
+
+/* Where the gaps between short launches end most often; NULL if that is not known. */
+static const struct site *busiest_launcher(const struct run *run)
+{
+    const struct site *busiest = NULL;
+    uint64_t most = 0;
+    for (const struct claim *claim = run->watch.claims.table; claim; claim = claim->hh.next) {
+        uint64_t gaps = claim->site ? account_of_claim(run, claim)->tally.gaps.short_ones : 0;
+        busiest = gaps > most ? claim->site : busiest;
+        most = longer(most, gaps);
+    }
+    return busiest;
 }
 
 static void add_fix(struct text *fix, const struct run *run, const struct site *site)
@@ -40,13 +53,14 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct run *run = idle->run;
-    uint64_t kernels = stretch_kernels(idle->stretch);
-    if (idle->claim || !run->kernels || shorter(kernels, run_submissions(run)) < FLOOD_LAUNCHES)
+    uint64_t kernels = idle->loop->turns.kernels;
+    if (!claim_of_kind(idle, CLAIM_LAUNCHES) || !run->kernels ||
+        shorter(kernels, run_submissions(run)) < FLOOD_LAUNCHES)
         return SEVERITY_NONE;
     text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s", kernels,
-              word_duration(idle->stretch->lost_ns / kernels).s);
+              word_duration(idle->loop->loss.ns / kernels).s);
     text_add(&say->cost, "the GPU waits for the host to issue the next launch");
-    const struct site *site = claims_busiest_launcher(&run->account.claims);
+    const struct site *site = busiest_launcher(run);
     site = site ? site : most_launched(run)->site;
     add_fix(&say->fix, run, site);
     say->finding->subject.site = site;

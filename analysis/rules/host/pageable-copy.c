@@ -27,8 +27,8 @@ static enum severity check(const struct site_case *site, struct wording *say)
               "an asynchronous copy of %s uses pageable host memory, so the host stages it or "
               "waits for it",
               word_bytes(stats->bytes / stats->calls).s);
-    if (large_copies_at(stats))
-        add_bandwidth(&say->facts, large_copies_at(stats));
+    if (large_copies_at(site))
+        add_bandwidth(&say->facts, large_copies_at(site));
     text_addf(
         &say->fix, "pin the host memory, once: %s",
         ADVICE(

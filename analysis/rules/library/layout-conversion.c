@@ -1,6 +1,6 @@
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/grid_groups.h"
+#include "analysis/run/kernels/grid_groups.h"
 
 /* Kernels without tensor cores want NCHW, and then it is channels_last that needs converting. */
 static double loss_in(const struct roles_case *roles, enum kernel_role role, const struct gpu *gpu)

@@ -2,8 +2,8 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/grid_groups.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/grid_groups.h"
+#include "analysis/run/kernels/owners.h"
 
 /*
  * The share of a kernel's time that tensor cores save. Hopper's was measured with TF32: large

@@ -1,15 +1,13 @@
 #include <inttypes.h>
 
 #include "analysis/rules/rule.h"
-#include "analysis/run/totals.h"
 
 static enum severity check(const struct process_case *process, struct wording *say)
 {
     const struct full_queues *full = &process->run->full_queues;
-    struct totals totals = full->lost_ns ? totals_of_run(process->run) : (struct totals){0};
-    uint64_t working_ns = totals.wall_ns - totals.idle[IDLE_START_UP] - totals.idle[IDLE_ASLEEP];
-    double share = share_of(full->lost_ns, working_ns);
-    if (share < 0.01 || (!process->is_over && (working_ns < LASTING_NS || full->count < 2)))
+    struct verdict verdict = judge_model(process->judge, full->lost_ns, 0);
+    bool has_lasted = working_ns(&process->judge->totals) >= LASTING_NS && full->count >= 2;
+    if (!full->lost_ns || !(process->judge->is_over || has_lasted))
         return SEVERITY_NONE;
     const char *other = full->starves_a_gpu ? "GPU" : "stream";
     text_addf(&say->facts,
@@ -25,9 +23,8 @@ static enum severity check(const struct process_case *process, struct wording *s
     say->finding->subject.site = full->site;
     say->finding->count = full->count;
     say->finding->time_ns = full->lost_ns;
-    say->finding->gain = (struct gain){full->lost_ns, share, true};
-    return share * 100 >= SHARED_THRESHOLD(say->thresholds, GAIN) ? SEVERITY_WARNING
-                                                                  : SEVERITY_NOTE;
+    say->finding->gain = verdict.gain;
+    return verdict.severity;
 }
 
 const struct rule launch_queue_full_rule = {

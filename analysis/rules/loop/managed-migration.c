@@ -17,11 +17,11 @@ static enum severity check_faults(const struct idle_case *idle, struct wording *
     text_addf(&say->cost,
               "the host has had %" PRIu64
               " faults that fetched pages back, and the next kernel faults on the same pages",
-              claim->calls);
+              idle->line->tally.calls);
     text_add(&say->fix, "use device memory and a pinned buffer, and copy only what the host needs; "
                         "or prefetch both ways with cudaMemPrefetchAsync");
     say->finding->subject.site = claim->site;
-    say->finding->count = claim->calls;
+    say->finding->count = idle->line->tally.calls;
     say->finding->gain.is_bound = true;
     return SEVERITY_WARNING;
 }
@@ -30,12 +30,12 @@ static enum severity check_faults(const struct idle_case *idle, struct wording *
 static enum severity check_suspicion(const struct process_case *process, struct wording *say)
 {
     const struct managed_memory *managed = &process->run->managed;
-    if (!process->is_over || managed->largest_bytes < NOTABLE_BYTES || managed->was_prefetched ||
-        !run_progress(process->run))
+    if (!process->judge->is_over || managed->largest_bytes < NOTABLE_BYTES ||
+        managed->was_prefetched || !run_progress(process->run))
         return SEVERITY_NONE;
-    const struct claim *faults = managed->site->claims[CLAIM_MANAGED];
-    if (faults && faults->stretches.lost_ns * 100 >= process->run->account.latest->last_at -
-                                                         process->run->account.latest->first_at)
+    struct loop faults =
+        whole_loop_of(account_of_claim(process->run, managed->site->claims[CLAIM_MANAGED]));
+    if (share_of(faults.loss.ns, process->judge->totals.wall_ns) >= NOTABLE_SHARE)
         return SEVERITY_NONE;
     text_addf(&say->facts,
               "%s of managed memory is never prefetched, so page faults may be moving it",

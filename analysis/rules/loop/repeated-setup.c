@@ -3,7 +3,7 @@
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
 #include "analysis/run/call_names.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 /* Warm-up can compile for minutes, but it ends. */
 #define LONGEST_WARM_UP (120 * SECOND)
@@ -48,69 +48,69 @@ static const struct setup of_compiling = {
       [JAX] = "call jax.jit once, outside the loop; pass values that change as arguments, and keep "
               "the shapes the same"}}};
 
-static bool is_compiling(const struct claim *claim)
+static bool is_compiling(const struct tally *tally)
 {
-    return claim->setup.compiling_ns > claim->blocked_ns;
+    return tally->setup.compiling_ns > tally->blocked_ns;
 }
 
 /* A program that has ended did so up to its last steps, or else it was warming up. */
 static bool outlasts_warm_up(const struct idle_case *idle)
 {
-    const struct stretch *all = &idle->claim->stretches.current[SCALES - 1];
-    uint64_t since = run_progress(idle->run) - all->last.kernels;
-    bool goes_on = since <= longer(stretch_kernels(all) / 8,
-                                   2 * stretch_kernels(all) / longer(all->returns, 1));
-    return goes_on && (idle->is_over || stretch_ns(idle->stretch) >= LONGEST_WARM_UP);
+    struct turns all = whole_loop_of(idle->line).turns;
+    uint64_t since = between(idle->claim->last.kernels, run_progress(idle->run));
+    bool goes_on = since <= longer(all.kernels / 8, 2 * all.kernels / longer(all.returns, 1));
+    return goes_on && (idle->is_over || idle->loop->turns.ns >= LONGEST_WARM_UP);
 }
 
 /* torch.compile times its kernels too, each time that it compiles, but loads all the forms first.
  */
 static bool is_autotuning(const struct claim *claim)
 {
-    const struct setup_totals *totals = &claim->setup;
-    uint64_t times = claim->stretches.current[SCALES - 1].returns + 2;
-    return totals->stamps >= STAMPS_A_TRIAL * (totals->made - 1) && totals->made * 2 < times * 3;
+    const struct made *made = &claim->made;
+    uint64_t times = claim->streak[SCALES - 1] + 2;
+    return made->stamps >= STAMPS_A_TRIAL * (made->count - 1) && made->count * 2 < times * 3;
 }
 
 static enum severity severity_of(const struct idle_case *idle)
 {
-    const struct setup_totals *totals = &idle->claim->setup;
-    const struct place *place = &totals->site->place;
-    bool is_kept = totals->freed * 2 < totals->made;
-    if (totals->resource != RESOURCE_MODULE || (place->entry && !is_kept)) {
+    const struct made *made = &idle->claim->made;
+    const struct place *place = &made->site->place;
+    bool is_kept = idle->line->tally.setup.freed * 2 < idle->line->tally.setup.made;
+    if (made->resource != RESOURCE_MODULE || (place->entry && !is_kept)) {
         bool is_the_users = place->entry ? !is_deep_in_package(place) : place_is_the_users(place);
         return is_kept ? SEVERITY_NONE : is_the_users ? SEVERITY_WARNING : SEVERITY_NOTE;
     }
     if (is_autotuning(idle->claim))
         return SEVERITY_NONE;
     bool is_a_loop =
-        outlasts_warm_up(idle) || (!is_kept && idle->stretch->returns >= MORE_THAN_WARM_UP);
+        outlasts_warm_up(idle) || (!is_kept && idle->loop->longest_returns >= MORE_THAN_WARM_UP);
     return is_a_loop ? SEVERITY_WARNING : SEVERITY_NONE;
 }
 
-static const struct setup *setup_of(const struct claim *claim)
+static const struct setup *setup_of(const struct claim *claim, const struct tally *tally)
 {
-    const struct site *site = claim->setup.site;
+    const struct site *site = claim->made.site;
     if (site->entry_role)
         return &of_handles;
-    return is_compiling(claim) ? &of_compiling : &setups[claim->setup.resource];
+    return is_compiling(tally) ? &of_compiling : &setups[claim->made.resource];
 }
 
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim =
         claim_of_kind(idle, CLAIM_CODE) ? idle->claim : claim_of_kind(idle, CLAIM_SETUP);
-    enum severity severity = claim && claim->setup.site ? severity_of(idle) : SEVERITY_NONE;
+    enum severity severity = claim && claim->made.site ? severity_of(idle) : SEVERITY_NONE;
     if (!severity)
         return SEVERITY_NONE;
-    const struct place *place = &claim->setup.site->place;
-    const struct setup *chosen = setup_of(claim);
-    uint64_t times = claim->stretches.current[SCALES - 1].returns;
+    const struct place *place = &claim->made.site->place;
+    const struct tally *tally = &idle->line->tally;
+    const struct setup *chosen = setup_of(claim, tally);
+    uint64_t times = whole_loop_of(idle->line).turns.returns;
     text_addf(&say->facts, "%s again and again, by %s", chosen->what, call_as_written(place).s);
     text_addf(&say->cost, "that has held up the host %" PRIu64 " times, for about %s each", times,
-              word_duration((claim->blocked_ns + claim->setup.compiling_ns) / longer(times, 1)).s);
-    text_add(&say->fix, advice_for(&chosen->fix, idle->run, claim->setup.site));
-    say->finding->subject.site = claim->setup.site;
+              word_duration((tally->blocked_ns + tally->setup.compiling_ns) / longer(times, 1)).s);
+    text_add(&say->fix, advice_for(&chosen->fix, idle->run, claim->made.site));
+    say->finding->subject.site = claim->made.site;
     say->finding->count = times;
     return severity;
 }

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/rules/rule.h"
-#include "analysis/run/owners.h"
+#include "analysis/run/kernels/owners.h"
 
 enum {
     /* A model's parameters, as they are loaded, are fewer. */
@@ -11,12 +11,13 @@ enum {
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct claim *claim = claim_of_kind(idle, CLAIM_COPIES);
-    if (!claim || claim->calls < FLOOD_COPIES || is_librarys_own_copy(claim->site))
+    uint64_t calls = idle->line->tally.calls;
+    if (!claim || calls < FLOOD_COPIES || is_librarys_own_copy(claim->site))
         return SEVERITY_NONE;
-    text_addf(&say->facts, "%" PRIu64 " copies or memsets move only about %s each", claim->calls,
-              word_bytes(claim->bytes / claim->calls).s);
+    text_addf(&say->facts, "%" PRIu64 " copies or memsets move only about %s each", calls,
+              word_bytes(idle->line->tally.bytes / calls).s);
     text_addf(&say->cost, "each takes about %s, and next to none of that is for its data",
-              word_duration(claim->stretches.lost_ns / claim->calls).s);
+              word_duration(whole_loop_of(idle->line).loss.ns / calls).s);
     text_add(
         &say->fix,
         claim->site->place.python_file
@@ -25,7 +26,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
             : "gather the pieces into one buffer and copy that, or use cudaMemcpyBatchAsync or one "
               "kernel");
     say->finding->subject.site = claim->site;
-    say->finding->count = claim->calls;
+    say->finding->count = calls;
     return SEVERITY_WARNING;
 }
 

@@ -3,7 +3,7 @@
 
 #include "analysis/base/short_names.h"
 #include "analysis/gpu/connections.h"
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 
 enum {
     KEPT_WINDOWS = 4,

@@ -1,6 +1,6 @@
 #include "analysis/run/loops/copies.h"
 
-#include "analysis/run/blame.h"
+#include "analysis/run/watch/blame.h"
 
 /* The least that the GPU spends on a copy, however small. */
 #define COPY_OVERHEAD MICROSECOND
@@ -17,7 +17,7 @@ enum {
 
 void copies_add(struct run *run, const struct event *event)
 {
-    struct small_copies *small = &run->account.small_copies;
+    struct small_copies *small = &run->watch.small_copies;
     bool goes_on =
         small->submissions == run_submissions(run) && event->work.bytes <= SMALL_COPY_BYTES;
     small->in_a_row = goes_on ? small->in_a_row + 1 : 0;
@@ -27,7 +27,7 @@ void copies_add(struct run *run, const struct event *event)
 /* In Python, a value that is read back is better known as .item(), however many there are. */
 bool is_tiny_copy_wait(const struct run *run, const struct event *event, unsigned thread)
 {
-    const struct small_copies *small = &run->account.small_copies;
+    const struct small_copies *small = &run->watch.small_copies;
     const struct last_copy *copy = &run->last_copies[thread % TRACKED_THREADS];
     bool is_for_copy = (event->kind >= EVENT_BLOCKING_COPY && event->kind <= EVENT_PAGEABLE_COPY) ||
                        awaits_copy(copy, event);
@@ -36,21 +36,22 @@ bool is_tiny_copy_wait(const struct run *run, const struct event *event, unsigne
            !(event->wait.site->place.python_file && copy->is_out && copy->bytes <= SCALAR_BYTES);
 }
 
-struct claim *copies_count_small(struct run *run, struct gpu_account *gpu, struct site *site,
+struct claim *copies_count_small(struct run *run, struct gpu_watch *gpu, struct site *site,
                                  uint64_t bytes)
 {
-    gpu->copier = site ? claim_at(&run->account.claims, site, CLAIM_COPIES) : gpu->copier;
+    gpu->copier = site ? claim_at(&run->watch.claims, site, CLAIM_COPIES) : gpu->copier;
     gpu->small_copies++;
-    run->account.small_copies.count++;
+    run->watch.small_copies.count++;
     if (gpu->copier) {
-        gpu->copier->calls++;
-        gpu->copier->bytes += bytes;
+        struct tally *tally = tally_of(run, gpu->copier);
+        tally->calls++;
+        tally->bytes += bytes;
     }
     return gpu->copier;
 }
 
 /* Copies beside another stream's work may be hidden by it, and a wait has its own time charged. */
-void copies_settle(struct run *run, struct gpu_account *gpu, uint64_t at, bool has_rivals)
+void copies_settle(struct run *run, struct gpu_watch *gpu, uint64_t at, bool has_rivals)
 {
     uint64_t count = gpu->small_copies;
     uint64_t queued = count - gpu->awaited_copies;
@@ -60,31 +61,33 @@ void copies_settle(struct run *run, struct gpu_account *gpu, uint64_t at, bool h
     if (!count || !gpu->copier)
         return;
     struct point now = run_point(run, at);
-    now.kernels += run->account.small_copies.count / COPIES_A_STEP;
-    stretches_occur(&gpu->copier->stretches, now, 0);
+    now.kernels += run->watch.small_copies.count / COPIES_A_STEP;
+    claim_occur(gpu->copier, tally_of(run, gpu->copier), now, 0);
     if (!has_rivals)
-        add_loss(run, gpu, &gpu->copier->stretches, queued * COPY_OVERHEAD, 1);
+        count_saving(run, gpu, gpu->copier, queued * COPY_OVERHEAD, 1);
 }
 
 static void add_to_totals(struct copy_totals *totals, uint64_t bytes, uint64_t ns, bool is_pinned)
 {
+    totals->count++;
     totals->bytes += bytes;
     totals->ns += ns;
     totals->pinned_ns += is_pinned ? ns : 0;
 }
 
 /* A copy that has no loop round it has no finding of its own, so these are added up. */
-static void add_single(struct single_copies *singles, const struct event *event, uint64_t ns,
-                       bool is_pinned)
+static void add_single(struct run *run, const struct gpu_watch *gpu, const struct event *event,
+                       uint64_t ns)
 {
-    add_to_totals(&singles->totals, bytes_of_copy(event), ns, is_pinned);
-    singles->count++;
-    singles->site = ns > singles->longest_ns ? event->wait.site : singles->site;
-    singles->longest_ns = longer(singles->longest_ns, ns);
+    struct watch *watch = &run->watch;
+    add_to_totals(&tally_of_gpu(run, gpu)->large_copies, bytes_of_copy(event), ns,
+                  gpu->blocking.is_pinned);
+    watch->longest_copier = ns > watch->longest_copy_ns ? event->wait.site : watch->longest_copier;
+    watch->longest_copy_ns = longer(watch->longest_copy_ns, ns);
 }
 
 /* Pinning gains what the bus would not take too. Once pinned, a copy can hide behind kernels. */
-static uint64_t gain_of_fix(struct gpu_account *gpu, const struct event *event, uint64_t ns)
+static uint64_t gain_of_fix(struct gpu_watch *gpu, const struct event *event, uint64_t ns)
 {
     uint64_t kernel_ns = gpu->kernel_expected_ns - gpu->overlapped_ns;
     uint64_t hidden_ns = shorter(kernel_ns, ns);
@@ -95,7 +98,7 @@ static uint64_t gain_of_fix(struct gpu_account *gpu, const struct event *event, 
     return hidden_ns;
 }
 
-void copies_add_large(struct run *run, struct gpu_account *gpu, const struct event *event,
+void copies_add_large(struct run *run, struct gpu_watch *gpu, const struct event *event,
                       struct claim *claim, uint64_t seen_ns, uint64_t polls)
 {
     /* The call first waits for the kernels before it. If those were not timed, the polls must do.
@@ -104,16 +107,16 @@ void copies_add_large(struct run *run, struct gpu_account *gpu, const struct eve
                       ? seen_ns
                       : between(gpu->kernel_expected_ns - gpu->drained_ns, event->wait.duration);
     ns = shorter(longer(ns, bytes_of_copy(event) / FASTEST_BYTES_A_NS), event->wait.duration);
-    if (!claim || !claim->stretches.is_routine)
-        add_single(&run->account.single_copies, event, ns, gpu->blocking.is_pinned);
+    if (!claim || !claim->is_routine)
+        add_single(run, gpu, event, ns);
     if (!claim)
         return;
-    add_to_totals(&claim->large_copies, bytes_of_copy(event), ns, gpu->blocking.is_pinned);
+    add_to_totals(&tally_of(run, claim)->large_copies, bytes_of_copy(event), ns,
+                  gpu->blocking.is_pinned);
     /* A download that mostly feeds the host's own work, as a checkpoint's does, goes with that. */
-    struct claim *host = claim_at(&run->account.claims, event->wait.site, CLAIM_HOST);
-    if (gpu->blocking.op == OP_COPY_OUT && host &&
-        2 * host->stretches.lost_ns > claim->stretches.lost_ns)
-        add_loss(run, gpu, &host->stretches, seen_ns, polls);
+    struct claim *host = claim_at(&run->watch.claims, event->wait.site, CLAIM_HOST);
+    if (gpu->blocking.op == OP_COPY_OUT && host && 2 * host->lost_ns > claim->lost_ns)
+        count_saving(run, gpu, host, seen_ns, polls);
     else
-        add_loss(run, gpu, &claim->stretches, gain_of_fix(gpu, event, ns), SURE);
+        count_saving(run, gpu, claim, gain_of_fix(gpu, event, ns), SURE);
 }

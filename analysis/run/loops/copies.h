@@ -19,10 +19,10 @@ void copies_add(struct run *run, const struct event *event);
 bool is_tiny_copy_wait(const struct run *run, const struct event *event, unsigned thread);
 /* Counts a small copy that is no hidden sync. `site` may be NULL. Returns the claim of the line
  * that such copies were last seen at, or NULL. */
-struct claim *copies_count_small(struct run *run, struct gpu_account *gpu, struct site *site,
+struct claim *copies_count_small(struct run *run, struct gpu_watch *gpu, struct site *site,
                                  uint64_t bytes);
 /* Charges that line for those since the last poll. */
-void copies_settle(struct run *run, struct gpu_account *gpu, uint64_t at, bool has_rivals);
+void copies_settle(struct run *run, struct gpu_watch *gpu, uint64_t at, bool has_rivals);
 /* Charges a large blocking copy with what a fix would gain. Polls saw `seen_ns` of it. */
-void copies_add_large(struct run *run, struct gpu_account *gpu, const struct event *event,
+void copies_add_large(struct run *run, struct gpu_watch *gpu, const struct event *event,
                       struct claim *claim, uint64_t seen_ns, uint64_t polls);

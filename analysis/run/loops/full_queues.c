@@ -1,7 +1,7 @@
 #include "analysis/run/loops/full_queues.h"
 
-#include "analysis/run/blame.h"
-#include "analysis/run/grid_groups.h"
+#include "analysis/run/kernels/grid_groups.h"
+#include "analysis/run/watch/blame.h"
 
 /* What a launch takes the host when nothing holds it up. */
 #define NATIVE_LAUNCH (5 * MICROSECOND)
@@ -58,10 +58,10 @@ void full_queues_turn(struct run *run, struct launch_run *launches, const struct
     run->full_queues.lost_ns += ns;
 }
 
-void full_queues_add_busy(struct run *run, const struct gpu_account *gpu, uint64_t ns)
+void full_queues_add_busy(struct run *run, const struct gpu_watch *gpu, uint64_t ns)
 {
     struct launch_run *launches = &run->launch_runs[gpu->feeder % TRACKED_THREADS];
-    uint64_t issuing_ns = gpu->launches * (run->account.has_python ? PYTHON_LAUNCH : NATIVE_LAUNCH);
-    if (gpu->launches && launches->count > QUEUE_DEPTH && run->account.gpus[launches->gpu] == gpu)
+    uint64_t issuing_ns = gpu->launches * (run->watch.has_python ? PYTHON_LAUNCH : NATIVE_LAUNCH);
+    if (gpu->launches && launches->count > QUEUE_DEPTH && run->watch.gpus[launches->gpu] == gpu)
         launches->blocked_ns += between(issuing_ns, ns);
 }

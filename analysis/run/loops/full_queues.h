@@ -10,7 +10,7 @@
 void full_queues_turn(struct run *run, struct launch_run *launches, const struct stream *stream,
                       const struct grid_group *group);
 /* A poll has found the GPU busy for `ns`, in which it was given `gpu->launches`. */
-void full_queues_add_busy(struct run *run, const struct gpu_account *gpu, uint64_t ns);
+void full_queues_add_busy(struct run *run, const struct gpu_watch *gpu, uint64_t ns);
 
 /* `group` may be NULL. */
 static inline void full_queues_add_launch(struct run *run, unsigned thread,

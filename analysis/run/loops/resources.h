@@ -1,7 +1,7 @@
 /* What the program holds of each kind of resource, and which line made it. */
 #pragma once
 
-#include "analysis/run/streams.h"
+#include "analysis/run/streams/streams.h"
 #include "analysis/time/growth.h"
 
 enum {

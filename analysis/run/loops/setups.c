@@ -1,8 +1,8 @@
 #include "analysis/run/loops/setups.h"
 
-#include "analysis/run/blame.h"
-#include "analysis/run/idle_gaps.h"
-#include "analysis/run/waits.h"
+#include "analysis/run/watch/blame.h"
+#include "analysis/run/watch/idle_gaps.h"
+#include "analysis/run/watch/waits.h"
 
 /* No compiler is faster, so a shorter gap before a load is the program's own work. */
 #define SHORTEST_COMPILATION (5 * MILLISECOND)
@@ -26,87 +26,92 @@ bool is_setup_call(const struct event *event)
 }
 
 /* A library's waits, as it destroys a handle, name nothing that was made. */
-static struct site *maker_of(struct account *account, const struct event *event, struct site *maker)
+static struct site *maker_of(struct watch *watch, const struct event *event, struct site *maker)
 {
     if (role_of(event) == ENTRY_CREATES)
-        return account->last_creator = event->wait.site;
+        return watch->last_creator = event->wait.site;
     if (role_of(event) == ENTRY_DESTROYS && !(maker && maker->entry_role == ENTRY_CREATES))
-        return account->last_creator ? account->last_creator : event->wait.site;
+        return watch->last_creator ? watch->last_creator : event->wait.site;
     return maker;
 }
 
-static void count_call(const struct run *run, struct claim *claim, const struct event *event,
+static void note_made(struct made *made, const struct run *run, const struct event *event,
+                      const struct site *maker)
+{
+    made->stamps_before = made->count++ ? made->stamps_before : run->stamps;
+    made->stamps = run->stamps - made->stamps_before;
+    if (!made->site || maker->setup_ns >= made->site->setup_ns) {
+        made->site = maker;
+        made->resource = event->wait.resource;
+    }
+}
+
+static void count_call(struct run *run, struct claim *claim, const struct event *event,
                        struct site *maker)
 {
-    struct setup_totals *totals = &claim->setup;
+    struct tally *tally = tally_of(run, claim);
     uint64_t ns = event->wait.duration *
                   (event->kind >= EVENT_ALLOCATION ? resource_weight(event->wait.resource) : 1);
     maker->setup_ns += ns;
-    totals->freed += event->kind == EVENT_FREE;
-    if (event->kind == EVENT_ALLOCATION) {
-        totals->made++;
-        totals->stamps_before = totals->made == 1 ? run->stamps : totals->stamps_before;
-        totals->stamps = run->stamps - totals->stamps_before;
-        if (!totals->site || maker->setup_ns >= totals->site->setup_ns) {
-            totals->site = maker;
-            totals->resource = event->wait.resource;
-        }
-    }
+    tally->setup.freed += event->kind == EVENT_FREE;
+    tally->setup.made += event->kind == EVENT_ALLOCATION;
+    if (event->kind == EVENT_ALLOCATION)
+        note_made(&claim->made, run, event, maker);
     /* New code has new configurations by its nature, so here it is new names that mark start-up. */
-    if (event->kind == EVENT_ALLOCATION || !totals->made)
-        stretches_occur(&claim->stretches,
-                        (struct point){event->time, run_progress(run), run->name_count}, 0);
-    claim->blocked_ns += claim->stretches.is_routine ? ns : 0;
+    if (event->kind == EVENT_ALLOCATION || !claim->made.count)
+        claim_occur(claim, tally, (struct point){event->time, run_progress(run), run->name_count},
+                    0);
+    tally->blocked_ns += claim->is_routine ? ns : 0;
 }
 
 /* What the host did before it loaded code that it had in hand, was to compile that code. */
-static void blame_compilation(struct run *run, struct gpu_account *gpu, struct claim *claim,
+static void blame_compilation(struct run *run, struct gpu_watch *gpu, struct claim *claim,
                               uint64_t at)
 {
     gap_catch_up(gpu, at);
     if (gpu->gap.ns < SHORTEST_COMPILATION)
         return;
 
-    claim->setup.compiling_ns += claim->stretches.is_routine ? gpu->gap.ns : 0;
-    blame(run, gpu, &claim->stretches, IDLE_CALLS, gpu->gap.ns, gpu->gap.polls);
+    tally_of(run, claim)->setup.compiling_ns += claim->is_routine ? gpu->gap.ns : 0;
+    blame(run, gpu, claim, IDLE_CALLS, gpu->gap.ns, gpu->gap.polls);
     gpu->gap.ns = 0;
 }
 
 /* The pool has had to map memory that it had before, so it gave that back in the last wait. */
-static void add_mapping(struct run *run, struct gpu_account *gpu, const struct event *event)
+static void add_mapping(struct run *run, struct gpu_watch *gpu, const struct event *event)
 {
     uint64_t bytes = (uint64_t)event->wait.kib << 10;
     bool is_peak = bytes > gpu->largest_pool_bytes;
     gpu->largest_pool_bytes = longer(bytes, gpu->largest_pool_bytes);
     bool was_emptied = gpu->pool.has_waited && !is_peak && event->wait.site;
     struct claim *claim =
-        was_emptied ? claim_at(&run->account.claims, event->wait.site, CLAIM_POOL) : NULL;
+        was_emptied ? claim_at(&run->watch.claims, event->wait.site, CLAIM_POOL) : NULL;
     gpu->pool = (struct emptied_pool){
         claim, event->wait.duration + (gpu->pool.claim ? gpu->pool.mapping_ns : 0),
         gpu->pool.has_waited};
     if (!claim)
         return;
-    stretches_occur(&claim->stretches, run_point(run, event->time), 0);
-    claim->blocked_ns += event->wait.duration;
-    claim->calls++;
-    claim->bytes = bytes;
+    struct tally *tally = tally_of(run, claim);
+    claim_occur(claim, tally, run_point(run, event->time), 0);
+    tally->blocked_ns += event->wait.duration;
+    tally->calls++;
+    claim->pool_bytes = bytes;
     waits_add_call(run, gpu, claim, event->time, event->wait.duration, 1);
 }
 
-void setups_add(struct run *run, struct gpu_account *gpu, const struct event *event,
-                unsigned thread, struct site *made_at)
+void setups_add(struct run *run, struct gpu_watch *gpu, const struct event *event, unsigned thread,
+                struct site *made_at)
 {
-    struct gpu_account *fed = gpu ? gpu : run->account.latest;
+    struct gpu_watch *fed = gpu ? gpu : run->watch.latest;
     enum resource_cost cost = cost_of(event);
     if (cost == COSTS_MAPPING && gpu)
         add_mapping(run, gpu, event);
-    struct site *maker = cost == COSTS_SET_UP || cost == COSTS_A_WAIT
-                             ? maker_of(&run->account, event, made_at)
-                             : NULL;
+    struct site *maker =
+        cost == COSTS_SET_UP || cost == COSTS_A_WAIT ? maker_of(&run->watch, event, made_at) : NULL;
     bool is_code = cost == COSTS_SET_UP && event->wait.resource == RESOURCE_MODULE && maker &&
                    !maker->entry_role;
     struct claim *claim =
-        maker ? claim_at(&run->account.claims, maker, is_code ? CLAIM_CODE : CLAIM_SETUP) : NULL;
+        maker ? claim_at(&run->watch.claims, maker, is_code ? CLAIM_CODE : CLAIM_SETUP) : NULL;
     if (claim)
         count_call(run, claim, event, maker);
     if (cost == COSTS_A_WAIT) {
@@ -126,12 +131,13 @@ void setups_add(struct run *run, struct gpu_account *gpu, const struct event *ev
 
 void setups_add_faults(struct run *run, uint64_t faults, uint64_t at)
 {
-    struct claim *claim = faults && run->managed.site && run->account.latest
-                              ? claim_at(&run->account.claims, run->managed.site, CLAIM_MANAGED)
+    struct claim *claim = faults && run->managed.site && run->watch.latest
+                              ? claim_at(&run->watch.claims, run->managed.site, CLAIM_MANAGED)
                               : NULL;
     if (!claim)
         return;
-    stretches_occur(&claim->stretches, run_point(run, at), 0);
-    claim->calls += faults;
-    add_lead(run, run->account.latest, claim, faults * HOST_FAULT, false);
+    struct tally *tally = tally_of(run, claim);
+    claim_occur(claim, tally, run_point(run, at), 0);
+    tally->calls += faults;
+    add_lead(run, run->watch.latest, claim, faults * HOST_FAULT, false);
 }

@@ -292,15 +292,16 @@ Test(launched, code_is_found_by_copy_by_path_or_by_site)
 }
 
 /* The kernel has 400 ms of a run of 1 s, and `others` are the shim's findings about it. */
-static json_t *branch_beside(const char *others)
+static json_t *branch_beside(const char *others, int blocked_ms)
 {
     struct text text = {0};
     text_addf(&text,
               MADE
               "cp '%s' .; made findings='%s' | sed 's/\"name\":\"work\"/&,\"symbol\":\"" STRIPES
               "\",\"image\":{\"copy\":\"sample.ptx\"},\"configurations\":"
-              "[{\"block\":[16,8,1],\"launches\":100}]/' >r; warplint report r --format json",
-              sample("ptx"), others);
+              "[{\"block\":[16,8,1],\"launches\":100}]/; s/\"kernels\":/\"syncs\":{\"device\":"
+              "{\"count\":1,\"blocked_ns\":%d}},&/' >r; warplint report r --format json",
+              sample("ptx"), others, blocked_ms * 1000000);
     json_t *report = script_json(text.data);
     text_free(&text);
     return element_with(report, "findings", "rule", "divergent-branch");
@@ -308,14 +309,21 @@ static json_t *branch_beside(const char *others)
 
 Test(launched, a_code_findings_gain_is_a_bound_on_what_other_findings_leave)
 {
-    json_t *alone = branch_beside("");
+    json_t *alone = branch_beside("", 400);
     long gain_ns = number_at(alone, "gain_ns");
     cr_assert(gain_ns > 0 && gain_ns < 400000000);
     cr_assert(json_is_true(at(alone, "gain_is_bound")));
     cr_assert_float_eq(json_number_value(at(alone, "gain_share")), (double)gain_ns / 1e9, 1e-5);
-    json_t *second =
-        branch_beside(FINDING("partial-warp", "warning", GAIN(300, 0.3) ",~symbol~:~" STRIPES "~"));
-    assert_number(second, "gain_ns", gain_ns / 4);
+    json_t *second = branch_beside(
+        FINDING("partial-warp", "warning", GAIN(300, 0.3) ",~symbol~:~" STRIPES "~"), 400);
+    cr_assert_float_eq((double)number_at(second, "gain_ns"), (double)gain_ns / 4, 1);
+}
+
+Test(launched, a_code_finding_is_a_note_if_the_program_hardly_waits_for_the_gpu)
+{
+    assert_string(branch_beside("", 400), "severity", "warning");
+    assert_string(branch_beside("", 10), "severity", "note");
+    assert_string(branch_beside("", 0), "severity", "note");
 }
 
 Test(launched, a_program_that_has_moved_is_found_among_the_binaries_by_its_build_id)

@@ -199,7 +199,7 @@ Test(formats, the_page_opens_with_each_ranks_time_and_shows_gains)
     assert_string(seen, "bins.1", "62.5 ms to 125 ms: 40% busy");
     assert_string(seen, "heights.0", "0.4");
     assert_has(string_at(seen, "cards.0"), "from train.py:41 to train.py:36");
-    assert_has(string_at(seen, "cards.0"), "gain: about 600 ms, 63%");
+    assert_has(string_at(seen, "cards.0"), "gain: about 600 ms, of the 952 ms");
     assert_string(seen, "ranges.0", "<img>");
     assert_has(string_at(seen, "graphs.0"), "1 ms each");
     assert_number(seen, "foreign", 0);

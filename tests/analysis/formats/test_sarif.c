@@ -51,7 +51,7 @@ Test(sarif, a_result_has_its_words_its_lines_and_its_rules_help)
     assert_string(result, "ruleId", "gpu-starved");
     assert_string(result, "level", "warning");
     assert_string(result, "message.text",
-                  "600 ms.\ngain: about 600 ms, 63% of the time in which it happens\n"
+                  "600 ms.\ngain: about 600 ms, of the 952 ms in which it happens\n"
                   "seen 100 times, in rank 0\n"
                   "see: [the last call before the host's work, at train.py:41](1)");
     assert_number(log, PLACE(0) ".region.startLine", 36);

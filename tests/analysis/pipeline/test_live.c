@@ -404,7 +404,7 @@ Test(live, two_sites_of_one_program_are_told_apart)
     TIMES (60)
         read_back(1 + turn % 2, 10);
     live_exit();
-    assert_logged("1 note\n", 1);
+    assert_logged("note    hidden-sync", 1);
     assert_logged("in app\n", 3);
     assert_logged("in app (call site 2)\n", 2);
 }

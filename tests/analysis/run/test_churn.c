@@ -1,5 +1,5 @@
 /* What comes and goes for weeks must not fill a table, and leave later work unanalysed. */
-#include "analysis/run/catalog.h"
+#include "analysis/run/kernels/catalog.h"
 #include "tests/support/harness.h"
 
 #define FRESH "FAKE_FRESH_HANDLES=1"

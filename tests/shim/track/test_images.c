@@ -103,7 +103,7 @@ Test(images, a_kernel_that_hung_gets_no_advice_on_its_speed)
             HOST_WITH(limit.data, "init", kernel.data, "launch k=1 grid=4 block=16,8", "devsync");
         json_t *report = merged(&o);
         const char *severity = seconds == 1 ? "note" : "warning";
-        assert_string(branch_in(report), "severity", severity);
+        cr_assert_eq(at(branch_in(report), "gain_ns") != NULL, seconds > 1);
         assert_string(element_with(report, "findings", "rule", "small-grid"), "severity", severity);
     }
 }

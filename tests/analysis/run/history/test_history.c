@@ -1,7 +1,6 @@
 /* What a report says of when things happened, on a controlled clock. */
-#include "analysis/run/account.h"
-#include "analysis/run/history/causes.h"
 #include "analysis/run/history/windows.h"
+#include "analysis/run/watch/watch.h"
 #include "tests/support/live.h"
 
 static double cause_ms(enum idle_cause cause, size_t first_bin, size_t end_bin)
@@ -168,7 +167,7 @@ Test(history, visits_stay_bounded_with_as_many_ranges_as_there_can_be)
 {
     static struct visits visits;
     for (uint64_t i = 0; i < 100000; i++)
-        visits_add(&visits, i % MAX_RANGES, i * SECOND, (i + 1) * SECOND, 1);
+        visits_add(&visits, i % MAX_REGIONS, i * SECOND, (i + 1) * SECOND, 1);
     uint64_t count = 0;
     for (size_t i = 0; i < visits.count; i++)
         count += visits.rows[i].count;
@@ -220,10 +219,4 @@ Test(history, of_a_long_window_the_part_with_the_delay_is_kept)
     live_exit();
     assert_number(live_report(), "time.windows.0.left_out", 503 - KEPT_WORK);
     cr_assert(element_with(live_report(), "time.windows.0.work", "name", "held"));
-}
-
-Test(history, time_that_no_poll_has_reached_yet_is_unseen)
-{
-    static struct gpu_account gpu = {.first_at = 5 * MILLISECOND, .until = MILLISECOND};
-    cr_assert_eq(causes_between(&gpu, 0, MILLISECOND, MILLISECOND).ns[IDLE_UNSEEN], MILLISECOND);
 }

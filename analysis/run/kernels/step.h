@@ -1,0 +1,7 @@
+/* The program's step: the cycle in which its kernels are launched, and how long that takes. */
+#pragma once
+
+#include "analysis/run/run.h"
+
+/* All zero unless one cycle holds a third of some GPU's launches. A span of the run has none. */
+struct step step_of_run(const struct run *run);

@@ -1,0 +1,85 @@
+#include "analysis/run/watch/claims.h"
+
+#include <stdlib.h>
+
+#include "analysis/run/kernels/owners.h"
+
+static struct claim *add(struct claims *claims, const struct claim_key *key,
+                         const struct site *site)
+{
+    size_t subject = FIRST_LINE + HASH_COUNT(claims->table);
+    struct claim *claim = subject <= LAST_SUBJECT ? calloc(1, sizeof(*claim)) : NULL;
+    if (!claim)
+        return NULL;
+    claim->key = *key;
+    claim->subject = (uint16_t)subject;
+    claim->site = site;
+    claim->is_the_users = key->kind != CLAIM_WAIT || (site && place_is_the_users(&site->place));
+    HASH_ADD_KEY(claims->table, claim);
+    if (HASH_HOLDS(claim))
+        return claim;
+    free(claim);
+    return NULL;
+}
+
+/* One line of Python, or one call of a library, makes several calls, and the user fixes them
+ * together. */
+struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind kind)
+{
+    if (site && site->claims[kind])
+        return site->claims[kind];
+    struct claim_key key = {site, 0, kind};
+    if (site && site->place.python_file)
+        key = (struct claim_key){site->place.python_file, site->place.python_line, kind};
+    else if (site && kind == CLAIM_SETUP && site->place.entry && site->place.frame_count > 1)
+        key = (struct claim_key){site->place.frames[1].library,
+                                 -(int)(site->place.frames[1].offset & INT32_MAX), kind};
+    struct claim *claim;
+    HASH_FIND_KEY(claims->table, &key, claim);
+    claim = claim ? claim : add(claims, &key, site);
+    claims->dropped += !claim;
+    if (site)
+        site->claims[kind] = claim;
+    return claim;
+}
+
+static void count_return(struct claim *claim, struct tally *tally)
+{
+    tally->turns[claim->scale].returns++;
+    for (unsigned scale = claim->scale; scale < SCALES; scale++)
+        tally->peaks.returns[scale] = longer(tally->peaks.returns[scale], ++claim->streak[scale]);
+    claim->turn_lost_ns = 0;
+}
+
+/* Calls with no kernel between them are one return, and are routine if the first of them was. */
+void claim_occur(struct claim *claim, struct tally *tally, struct point now, uint64_t blocked_ns)
+{
+    struct point before = claim->last;
+    uint64_t ns = before.at ? between(before.at, now.at) : 0;
+    bool has_gone_on = before.at && now.kernels != before.kernels;
+    claim->first_at = before.at ? claim->first_at : now.at;
+    claim->last = now;
+    unsigned scale = scale_of(between(2 * now.slot_ns, ns));
+    memset(claim->streak, 0, scale * sizeof(*claim->streak));
+    if (has_gone_on) {
+        claim->is_routine = now.configurations == before.configurations;
+        claim->turn_kernels = now.kernels - before.kernels;
+    }
+    if (!claim->is_routine)
+        return;
+    claim->scale = (uint8_t)scale;
+    struct turns *turns = &tally->turns[claim->scale];
+    turns->ns += ns;
+    turns->kernels += now.kernels - before.kernels;
+    turns->blocked_ns += blocked_ns;
+    if (has_gone_on)
+        count_return(claim, tally);
+}
+
+/* The catalog keeps each string once, so pointers can be compared. */
+bool is_same_line(const struct site *a, const struct site *b)
+{
+    return a && b &&
+           (a == b || (a->place.python_file && a->place.python_file == b->place.python_file &&
+                       a->place.python_line == b->place.python_line));
+}

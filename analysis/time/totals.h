@@ -1,0 +1,94 @@
+/* The parts into which a GPU's wall time is divided, and the figures that follow from them. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/time/units.h"
+
+/* KIND(ID, name in the report, words for the user) */
+#define BUSY_KINDS(KIND)                \
+    KIND(KERNELS, "kernels", "kernels") \
+    KIND(GRAPHS, "graphs", "graphs")    \
+    KIND(COPIES, "copies", "copies")    \
+    KIND(OTHER, "other", "work that was not timed")
+
+#define IDLE_CAUSES(KIND)                                    \
+    KIND(WAITS, "waits", "after waits")                      \
+    KIND(CALLS, "calls", "in allocations and set-up calls")  \
+    KIND(LAUNCHES, "launches", "between short launches")     \
+    KIND(HOST, "host-code", "in the program's own code")     \
+    KIND(START_UP, "start-up", "start-up and single pauses") \
+    KIND(ASLEEP, "asleep", "while the program slept")        \
+    KIND(UNSEEN, "unseen", "not seen")
+
+enum busy_kind {
+#define BUSY_ID(id, name, words) BUSY_##id,
+    BUSY_KINDS(BUSY_ID)
+#undef BUSY_ID
+    BUSY_KIND_COUNT,
+};
+
+enum idle_cause {
+#define IDLE_ID(id, name, words) IDLE_##id,
+    IDLE_CAUSES(IDLE_ID)
+#undef IDLE_ID
+    IDLE_CAUSE_COUNT,
+};
+
+struct time_name {
+    const char *name, *words;
+};
+
+#define TIME_NAME(id, name, words) {name, words},
+static inline const struct time_name *busy_kind_name(int kind)
+{
+    static const struct time_name names[] = {BUSY_KINDS(TIME_NAME)};
+    return &names[kind];
+}
+
+static inline const struct time_name *idle_cause_name(int cause)
+{
+    static const struct time_name names[] = {IDLE_CAUSES(TIME_NAME)};
+    return &names[cause];
+}
+#undef TIME_NAME
+
+/* From the first work to the last. The parts add up to the whole. */
+struct totals {
+    uint64_t wall_ns, busy_ns;
+    uint64_t busy[BUSY_KIND_COUNT], idle[IDLE_CAUSE_COUNT];
+    uint64_t set_up_copies_ns; /* the part of the copies that had no loop round it */
+    uint64_t blocked_ns;       /* of the host, in waits for the GPU */
+};
+
+/* The repeating step; all zero if there is none. */
+struct step {
+    uint64_t count, ns, busy_ns;
+};
+
+/* Every share in a summary is a share of this. */
+static inline uint64_t steady_ns(const struct totals *totals)
+{
+    return between(totals->idle[IDLE_START_UP], totals->wall_ns);
+}
+
+/* What the gain of a kernel's fix is weighed against: the time in which the program is at work. */
+static inline uint64_t working_ns(const struct totals *totals)
+{
+    return between(totals->idle[IDLE_ASLEEP] + totals->set_up_copies_ns, steady_ns(totals));
+}
+
+/* A GPU that is no busier than this never fills its queue, so it is the host that sets the pace. */
+#define ROOMY_SHARE 0.8
+
+/*
+ * The share of the GPU's busy time that the program has to wait for. A faster kernel gains nothing
+ * while the GPU has time to spare and the host does not wait for it.
+ */
+static inline double awaited_share(const struct totals *totals)
+{
+    double blocked = totals->busy_ns ? share_of(totals->blocked_ns, totals->busy_ns) : 1;
+    double busy = share_of(between(totals->set_up_copies_ns, totals->busy_ns), working_ns(totals));
+    double filled = (busy - ROOMY_SHARE) / (1 - ROOMY_SHARE);
+    return blocked > filled ? blocked : filled;
+}
