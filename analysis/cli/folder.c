@@ -146,7 +146,7 @@ void folder_remove_unfinished(const json_t *processes)
     json_t *process;
     json_array_foreach (processes, i, process) {
         struct text path = {0};
-        text_addf(&path, "%s" UNFINISHED_FILE, member_string(process, "file"));
+        text_addf(&path, "%s" UNFINISHED_FILE, member_string(process, NAME(file)));
         unlink(or_exit(path.data));
         text_free(&path);
     }

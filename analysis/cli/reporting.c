@@ -11,6 +11,7 @@
 #include "analysis/merge/load.h"
 #include "analysis/merge/losses.h"
 #include "analysis/merge/read.h"
+#include "analysis/report/fields.h"
 
 enum {
     USUAL_TOP = 10
@@ -96,8 +97,8 @@ json_t *load_files(const json_t *files, const char *run, const char *binaries, i
     suppressions_free(&suppressions);
     size_t i;
     json_t *one;
-    json_array_foreach (json_object_get(report, "unreadable"), i, one)
-        *status = fail("%s: %s", member_string(one, "file"), member_string(one, "cause"));
+    json_array_foreach (json_object_get(report, NAME(unreadable)), i, one)
+        *status = fail("%s: %s", member_string(one, NAME(file)), member_string(one, NAME(cause)));
     return report;
 }
 
@@ -119,7 +120,7 @@ json_t *load_paths(char *const *paths, int count, const char *binaries, int *sta
 
 bool has_processes(const json_t *report)
 {
-    return json_array_size(json_object_get(report, "processes"));
+    return json_array_size(json_object_get(report, NAME(processes)));
 }
 
 int show(const struct showing *showing, json_t *report, FILE *text_stream)

@@ -1,6 +1,7 @@
 #include "analysis/diff/changes.h"
 
 #include "analysis/merge/load.h"
+#include "analysis/report/fields.h"
 
 json_t *diff_add(const struct comparison *comparison, const char *list, const char *what,
                  json_t *before, json_t *after)
@@ -12,7 +13,7 @@ json_t *diff_add(const struct comparison *comparison, const char *list, const ch
 
 double per_process(const json_t *report, double amount)
 {
-    size_t processes = json_array_size(json_object_get(report, "processes"));
+    size_t processes = json_array_size(json_object_get(report, NAME(processes)));
     return processes ? amount / (double)processes : 0;
 }
 

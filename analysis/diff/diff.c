@@ -15,8 +15,9 @@ struct waits {
 static struct waits waits_of(const json_t *report, bool with_suppressed)
 {
     double count = (double)merged_sum_syncs(report, "count") -
-                   (with_suppressed ? 0 : member_real(report, "suppressed_waits"));
-    double launches = member_real(report, "launches") + member_real(report, "graph_kernels");
+                   (with_suppressed ? 0 : member_real(report, NAME(suppressed_waits)));
+    double launches =
+        member_real(report, NAME(launches)) + member_real(report, NAME(graph_kernels));
     return (struct waits){per_process(report, count), count / (launches > 1 ? launches : 1)};
 }
 
@@ -50,10 +51,10 @@ static void diff_settings(const struct comparison *comparison)
         if (old && new && !json_equal(old, new))
             diff_add(comparison, CHANGED, keys[i], json_incref(old), json_incref(new));
     }
-    json_t *old =
-        json_object_get(json_array_get(json_object_get(comparison->old, "devices"), 0), "name");
-    json_t *new =
-        json_object_get(json_array_get(json_object_get(comparison->new, "devices"), 0), "name");
+    json_t *old = json_object_get(
+        json_array_get(json_object_get(comparison->old, NAME(devices)), 0), NAME(name));
+    json_t *new = json_object_get(
+        json_array_get(json_object_get(comparison->new, NAME(devices)), 0), NAME(name));
     if (old && new && !json_equal(old, new))
         diff_add(comparison, CHANGED, "GPU", json_incref(old), json_incref(new));
 }

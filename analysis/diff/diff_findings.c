@@ -8,6 +8,7 @@
 
 #include "analysis/diff/diff.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 /* Of the time that was watched. A stream finding becomes a warning at a few percent. */
 #define DECISIVE_SHARE 0.2
@@ -29,23 +30,24 @@ enum likeness {
 
 static struct text key_of(const json_t *finding, enum likeness likeness)
 {
-    const json_t *site = json_object_get(finding, "site");
-    bool python = member_known(site, "python_file");
+    const json_t *site = json_object_get(finding, NAME(site));
+    bool python = member_known(site, NAME(python_file));
     struct text key = {0};
-    text_addf(&key, "%s %s", member_string(finding, "rule"), member_string(finding, "kernel"));
-    if (member_known(finding, "kernel") || rests_on_timing(finding)) {
+    text_addf(&key, "%s %s", member_string(finding, NAME(rule)),
+              member_string(finding, NAME(kernel)));
+    if (member_known(finding, NAME(kernel)) || rests_on_timing(finding)) {
         /* Kernels can share a name, and must not be paired crosswise. */
         if (likeness < SAME_CALL)
-            text_addf(&key, " %s %s", member_string(finding, "cause"),
+            text_addf(&key, " %s %s", member_string(finding, NAME(cause)),
                       member_string(finding, likeness == SAME_LINE ? "symbol" : "message"));
         return key;
     }
-    text_addf(&key, " %s ", member_string(site, "call"));
+    text_addf(&key, " %s ", member_string(site, NAME(call)));
     if (python || likeness <= SAME_FILE)
         text_add(&key, base_name(member_string(site, python ? "python_file" : "source_file")));
     if (likeness == SAME_LINE)
         text_addf(&key, ":%" PRId64 " %s", member_int(site, python ? "python_line" : "source_line"),
-                  member_string(site, "function"));
+                  member_string(site, NAME(function)));
     return key;
 }
 
@@ -65,30 +67,30 @@ static bool timed_change_is_real(const struct comparison *comparison, const json
 {
     const json_t *old = comparison->old;
     const json_t *new = comparison->new;
-    if (!member_rule(graver)->check_window)
-        return differ_widely(per_process(old, member_real(old, "launches")),
-                             per_process(new, member_real(new, "launches")));
+    if (!check_of(member_rule(graver), AT_window))
+        return differ_widely(per_process(old, member_real(old, NAME(launches))),
+                             per_process(new, member_real(new, NAME(launches))));
     return member_differs(old, new, "connections") ||
-           json_array_size(json_object_get(old, "streams")) !=
-               json_array_size(json_object_get(new, "streams")) ||
-           (member_count(old, "watched_ns") && member_count(new, "watched_ns") &&
-            member_real(graver, "time_ns") >=
-                DECISIVE_SHARE * member_real(in_new ? new : old, "watched_ns"));
+           json_array_size(json_object_get(old, NAME(streams))) !=
+               json_array_size(json_object_get(new, NAME(streams))) ||
+           (member_count(old, NAME(watched_ns)) && member_count(new, NAME(watched_ns)) &&
+            member_real(graver, NAME(time_ns)) >=
+                DECISIVE_SHARE * member_real(in_new ? new : old, NAME(watched_ns)));
 }
 
 /* It finds something in every program, and reports only what has a gain of note. */
 static bool needs_gain(const json_t *finding)
 {
     const struct rule *rule = member_rule(finding);
-    return rule && (rule->needs_gain || rule->check_idle);
+    return rule && (rule->needs_gain || check_of(rule, AT_idle));
 }
 
 static double gain_share_of(const json_t *finding, const json_t *report)
 {
-    if (member_known(finding, "gain_share"))
-        return member_real(finding, "gain_share");
-    return share_of(member_count(finding, "gain_ns"),
-                    steady_ns_in(json_object_get(report, "time")));
+    if (member_known(finding, NAME(gain_share)))
+        return member_real(finding, NAME(gain_share));
+    return share_of(member_count(finding, NAME(gain_ns)),
+                    steady_ns_in(json_object_get(report, NAME(time))));
 }
 
 /* A finding as the run with its graver and the run with its milder form have it. */
@@ -99,7 +101,8 @@ struct change {
 
 static bool has_gains(const struct change *change)
 {
-    return member_count(change->graver, "gain_ns") && member_known(change->milder_run, "time");
+    return member_count(change->graver, NAME(gain_ns)) &&
+           member_known(change->milder_run, NAME(time));
 }
 
 static bool gain_differs(const struct change *change)
@@ -116,7 +119,8 @@ static bool launch_change_is_real(const struct change *change)
 {
     return member_differs(change->graver, change->milder, "message") ||
            member_differs(change->graver, change->milder, "grid") ||
-           (has_gains(change) && member_count(change->milder, "gain_ns") && gain_differs(change));
+           (has_gains(change) && member_count(change->milder, NAME(gain_ns)) &&
+            gain_differs(change));
 }
 
 /* Either may be NULL, and their severities differ. */
@@ -134,24 +138,24 @@ static bool is_real(const struct comparison *comparison, const json_t *old, cons
         return timed_change_is_real(comparison, graver, rose);
     /* A run without an account could not have had such a finding. */
     if (!old || !new)
-        return !needs_gain(graver) || member_known(change.milder_run, "time");
-    if (member_known(graver, "kernel"))
+        return !needs_gain(graver) || member_known(change.milder_run, NAME(time));
+    if (member_known(graver, NAME(kernel)))
         return launch_change_is_real(&change);
     if (has_gains(&change))
         return gain_differs(&change);
-    return differ_widely(per_process(comparison->old, member_real(old, "count")),
-                         per_process(comparison->new, member_real(new, "count")));
+    return differ_widely(per_process(comparison->old, member_real(old, NAME(count))),
+                         per_process(comparison->new, member_real(new, NAME(count))));
 }
 
 static json_t *severity_or_none(const json_t *finding)
 {
-    return json_incref(json_object_get(finding, "severity"));
+    return json_incref(json_object_get(finding, NAME(severity)));
 }
 
 static bool is_excused(const struct comparison *comparison, const json_t *finding)
 {
-    const char *rule = member_string(finding, "rule");
-    return json_object_get(comparison->excused, member_string(finding, "kernel")) &&
+    const char *rule = member_string(finding, NAME(rule));
+    return json_object_get(comparison->excused, member_string(finding, NAME(kernel))) &&
            (strcmp(rule, "low-occupancy") == 0 || strcmp(rule, "local-memory") == 0);
 }
 
@@ -161,7 +165,7 @@ static void judge(const struct comparison *comparison, json_t *old, json_t *new)
     json_t *graver = order > 0 ? new : old;
     bool only_note = member_severity(graver) == SEVERITY_NOTE;
     bool comes_and_goes =
-        rests_on_timing(graver) || needs_gain(graver) || member_known(graver, "owner");
+        rests_on_timing(graver) || needs_gain(graver) || member_known(graver, NAME(owner));
     if (!order || (only_note && comes_and_goes))
         return;
     const char *list = order > 0 ? WORSE : BETTER;
@@ -221,8 +225,8 @@ static void pair_off(const struct comparison *comparison, json_t *old, json_t *n
 
 void diff_findings(const struct comparison *comparison)
 {
-    json_t *old = json_copy(json_object_get(comparison->old, "findings"));
-    json_t *new = json_copy(json_object_get(comparison->new, "findings"));
+    json_t *old = json_copy(json_object_get(comparison->old, NAME(findings)));
+    json_t *new = json_copy(json_object_get(comparison->new, NAME(findings)));
     for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
         pair_off(comparison, old, new, likeness);
     for (size_t i = 0; i < json_array_size(new); i++)

@@ -8,6 +8,7 @@
 #include "analysis/diff/diff.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/suppress.h"
+#include "analysis/report/fields.h"
 
 #define OCCUPANCY_RULE "low-occupancy"
 
@@ -26,15 +27,15 @@ static void keep_most(json_t *summary, const char *field, int64_t value)
 static void add_configuration(json_t *summary, const json_t *kernel, const json_t *configuration)
 {
     json_object_set_new(json_object_get(summary, "blocks"),
-                        dim_word(member_dim(configuration, "block")).s, json_true());
+                        dim_word(member_dim(configuration, NAME(block))).s, json_true());
     keep_most(summary, "shared",
-              (int64_t)(member_count(kernel, "static_shared_bytes") +
-                        member_count(configuration, "dynamic_shared_bytes")));
-    if (member_known(configuration, "occupancy") &&
-        (!member_known(summary, "occupancy") ||
-         member_real(configuration, "occupancy") < member_real(summary, "occupancy")))
+              (int64_t)(member_count(kernel, NAME(static_shared_bytes)) +
+                        member_count(configuration, NAME(dynamic_shared_bytes))));
+    if (member_known(configuration, NAME(occupancy)) &&
+        (!member_known(summary, NAME(occupancy)) ||
+         member_real(configuration, NAME(occupancy)) < member_real(summary, NAME(occupancy))))
         json_object_set_new(summary, "occupancy",
-                            json_real(member_real(configuration, "occupancy")));
+                            json_real(member_real(configuration, NAME(occupancy))));
 }
 
 static json_t *summarise(const json_t *report)
@@ -42,14 +43,14 @@ static json_t *summarise(const json_t *report)
     json_t *summaries = json_object();
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(report, "kernels"), i, kernel) {
-        const char *name = member_string(kernel, "name");
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel) {
+        const char *name = member_string(kernel, NAME(name));
         if (!json_object_get(summaries, name))
             json_object_set_new(summaries, name, json_pack("{s{} sO}", "blocks", "first", kernel));
         json_t *summary = json_object_get(summaries, name);
         for (size_t j = 0; j < COUNT_OF(resources); j++)
             keep_most(summary, resources[j].field, member_int(kernel, resources[j].field));
-        const json_t *configurations = json_object_get(kernel, "configurations");
+        const json_t *configurations = json_object_get(kernel, NAME(configurations));
         for (size_t j = 0; j < json_array_size(configurations); j++)
             add_configuration(summary, kernel, json_array_get(configurations, j));
     }
@@ -103,7 +104,7 @@ static void compare_kernel(const struct pair *pair)
         compare(pair, resources[i].field, resources[i].what,
                 worse_unless_accepted(pair, resources[i].rule), BETTER);
     /* A library picks its blocks from the data, which two runs of one program need not share. */
-    bool own = !member_known(json_object_get(pair->new, "first"), "owner");
+    bool own = !member_known(json_object_get(pair->new, "first"), NAME(owner));
     compare(pair, "occupancy", "occupancy", own ? BETTER : CHANGED,
             own ? worse_unless_accepted(pair, OCCUPANCY_RULE) : CHANGED);
     compare(pair, "shared", "shared bytes", CHANGED, CHANGED);

@@ -6,6 +6,7 @@
 #include "analysis/diff/kernel_times.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 /* Of the kernels' time. A kernel that has less in both runs is not listed. */
 #define LEAST_SHARE 0.02
@@ -54,12 +55,13 @@ struct course {
 
 static struct course course_of(const json_t *report)
 {
-    const json_t *time = json_object_get(report, "time");
+    const json_t *time = json_object_get(report, NAME(time));
     json_t *list = times_workers(report);
     double workers = json_array_size(list) ? (double)json_array_size(list) : 1;
     json_decref(list);
-    double launches = member_real(report, "launches") + member_real(report, "graph_kernels") +
-                      member_real(report, "graph_launches");
+    double launches = member_real(report, NAME(launches)) +
+                      member_real(report, NAME(graph_kernels)) +
+                      member_real(report, NAME(graph_launches));
     return (struct course){totals_in(time), step_in(time), workers,
                            (launches > 1 ? launches : 1) / workers};
 }
@@ -122,9 +124,10 @@ static void diff_accounts(const struct comparison *comparison, const struct cour
 static struct timing timing_of(const char *what, const json_t *old, const json_t *new)
 {
     struct timing timing = {what, launch_ns_in(old), launch_ns_in(new), SAMPLE_ERROR_NS};
-    if (!member_count(old, "gpu_ns") || !member_count(new, "gpu_ns"))
+    if (!member_count(old, NAME(gpu_ns)) || !member_count(new, NAME(gpu_ns)))
         timing.doubt = "it is modelled from the time of graphs";
-    else if (shorter(member_count(old, "samples"), member_count(new, "samples")) < FEWEST_SAMPLES)
+    else if (shorter(member_count(old, NAME(samples)), member_count(new, NAME(samples))) <
+             FEWEST_SAMPLES)
         timing.doubt = "it has too few samples";
     return timing;
 }

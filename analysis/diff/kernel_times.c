@@ -6,6 +6,7 @@
 
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/run/kernels/owners.h"
 
 /* Launches that have no time are left out, or they would thin out the mean. */
@@ -14,14 +15,14 @@ static void add_times(json_t *rows, const char *name, const json_t *from)
     if (!json_object_get(rows, name))
         json_object_set_new(rows, name, json_object());
     json_t *row = json_object_get(rows, name);
-    if (member_known(from, "gpu_ns")) {
-        add_count(row, "gpu_ns", member_count(from, "gpu_ns"));
-        add_count(row, "launches", member_count(from, "launches"));
-        add_count(row, "samples", member_count(from, "samples"));
+    if (member_known(from, NAME(gpu_ns))) {
+        add_count(row, "gpu_ns", member_count(from, NAME(gpu_ns)));
+        add_count(row, "launches", member_count(from, NAME(launches)));
+        add_count(row, "samples", member_count(from, NAME(samples)));
     }
-    if (member_known(from, "graph_gpu_ns")) {
-        add_count(row, "graph_gpu_ns", member_count(from, "graph_gpu_ns"));
-        add_count(row, "graph_launches", member_count(from, "graph_launches"));
+    if (member_known(from, NAME(graph_gpu_ns))) {
+        add_count(row, "graph_gpu_ns", member_count(from, NAME(graph_gpu_ns)));
+        add_count(row, "graph_launches", member_count(from, NAME(graph_launches)));
     }
 }
 
@@ -57,8 +58,8 @@ json_t *kernel_times_of(const json_t *report)
     json_t *rows = json_object();
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(report, "kernels"), i, kernel)
-        add_times(rows, member_string(kernel, "name"), kernel);
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel)
+        add_times(rows, member_string(kernel, NAME(name)), kernel);
     return with_shares(rows, report);
 }
 
@@ -67,11 +68,11 @@ json_t *graph_times_of(const json_t *report)
     json_t *rows = json_object();
     size_t i;
     json_t *graph;
-    json_array_foreach (json_object_get(report, "graphs"), i, graph) {
+    json_array_foreach (json_object_get(report, NAME(graphs)), i, graph) {
         char buffer[96];
         struct text name = TEXT_IN(buffer);
-        text_addf(&name, "graph %" PRId64 " of %s", member_int(graph, "id"),
-                  word_count(member_count(graph, "kernels"), "kernel", "kernels").s);
+        text_addf(&name, "graph %" PRId64 " of %s", member_int(graph, NAME(id)),
+                  word_count(member_count(graph, NAME(kernels)), "kernel", "kernels").s);
         add_times(rows, buffer, graph);
     }
     return with_shares(rows, report);
@@ -79,7 +80,7 @@ json_t *graph_times_of(const json_t *report)
 
 double launch_ns_in(const json_t *row)
 {
-    bool is_sampled = member_count(row, "gpu_ns") && member_count(row, "launches");
+    bool is_sampled = member_count(row, NAME(gpu_ns)) && member_count(row, NAME(launches));
     double launches = member_real(row, is_sampled ? "launches" : "graph_launches");
     return launches > 0 ? member_real(row, is_sampled ? "gpu_ns" : "graph_gpu_ns") / launches : 0;
 }
@@ -91,10 +92,10 @@ bool has_times(const json_t *report)
 
 static bool is_generated(const json_t *kernel)
 {
-    const char *launcher = member_string(json_object_get(kernel, "site"), "library");
-    return strcmp(member_string(kernel, "owner"), "XLA") == 0 ||
-           fnmatch("triton_*", member_string(kernel, "name"), 0) == 0 ||
-           is_triton_kernel(member_string(kernel, "symbol"), launcher);
+    const char *launcher = member_string(json_object_get(kernel, NAME(site)), NAME(library));
+    return strcmp(member_string(kernel, NAME(owner)), "XLA") == 0 ||
+           fnmatch("triton_*", member_string(kernel, NAME(name)), 0) == 0 ||
+           is_triton_kernel(member_string(kernel, NAME(symbol)), launcher);
 }
 
 json_t *faster_generated_kernels(const json_t *old, const json_t *new)
@@ -104,8 +105,8 @@ json_t *faster_generated_kernels(const json_t *old, const json_t *new)
     json_t *faster = json_object();
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(new, "kernels"), i, kernel) {
-        const char *name = member_string(kernel, "name");
+    json_array_foreach (json_object_get(new, NAME(kernels)), i, kernel) {
+        const char *name = member_string(kernel, NAME(name));
         double ns = launch_ns_in(json_object_get(news, name));
         if (is_generated(kernel) && ns > 0 && ns < launch_ns_in(json_object_get(olds, name)))
             json_object_set_new(faster, name, json_true());

@@ -140,6 +140,15 @@ void findings_restate(struct findings *findings, struct table_row *row,
     row->finding.gain = finding->gain;
 }
 
+void findings_conclude(struct findings *findings, struct table_row *row,
+                       const struct finding *finding)
+{
+    if (finding->severity == SEVERITY_NONE && row->finding.severity == SEVERITY_NOTE)
+        remove_row(findings, row);
+    else
+        findings_restate(findings, row, finding);
+}
+
 bool findings_count(struct findings *findings, const struct finding *finding, const void *about)
 {
     struct table_row *row = findings_row(findings, finding, about, true);

@@ -76,3 +76,7 @@ struct table_row *findings_add_copy(struct findings *findings, const struct tabl
 void findings_free(struct findings *findings);
 /* Gravest first, then by gain and by time at stake, then the most frequent. */
 void findings_sort(struct findings *findings);
+/* For a run's last judgement, in which a note whose fault has come to nothing goes. A warning
+ * stays. */
+void findings_conclude(struct findings *findings, struct table_row *row,
+                       const struct finding *finding);

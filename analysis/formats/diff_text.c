@@ -2,6 +2,7 @@
 
 #include "analysis/diff/diff.h"
 #include "analysis/formats/formats.h"
+#include "analysis/report/fields.h"
 
 /* Without a gate, the headline still counts the times that rose by more than this. */
 enum {
@@ -47,15 +48,16 @@ static void say_change(struct screen *screen, const json_t *change)
 {
     const json_t *finding = json_object_get(change, "finding");
     screen_say(screen, INK_PLAIN, 4, " ");
-    if (member_known(change, "kernel"))
-        screen_say(screen, INK_PLAIN, 4, " %s:", short_name_of(member_string(change, "kernel")).s);
+    if (member_known(change, NAME(kernel)))
+        screen_say(screen, INK_PLAIN, 4,
+                   " %s:", short_name_of(member_string(change, NAME(kernel))).s);
     if (member_known(change, "graph"))
         screen_say(screen, INK_PLAIN, 4, " %s:", member_string(change, "graph"));
     screen_say(screen, INK_PLAIN, 4, " %s%s", member_string(change, "what"), finding ? ", " : "");
     if (finding) {
         text_finding_title(screen, finding);
         screen_end_line(screen);
-        screen_say(screen, INK_FAINT, 4, "    %s", member_string(finding, "message"));
+        screen_say(screen, INK_FAINT, 4, "    %s", member_string(finding, NAME(message)));
     } else if (member_known(change, "unit")) {
         say_times(screen, change);
     } else if (member_known(change, "before") && member_known(change, "after")) {

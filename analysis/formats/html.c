@@ -7,6 +7,7 @@
 #include "analysis/formats/shorten.h"
 #include "analysis/formats/source/excerpts.h"
 #include "analysis/merge/load.h"
+#include "analysis/report/fields.h"
 
 EMBED(page_html, "analysis/formats/page/page.html");
 EMBED(page_css, "analysis/formats/page/page.css");
@@ -41,17 +42,17 @@ static json_t *sweep(const struct gpu *gpu, struct demand *demand, int *varied, 
 
 static json_t *curves_of(const struct gpu *gpu, const json_t *kernel, const json_t *configuration)
 {
-    uint64_t threads = dim_volume(member_dim(configuration, "block"));
-    uint64_t shared = member_count(kernel, "static_shared_bytes") +
-                      member_count(configuration, "dynamic_shared_bytes");
+    uint64_t threads = dim_volume(member_dim(configuration, NAME(block)));
+    uint64_t shared = member_count(kernel, NAME(static_shared_bytes)) +
+                      member_count(configuration, NAME(dynamic_shared_bytes));
     if (threads > (uint64_t)gpu->threads_per_block || shared > (uint64_t)gpu->shared_opt_in)
         return NULL;
     struct demand demand = {
         .threads = (int)threads,
-        .registers = (int)member_int(kernel, "registers"),
+        .registers = (int)member_int(kernel, NAME(registers)),
         .shared_bytes = (int)shared,
-        .carveout = member_known(configuration, "carveout")
-                        ? (int)member_int(configuration, "carveout")
+        .carveout = member_known(configuration, NAME(carveout))
+                        ? (int)member_int(configuration, NAME(carveout))
                         : CARVEOUT_DEFAULT,
     };
     struct occupancy now = occupancy_of(gpu, demand);
@@ -72,9 +73,9 @@ static json_t *curves_of(const struct gpu *gpu, const json_t *kernel, const json
 static void add_curves(json_t *kernel)
 {
     struct gpu gpu;
-    if (!gpu_from_arch(word_decimal(member_real(kernel, "sm"), 0).s, &gpu))
+    if (!gpu_from_arch(word_decimal(member_real(kernel, NAME(sm)), 0).s, &gpu))
         return;
-    const json_t *configurations = json_object_get(kernel, "configurations");
+    const json_t *configurations = json_object_get(kernel, NAME(configurations));
     for (size_t i = 0; i < json_array_size(configurations) && i < PLOTTED_CONFIGURATIONS; i++)
         json_object_set_new(json_array_get(configurations, i), "curves",
                             curves_of(&gpu, kernel, json_array_get(configurations, i)));
@@ -97,7 +98,7 @@ static void add_data(struct text *out, const json_t *report)
 static json_t *totals_of(const json_t *report)
 {
     json_t *totals = json_object();
-    set_int(totals, "kernels", (int64_t)json_array_size(json_object_get(report, "kernels")));
+    set_int(totals, "kernels", (int64_t)json_array_size(json_object_get(report, NAME(kernels))));
     for (enum severity severity = SEVERITY_NOTE; severity <= SEVERITY_ERROR; severity++)
         set_int(totals, severity_name(severity), (int64_t)merged_count_findings(report, severity));
     return totals;
@@ -106,7 +107,7 @@ static json_t *totals_of(const json_t *report)
 void format_html(struct screen *screen, json_t *report, size_t top)
 {
     (void)top;
-    const json_t *kernels = json_object_get(report, "kernels");
+    const json_t *kernels = json_object_get(report, NAME(kernels));
     for (size_t i = 0; i < json_array_size(kernels) && i < PAGE_ROWS; i++)
         add_curves(json_array_get(kernels, i));
     json_t *page = report_shortened(report, (struct room){PAGE_BYTES, PAGE_BYTES, PAGE_ROWS});

@@ -5,6 +5,7 @@
 #include "analysis/merge/load.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 /* A straggler is at either end: it starves its own GPU, or keeps the others waiting. */
 enum {
@@ -14,22 +15,22 @@ enum {
 
 static json_t *timeline_of(const json_t *row)
 {
-    json_t *timeline = json_copy(json_object_get(row, "gpu"));
+    json_t *timeline = json_copy(json_object_get(row, NAME(gpu)));
     json_object_del(timeline, "ranges");
     set_string(timeline, "label", phrase_gpu(row).s);
-    set_string(timeline, "busy", phrase_busy(json_object_get(row, "gpu")).s);
-    set_string(timeline, "idle", phrase_idle(json_object_get(row, "gpu")).s);
-    set_string(timeline, "counters", phrase_counters(json_object_get(row, "gpu")).s);
-    set_int(timeline, "steady_ns", (int64_t)steady_ns_in(json_object_get(row, "gpu")));
+    set_string(timeline, "busy", phrase_busy(json_object_get(row, NAME(gpu))).s);
+    set_string(timeline, "idle", phrase_idle(json_object_get(row, NAME(gpu))).s);
+    set_string(timeline, "counters", phrase_counters(json_object_get(row, NAME(gpu))).s);
+    set_int(timeline, "steady_ns", (int64_t)steady_ns_in(json_object_get(row, NAME(gpu))));
     return timeline;
 }
 
 static int in_rank_order(const json_t *a, const json_t *b)
 {
-    int order = process_order(json_object_get(a, "process"), json_object_get(b, "process"));
+    int order = process_order(json_object_get(a, NAME(process)), json_object_get(b, NAME(process)));
     return order ? order
-                 : ORDER(member_int(json_object_get(a, "gpu"), "device"),
-                         member_int(json_object_get(b, "gpu"), "device"));
+                 : ORDER(member_int(json_object_get(a, NAME(gpu)), NAME(device)),
+                         member_int(json_object_get(b, NAME(gpu)), NAME(device)));
 }
 
 /* Processes that did next to nothing come last, and are drawn only if all rows fit. */
@@ -53,8 +54,8 @@ static json_t *time_part_of(const json_t *report)
     json_t *chosen = chosen_rows(rows);
     json_t *account = json_object();
     set_string(account, "headline", phrase_headline(report).s);
-    set_string(account, "busy", phrase_busy(json_object_get(report, "time")).s);
-    set_string(account, "idle", phrase_idle(json_object_get(report, "time")).s);
+    set_string(account, "busy", phrase_busy(json_object_get(report, NAME(time))).s);
+    set_string(account, "idle", phrase_idle(json_object_get(report, NAME(time))).s);
     set_string(account, "coverage", phrase_coverage(report).s);
     set_int(account, "gpus", (int64_t)json_array_size(rows));
     for (size_t i = 0; i < json_array_size(chosen); i++)
@@ -83,7 +84,7 @@ void page_add_time(json_t *page)
 {
     if (merged_has_account(page))
         json_object_set_new(page, "account", time_part_of(page));
-    json_object_set_new(page, "findings", with_words(json_object_get(page, "findings")));
+    json_object_set_new(page, "findings", with_words(json_object_get(page, NAME(findings))));
     json_object_set_new(page, "processes",
-                        rows_without(json_object_get(page, "processes"), "time"));
+                        rows_without(json_object_get(page, NAME(processes)), "time"));
 }

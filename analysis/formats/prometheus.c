@@ -8,6 +8,7 @@
 #include "analysis/merge/load.h"
 #include "analysis/merge/losses.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     MOST_KERNELS = 50
@@ -74,24 +75,24 @@ static json_t *row_for(json_t *series, struct text *labels)
 static json_t *totals(const json_t *report)
 {
     json_t *row = json_copy((json_t *)report);
-    set_int(row, "files", (int64_t)json_array_size(json_object_get(report, "unreadable")));
+    set_int(row, "files", (int64_t)json_array_size(json_object_get(report, NAME(unreadable))));
     set_int(row, "blind", merged_blindness(report) || merged_has_losses(report, SEVERITY_WARNING));
     set_int(row, "all", 0);
     set_int(row, "incomplete", 0);
     set_int(row, "odd", 0);
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, "processes"), i, process) {
+    json_array_foreach (json_object_get(report, NAME(processes)), i, process) {
         add_count(row, "all", 1);
-        add_count(row, "incomplete", !json_is_true(json_object_get(process, "complete")));
-        add_count(row, "odd", json_array_size(json_object_get(process, "differences")) > 0);
+        add_count(row, "incomplete", !json_is_true(json_object_get(process, NAME(complete))));
+        add_count(row, "odd", json_array_size(json_object_get(process, NAME(differences))) > 0);
     }
     return json_pack("{so}", "", row);
 }
 
 static json_t *account(const json_t *report)
 {
-    return json_pack("{sO*}", "", json_object_get(report, "time"));
+    return json_pack("{sO*}", "", json_object_get(report, NAME(time)));
 }
 
 /* A report without an account has no samples, since 0 would read as an idle GPU. */
@@ -99,7 +100,7 @@ static json_t *parts(const json_t *report, const char *label, const uint64_t *ns
                      const struct time_name *(*name_of)(int))
 {
     json_t *series = json_object();
-    for (int i = 0; i < count && member_known(report, "time"); i++) {
+    for (int i = 0; i < count && member_known(report, NAME(time)); i++) {
         struct text labels = {0};
         add_label(&labels, label, name_of(i)->name);
         add_count(row_for(series, &labels), "ns", ns[i]);
@@ -124,13 +125,13 @@ static json_t *findings(const json_t *report)
             set_int(finding_row(series, rule, severity), "findings", 0);
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
 
         json_t *row = finding_row(series, member_rule(finding), member_severity(finding));
         add_count(row, "findings", 1);
-        add_count(row, "count", member_count(finding, "count"));
-        add_count(row, "time_ns", member_count(finding, "time_ns"));
-        add_count(row, "gain_ns", member_count(finding, "gain_ns"));
+        add_count(row, "count", member_count(finding, NAME(count)));
+        add_count(row, "time_ns", member_count(finding, NAME(time_ns)));
+        add_count(row, "gain_ns", member_count(finding, NAME(gain_ns)));
     }
     return series;
 }
@@ -142,8 +143,9 @@ static json_t *syncs(const json_t *report)
     for (int kind = 0; kind < SYNC_KINDS; kind++) {
         struct text labels = {0};
         add_label(&labels, "kind", sync_kind_name(kind));
-        json_object_update(row_for(series, &labels),
-                           json_object_get(json_object_get(report, "syncs"), sync_kind_name(kind)));
+        json_object_update(
+            row_for(series, &labels),
+            json_object_get(json_object_get(report, NAME(syncs)), sync_kind_name(kind)));
     }
     return series;
 }
@@ -154,22 +156,22 @@ static json_t *kernels(const json_t *report, size_t top)
     json_t *series = json_object();
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(report, "kernels"), i, kernel) {
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel) {
         bool named = i < top && i < MOST_KERNELS;
         struct text labels = {0};
         add_label(&labels, "kernel",
-                  named ? short_name_of(member_string(kernel, "name")).s : "(other)");
+                  named ? short_name_of(member_string(kernel, NAME(name))).s : "(other)");
         json_t *row = row_for(series, &labels);
         if (named && !json_object_size(row)) {
-            json_object_set(row, "registers", json_object_get(kernel, "registers"));
+            json_object_set(row, "registers", json_object_get(kernel, NAME(registers)));
             json_object_set(row, "occupancy",
-                            json_object_get(kernel_usual_configuration(kernel), "occupancy"));
+                            json_object_get(kernel_usual_configuration(kernel), NAME(occupancy)));
         }
-        add_count(row, "launches", member_count(kernel, "launches"));
-        if (member_known(kernel, "gpu_ns"))
-            add_count(row, "gpu_ns", member_count(kernel, "gpu_ns"));
-        if (member_known(kernel, "graph_gpu_ns"))
-            add_count(row, "graph_gpu_ns", member_count(kernel, "graph_gpu_ns"));
+        add_count(row, "launches", member_count(kernel, NAME(launches)));
+        if (member_known(kernel, NAME(gpu_ns)))
+            add_count(row, "gpu_ns", member_count(kernel, NAME(gpu_ns)));
+        if (member_known(kernel, NAME(graph_gpu_ns)))
+            add_count(row, "graph_gpu_ns", member_count(kernel, NAME(graph_gpu_ns)));
     }
     return series;
 }
@@ -222,7 +224,7 @@ static const struct metric kernel_metrics[] = {
 
 void format_prometheus(struct screen *screen, json_t *report, size_t top)
 {
-    struct totals time = totals_in(json_object_get(report, "time"));
+    struct totals time = totals_in(json_object_get(report, NAME(time)));
     write_series(&screen->out, total_metrics, totals(report));
     write_series(&screen->out, account_metrics, account(report));
     write_series(&screen->out, busy_metrics,

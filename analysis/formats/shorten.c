@@ -4,6 +4,7 @@
 
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     BYTES_BETWEEN_ROWS = 4,
@@ -97,7 +98,7 @@ static void note_left_out(json_t *gaps, const char *list, const char *what, size
     json_t *gap;
     json_t *found = NULL;
     json_array_foreach (gaps, i, gap)
-        found = json_equal(json_object_get(gap, "gap"), name) ? gap : found;
+        found = json_equal(json_object_get(gap, NAME(gap)), name) ? gap : found;
     if (!found) {
         found = json_pack(
             "{sO so}", "gap", name, "message",
@@ -116,7 +117,7 @@ static void cut_list(json_t *report, const char *name, size_t count)
     struct word what;
     struct text words = TEXT_IN(what.s);
     text_addf(&words, "%s at the end of the list", name);
-    note_left_out(member_array(report, "gaps"), name, what.s, json_array_size(rows) - count);
+    note_left_out(member_array(report, NAME(gaps)), name, what.s, json_array_size(rows) - count);
     json_t *kept = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append(kept, json_array_get(rows, i));
@@ -137,8 +138,8 @@ json_t *rows_without(const json_t *rows, const char *key)
 static size_t drop_gpus(json_t *process)
 {
     times_drop_details(process);
-    json_t *time = json_copy(json_object_get(process, "time"));
-    size_t count = json_array_size(json_object_get(time, "gpus"));
+    json_t *time = json_copy(json_object_get(process, NAME(time)));
+    size_t count = json_array_size(json_object_get(time, NAME(gpus)));
     json_object_del(time, "gpus");
     if (time)
         json_object_set_new(process, "time", time);
@@ -148,7 +149,7 @@ static size_t drop_gpus(json_t *process)
 json_t *report_with_lean_processes(json_t *report, struct room room)
 {
     json_t *copy = json_copy(report);
-    const json_t *processes = json_object_get(report, "processes");
+    const json_t *processes = json_object_get(report, NAME(processes));
     if (fit_rows(&room, processes, 50) == json_array_size(processes))
         return copy;
     json_t *lean = json_array();
@@ -158,9 +159,10 @@ json_t *report_with_lean_processes(json_t *report, struct room room)
         dropped += drop_gpus(json_array_get(lean, i));
     }
     json_object_set_new(copy, "processes", lean);
-    json_object_set_new(copy, "gaps", json_deep_copy(json_object_get(report, "gaps")));
+    json_object_set_new(copy, "gaps", json_deep_copy(json_object_get(report, NAME(gaps))));
     if (dropped)
-        note_left_out(member_array(copy, "gaps"), "gpus", "the accounts of single GPUs", dropped);
+        note_left_out(member_array(copy, NAME(gaps)), "gpus", "the accounts of single GPUs",
+                      dropped);
     return copy;
 }
 
@@ -169,7 +171,7 @@ json_t *report_shortened(json_t *report, struct room room)
     json_t *copy = json_copy(report);
     if (all_fits(report, room))
         return copy;
-    json_object_set_new(copy, "gaps", json_deep_copy(json_object_get(report, "gaps")));
+    json_object_set_new(copy, "gaps", json_deep_copy(json_object_get(report, NAME(gaps))));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         cut_list(copy, lists[i].name,
                  fit_rows(&room, json_object_get(copy, lists[i].name), lists[i].percent));

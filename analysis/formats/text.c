@@ -4,6 +4,7 @@
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/ranks.h"
+#include "analysis/report/fields.h"
 
 static size_t count_distinct(const json_t *rows, const char *key)
 {
@@ -19,22 +20,23 @@ static size_t count_distinct(const json_t *rows, const char *key)
 
 static void say_where(struct screen *screen, const json_t *report)
 {
-    const json_t *processes = json_object_get(report, "processes");
+    const json_t *processes = json_object_get(report, NAME(processes));
     const json_t *first = json_array_get(processes, 0);
     size_t hosts = count_distinct(processes, "host");
     size_t jobs = count_distinct(processes, "job");
     screen_say(screen, INK_PLAIN, 2, "  %s on %s",
                word_count(json_array_size(processes), "process", "processes").s,
-               hosts == 1 && member_known(first, "host") ? member_string(first, "host")
-                                                         : word_count(hosts, "host", "hosts").s);
+               hosts == 1 && member_known(first, NAME(host))
+                   ? member_string(first, NAME(host))
+                   : word_count(hosts, "host", "hosts").s);
     if (jobs > 1)
         screen_say(screen, INK_PLAIN, 2, ", of %zu jobs", jobs);
-    else if (member_known(first, "job"))
-        screen_say(screen, INK_PLAIN, 2, ", job %s", member_string(first, "job"));
+    else if (member_known(first, NAME(job)))
+        screen_say(screen, INK_PLAIN, 2, ", job %s", member_string(first, NAME(job)));
     size_t i;
     json_t *device;
-    json_array_foreach (json_object_get(report, "devices"), i, device)
-        screen_say(screen, INK_PLAIN, 2, "%s %s", i ? "," : ";", member_string(device, "name"));
+    json_array_foreach (json_object_get(report, NAME(devices)), i, device)
+        screen_say(screen, INK_PLAIN, 2, "%s %s", i ? "," : ";", member_string(device, NAME(name)));
     screen_end_line(screen);
 }
 
@@ -45,18 +47,20 @@ static void say_totals(struct screen *screen, const json_t *report)
     screen_say(
         screen, INK_BOLD, 2, "%s %s of %s: %s, %s, %s",
         merged_has_account(report) ? " " : "warplint:",
-        word_count(member_count(report, "launches"), "launch", "launches").s,
-        word_count(json_array_size(json_object_get(report, "kernels")), "kernel", "kernels").s,
+        word_count(member_count(report, NAME(launches)), "launch", "launches").s,
+        word_count(json_array_size(json_object_get(report, NAME(kernels))), "kernel", "kernels").s,
         word_count(merged_count_findings(report, SEVERITY_ERROR), "error", "errors").s,
         word_count(merged_count_findings(report, SEVERITY_WARNING), "warning", "warnings").s,
         word_count(merged_count_findings(report, SEVERITY_NOTE), "note", "notes").s);
     screen_end_line(screen);
     say_where(screen, report);
-    if (member_count(report, "graph_launches")) {
+    if (member_count(report, NAME(graph_launches))) {
         screen_say(
             screen, INK_PLAIN, 2, "  %s ran %s",
-            word_count(member_count(report, "graph_launches"), "graph launch", "graph launches").s,
-            word_count(member_count(report, "graph_kernels"), "counted kernel", "counted kernels")
+            word_count(member_count(report, NAME(graph_launches)), "graph launch", "graph launches")
+                .s,
+            word_count(member_count(report, NAME(graph_kernels)), "counted kernel",
+                       "counted kernels")
                 .s);
         screen_end_line(screen);
     }
@@ -71,22 +75,22 @@ static void say_totals(struct screen *screen, const json_t *report)
 
 static bool is_incomplete(const json_t *process)
 {
-    return !json_is_true(json_object_get(process, "complete"));
+    return !json_is_true(json_object_get(process, NAME(complete)));
 }
 
 static void say_process(struct screen *screen, const json_t *process)
 {
-    if (member_known(process, "rank"))
-        screen_say(screen, INK_BOLD, 4, "  rank %" PRId64, member_int(process, "rank"));
+    if (member_known(process, NAME(rank)))
+        screen_say(screen, INK_BOLD, 4, "  rank %" PRId64, member_int(process, NAME(rank)));
     else
-        screen_say(screen, INK_BOLD, 4, "  %s", member_string(process, "program"));
-    screen_say(screen, INK_PLAIN, 4, " (%s, pid %" PRId64 "):", member_string(process, "host"),
-               member_int(process, "pid"));
+        screen_say(screen, INK_BOLD, 4, "  %s", member_string(process, NAME(program)));
+    screen_say(screen, INK_PLAIN, 4, " (%s, pid %" PRId64 "):", member_string(process, NAME(host)),
+               member_int(process, NAME(pid)));
     if (is_incomplete(process))
         screen_say(screen, INK_YELLOW, 4, " incomplete: killed, or still running");
     size_t i;
     json_t *difference;
-    json_array_foreach (json_object_get(process, "differences"), i, difference)
+    json_array_foreach (json_object_get(process, NAME(differences)), i, difference)
         screen_say(screen, INK_PLAIN, 4, "%s %s", i || is_incomplete(process) ? ";" : "",
                    json_string_value(difference));
     screen_end_line(screen);
@@ -95,8 +99,8 @@ static void say_process(struct screen *screen, const json_t *process)
 /* While a job runs every process is incomplete, and that must not bury the one that differs. */
 static int oddest_first(const json_t *a, const json_t *b)
 {
-    int order = ORDER(!json_array_size(json_object_get(a, "differences")),
-                      !json_array_size(json_object_get(b, "differences")));
+    int order = ORDER(!json_array_size(json_object_get(a, NAME(differences))),
+                      !json_array_size(json_object_get(b, NAME(differences))));
     return order ? order : process_order(a, b);
 }
 
@@ -105,18 +109,18 @@ static void say_processes(struct screen *screen, const json_t *report, size_t to
     json_t *odd = json_array();
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, "processes"), i, process)
-        if (is_incomplete(process) || json_array_size(json_object_get(process, "differences")))
+    json_array_foreach (json_object_get(report, NAME(processes)), i, process)
+        if (is_incomplete(process) || json_array_size(json_object_get(process, NAME(differences))))
             json_array_append(odd, process);
     array_sort(odd, oddest_first);
-    if (json_array_size(odd) || member_known(report, "missing_ranks"))
+    if (json_array_size(odd) || member_known(report, NAME(missing_ranks)))
         screen_heading(screen, "Processes that stand out");
     for (i = 0; i < json_array_size(odd) && i < top; i++)
         say_process(screen, json_array_get(odd, i));
     text_rest(screen, json_array_size(odd), top);
-    if (member_known(report, "missing_ranks")) {
+    if (member_known(report, NAME(missing_ranks))) {
         screen_say(screen, INK_YELLOW, 4, "  no report from rank %s",
-                   member_string(report, "missing_ranks"));
+                   member_string(report, NAME(missing_ranks)));
         screen_end_line(screen);
     }
     json_decref(odd);
@@ -128,10 +132,11 @@ static void say_suppressions(struct screen *screen, const json_t *suppressions, 
         screen_heading(screen, "Suppressions");
     for (size_t i = 0; i < json_array_size(suppressions) && i < top; i++) {
         const json_t *line = json_array_get(suppressions, i);
-        uint64_t hits = member_count(line, "hits");
+        uint64_t hits = member_count(line, NAME(hits));
         screen_say(screen, hits ? INK_PLAIN : INK_YELLOW, 4, "  line %" PRId64 ", %s: %s",
-                   member_int(line, "line"), hits ? word_count(hits, "hit", "hits").s : "unused",
-                   member_string(line, "text"));
+                   member_int(line, NAME(line)),
+                   hits ? word_count(hits, "hit", "hits").s : "unused",
+                   member_string(line, NAME(text)));
         screen_end_line(screen);
     }
     text_rest(screen, json_array_size(suppressions), top);
@@ -143,11 +148,11 @@ static void say_unread_kernels(struct screen *screen, const json_t *kernels, siz
     size_t i;
     json_t *kernel;
     json_array_foreach (kernels, i, kernel) {
-        if (!member_known(kernel, "not_analysed") || count++ >= top)
+        if (!member_known(kernel, NAME(not_analysed)) || count++ >= top)
             continue;
         screen_say(screen, INK_PLAIN, 6, "    %s: %s",
-                   name_for_column(member_string(kernel, "name"), screen->width / 2).s,
-                   member_string(kernel, "not_analysed"));
+                   name_for_column(member_string(kernel, NAME(name)), screen->width / 2).s,
+                   member_string(kernel, NAME(not_analysed)));
         screen_end_line(screen);
     }
     text_rest(screen, count, top);
@@ -155,18 +160,18 @@ static void say_unread_kernels(struct screen *screen, const json_t *kernels, siz
 
 static void say_gaps(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *gaps = json_object_get(report, "gaps");
-    size_t unreadable = json_array_size(json_object_get(report, "unreadable"));
+    const json_t *gaps = json_object_get(report, NAME(gaps));
+    size_t unreadable = json_array_size(json_object_get(report, NAME(unreadable)));
     if (json_array_size(gaps) || unreadable)
         screen_heading(screen, "Not checked");
     size_t i;
     json_t *gap;
     json_array_foreach (gaps, i, gap) {
-        screen_say(screen, INK_PLAIN, 4, "  %s (%" PRIu64 ")", member_string(gap, "message"),
-                   member_count(gap, "count"));
+        screen_say(screen, INK_PLAIN, 4, "  %s (%" PRIu64 ")", member_string(gap, NAME(message)),
+                   member_count(gap, NAME(count)));
         screen_end_line(screen);
-        if (strcmp(member_string(gap, "gap"), "branches") == 0)
-            say_unread_kernels(screen, json_object_get(report, "kernels"), top);
+        if (strcmp(member_string(gap, NAME(gap)), "branches") == 0)
+            say_unread_kernels(screen, json_object_get(report, NAME(kernels)), top);
     }
     if (unreadable) {
         screen_say(screen, INK_PLAIN, 4, "  %s could not be read",
@@ -185,6 +190,6 @@ void format_text(struct screen *screen, json_t *report, size_t top)
     text_kernels(screen, report, top);
     text_graphs(screen, report, top);
     text_streams(screen, report, top);
-    say_suppressions(screen, json_object_get(report, "suppressions"), top);
+    say_suppressions(screen, json_object_get(report, NAME(suppressions)), top);
     say_gaps(screen, report, top);
 }

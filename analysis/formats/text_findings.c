@@ -7,6 +7,7 @@
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/report/time_words.h"
 #include "analysis/run/kernels/owners.h"
 
@@ -17,22 +18,22 @@ enum {
 
 static const char *place_at(const json_t *finding, const char *key)
 {
-    return member_string(json_object_get(finding, key), "place");
+    return member_string(json_object_get(finding, key), NAME(place));
 }
 
 static void say_place(struct screen *screen, const json_t *finding)
 {
-    const json_t *site = json_object_get(finding, "site");
+    const json_t *site = json_object_get(finding, NAME(site));
     if (has_two_places(finding)) {
         screen_say(screen, INK_PLAIN, INDENT, ": from %s to %s", place_at(finding, "from"),
                    place_at(finding, "to"));
         return;
     }
-    if (!*member_string(site, "place"))
+    if (!*member_string(site, NAME(place)))
         return;
-    bool has_line = member_known(site, "python_file") || member_known(site, "source_file");
+    bool has_line = member_known(site, NAME(python_file)) || member_known(site, NAME(source_file));
     screen_say(screen, INK_PLAIN, INDENT, " %s %s", has_line ? "at" : "in",
-               member_string(site, "place"));
+               member_string(site, NAME(place)));
 }
 
 void text_finding_title(struct screen *screen, const json_t *finding)
@@ -40,8 +41,8 @@ void text_finding_title(struct screen *screen, const json_t *finding)
     static const enum ink inks[] = {
         [SEVERITY_NOTE] = INK_FAINT, [SEVERITY_WARNING] = INK_YELLOW, [SEVERITY_ERROR] = INK_RED};
     screen_say(screen, inks[member_severity(finding)], INDENT,
-               "%s:", member_string(finding, "severity"));
-    screen_say(screen, INK_BOLD, INDENT, " %s", member_string(finding, "rule"));
+               "%s:", member_string(finding, NAME(severity)));
+    screen_say(screen, INK_BOLD, INDENT, " %s", member_string(finding, NAME(rule)));
     struct text subject = {0};
     add_subject(&subject, finding);
     if (subject.length)
@@ -60,56 +61,57 @@ static void say_part(struct screen *screen, const char *label, const char *words
 
 static void say_who(struct screen *screen, const json_t *finding, size_t processes)
 {
-    uint64_t count = member_count(finding, "process_count");
-    const char *ranks = member_string(finding, "ranks");
-    bool odd = json_is_true(json_object_get(finding, "stands_out"));
+    uint64_t count = member_count(finding, NAME(process_count));
+    const char *ranks = member_string(finding, NAME(ranks));
+    bool odd = json_is_true(json_object_get(finding, NAME(stands_out)));
     if (*ranks && strlen(ranks) <= MOST_RANK_CHARACTERS)
         screen_say(screen, odd ? INK_BOLD : INK_PLAIN, INDENT, ", %sin %s %s", odd ? "only " : "",
                    strpbrk(ranks, ",-") ? "ranks" : "rank", ranks);
     else if (count && processes > 1)
         screen_say(screen, INK_PLAIN, INDENT, ", in %" PRIu64 " of %zu processes", count,
                    processes);
-    if (member_count(finding, "milder_in"))
+    if (member_count(finding, NAME(milder_in)))
         screen_say(screen, INK_PLAIN, INDENT, " (milder in %" PRIu64 " more)",
-                   member_count(finding, "milder_in"));
+                   member_count(finding, NAME(milder_in)));
 }
 
 static void say_site(struct screen *screen, const json_t *site)
 {
-    if (member_known(site, "python_file") && member_known(site, "source_file")) {
+    if (member_known(site, NAME(python_file)) && member_known(site, NAME(source_file))) {
         screen_say(screen, INK_PLAIN, INDENT, "  through: %s:%" PRId64,
-                   member_string(site, "source_file"), member_int(site, "source_line"));
+                   member_string(site, NAME(source_file)), member_int(site, NAME(source_line)));
         screen_end_line(screen);
     }
-    say_part(screen, "range: ", member_string(site, "range"));
-    if (!member_known(site, "python_file"))
-        say_part(screen, "no source line: ", member_string(site, "unresolved"));
+    say_part(screen, "range: ", member_string(site, NAME(range)));
+    if (!member_known(site, NAME(python_file)))
+        say_part(screen, "no source line: ", member_string(site, NAME(unresolved)));
 }
 
 static void say_suspect(struct screen *screen, const json_t *suspect)
 {
-    screen_say(screen, INK_PLAIN, INDENT, "  suspect: stream %" PRIu64 ": %s <<<%s, %s>>>",
-               member_count(suspect, "stream"), short_name_of(member_string(suspect, "kernel")).s,
-               dim_word(member_dim(suspect, "grid")).s, dim_word(member_dim(suspect, "block")).s);
+    screen_say(
+        screen, INK_PLAIN, INDENT, "  suspect: stream %" PRIu64 ": %s <<<%s, %s>>>",
+        member_count(suspect, NAME(stream)), short_name_of(member_string(suspect, NAME(kernel))).s,
+        dim_word(member_dim(suspect, NAME(grid))).s, dim_word(member_dim(suspect, NAME(block))).s);
     say_place(screen, suspect);
-    if (member_count(suspect, "launches") > 1)
+    if (member_count(suspect, NAME(launches)) > 1)
         screen_say(screen, INK_PLAIN, INDENT, ", %" PRIu64 " launches",
-                   member_count(suspect, "launches"));
-    if (json_is_true(json_object_get(suspect, "in_graph")))
+                   member_count(suspect, NAME(launches)));
+    if (json_is_true(json_object_get(suspect, NAME(in_graph))))
         screen_say(screen, INK_PLAIN, INDENT, ", in a graph");
     screen_end_line(screen);
-    say_part(screen, "  arguments: ", member_string(suspect, "arguments"));
+    say_part(screen, "  arguments: ", member_string(suspect, NAME(arguments)));
 }
 
 static void say_details(struct screen *screen, const json_t *finding)
 {
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(finding, "suspects"), i, row)
+    json_array_foreach (json_object_get(finding, NAME(suspects)), i, row)
         say_suspect(screen, row);
-    json_array_foreach (json_object_get(finding, "places"), i, row) {
-        screen_say(screen, INK_PLAIN, INDENT, "  %s%s", member_string(row, "words"),
-                   member_known(row, "site") ? "," : "");
+    json_array_foreach (json_object_get(finding, NAME(places)), i, row) {
+        screen_say(screen, INK_PLAIN, INDENT, "  %s%s", member_string(row, NAME(words)),
+                   member_known(row, NAME(site)) ? "," : "");
         say_place(screen, row);
         screen_end_line(screen);
     }
@@ -120,20 +122,20 @@ static void say_finding(struct screen *screen, const json_t *finding, const json
     screen_end_line(screen);
     text_finding_title(screen, finding);
     screen_end_line(screen);
-    say_part(screen, "", member_string(finding, "message"));
-    say_part(screen, "cost: ", member_string(finding, "cost"));
-    say_part(screen, "fix: ", member_string(finding, "fix"));
+    say_part(screen, "", member_string(finding, NAME(message)));
+    say_part(screen, "cost: ", member_string(finding, NAME(cost)));
+    say_part(screen, "fix: ", member_string(finding, NAME(fix)));
     say_part(screen, "gain: ", phrase_gain(finding).s);
     say_details(screen, finding);
-    say_site(screen, json_object_get(finding, "site"));
+    say_site(screen, json_object_get(finding, NAME(site)));
     screen_say(screen, INK_PLAIN, INDENT, "  seen %s",
-               word_count(member_count(finding, "count"), "time", "times").s);
-    say_who(screen, finding, json_array_size(json_object_get(report, "processes")));
+               word_count(member_count(finding, NAME(count)), "time", "times").s);
+    say_who(screen, finding, json_array_size(json_object_get(report, NAME(processes))));
     /* Without an account there are no gains, and this is the nearest thing. */
-    if (member_count(finding, "time_ns") && !member_known(report, "time") &&
-        !member_count(finding, "gain_ns"))
+    if (member_count(finding, NAME(time_ns)) && !member_known(report, NAME(time)) &&
+        !member_count(finding, NAME(gain_ns)))
         screen_say(screen, INK_PLAIN, INDENT, "; about %s at stake",
-                   word_duration(member_count(finding, "time_ns")).s);
+                   word_duration(member_count(finding, NAME(time_ns))).s);
     screen_end_line(screen);
 }
 
@@ -142,18 +144,18 @@ static struct short_name kernel_within(const json_t *note, int width)
 {
     char buffer[32];
     struct text line = TEXT_IN(buffer);
-    if (member_count(note, "line"))
-        text_addf(&line, ", line %" PRIu64, member_count(note, "line"));
+    if (member_count(note, NAME(line)))
+        text_addf(&line, ", line %" PRIu64, member_count(note, NAME(line)));
     struct short_name subject;
     struct text out = TEXT_IN(subject.s);
-    text_add(&out, name_for_column(member_string(note, "kernel"), width - (int)line.length).s);
+    text_add(&out, name_for_column(member_string(note, NAME(kernel)), width - (int)line.length).s);
     text_add(&out, buffer);
     return subject;
 }
 
 static struct short_name subject_within(const json_t *note, int width)
 {
-    if (member_known(note, "kernel"))
+    if (member_known(note, NAME(kernel)))
         return kernel_within(note, width);
     const char *place = place_at(note, "site");
     struct short_name subject;
@@ -162,7 +164,7 @@ static struct short_name subject_within(const json_t *note, int width)
         text_addf(&out, "%s to %s", base_name(place_at(note, "from")),
                   base_name(place_at(note, "to")));
     else
-        text_add(&out, *place ? base_name(place) : member_string(note, "message"));
+        text_add(&out, *place ? base_name(place) : member_string(note, NAME(message)));
     return subject;
 }
 
@@ -170,9 +172,9 @@ static void say_note(struct screen *screen, const json_t *note, uint64_t whole_n
 {
     screen_cell(screen, INK_PLAIN, 0, "");
     if (whole_ns)
-        screen_cell(screen, INK_PLAIN, 4, word_gain(member_count(note, "gain_ns"), whole_ns).s);
-    screen_cell(screen, INK_PLAIN, -23, member_string(note, "rule"));
-    screen_cell(screen, INK_PLAIN, 10, word_decimal(member_real(note, "count"), 0).s);
+        screen_cell(screen, INK_PLAIN, 4, word_gain(member_count(note, NAME(gain_ns)), whole_ns).s);
+    screen_cell(screen, INK_PLAIN, -23, member_string(note, NAME(rule)));
+    screen_cell(screen, INK_PLAIN, 10, word_decimal(member_real(note, NAME(count)), 0).s);
     int width = screen->width - screen->column - 1;
     screen_cell(screen, INK_PLAIN, -width, subject_within(note, width).s);
     screen_end_line(screen);
@@ -180,13 +182,13 @@ static void say_note(struct screen *screen, const json_t *note, uint64_t whole_n
 
 static void say_notes(struct screen *screen, const json_t *report, size_t first, size_t top)
 {
-    const json_t *findings = json_object_get(report, "findings");
-    uint64_t whole_ns = steady_ns_in(json_object_get(report, "time"));
+    const json_t *findings = json_object_get(report, NAME(findings));
+    uint64_t whole_ns = steady_ns_in(json_object_get(report, NAME(time)));
     size_t own = 0;
     size_t folded = 0;
     screen_heading(screen, whole_ns ? "Notes, with their gains as shares of the run" : "Notes");
     for (size_t i = first; i < json_array_size(findings); i++) {
-        if (member_known(json_array_get(findings, i), "owner"))
+        if (member_known(json_array_get(findings, i), NAME(owner)))
             folded++;
         else if (own++ < top)
             say_note(screen, json_array_get(findings, i), whole_ns);
@@ -201,7 +203,7 @@ static void say_notes(struct screen *screen, const json_t *report, size_t first,
 
 void text_findings(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *findings = json_object_get(report, "findings");
+    const json_t *findings = json_object_get(report, NAME(findings));
     size_t brief = screen->notes_in_full ? 0 : merged_count_findings(report, SEVERITY_NOTE);
     size_t full = json_array_size(findings) - brief;
     for (size_t i = 0; i < full && i < top; i++)

@@ -5,6 +5,7 @@
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     LEAST_NAME_WIDTH = 18
@@ -33,7 +34,8 @@ static struct word percent_of(const json_t *row, const char *key)
 
 static struct word launches(const json_t *kernel)
 {
-    return word_decimal(member_real(kernel, "launches") + member_real(kernel, "graph_launches"), 0);
+    return word_decimal(
+        member_real(kernel, NAME(launches)) + member_real(kernel, NAME(graph_launches)), 0);
 }
 
 static struct word blocks(const json_t *kernel)
@@ -44,7 +46,7 @@ static struct word blocks(const json_t *kernel)
 /* "16x16", with a plus if the kernel has other configurations too. */
 static struct word block(const json_t *kernel)
 {
-    struct dim dim = member_dim(kernel_usual_configuration(kernel), "block");
+    struct dim dim = member_dim(kernel_usual_configuration(kernel), NAME(block));
     struct word word;
     struct text text = TEXT_IN(word.s);
     text_addf(&text, "%u", dim.x);
@@ -52,7 +54,7 @@ static struct word block(const json_t *kernel)
         text_addf(&text, "x%u", dim.y);
     if (dim.z > 1)
         text_addf(&text, "x%u", dim.z);
-    text_add(&text, json_array_size(json_object_get(kernel, "configurations")) > 1 ? "+" : "");
+    text_add(&text, json_array_size(json_object_get(kernel, NAME(configurations))) > 1 ? "+" : "");
     return kernel_usual_configuration(kernel) ? word : word_of("-");
 }
 
@@ -63,9 +65,10 @@ static struct word registers(const json_t *kernel)
 
 static struct word shared(const json_t *kernel)
 {
-    return word_decimal(member_real(kernel, "static_shared_bytes") +
-                            member_real(kernel_usual_configuration(kernel), "dynamic_shared_bytes"),
-                        0);
+    return word_decimal(
+        member_real(kernel, NAME(static_shared_bytes)) +
+            member_real(kernel_usual_configuration(kernel), NAME(dynamic_shared_bytes)),
+        0);
 }
 
 static struct word occupancy(const json_t *kernel)
@@ -80,7 +83,7 @@ static struct word reached(const json_t *kernel)
 
 static struct word limiter(const json_t *kernel)
 {
-    struct word word = word_of(member_string(kernel_usual_configuration(kernel), "limiter"));
+    struct word word = word_of(member_string(kernel_usual_configuration(kernel), NAME(limiter)));
     char *dash = strchr(word.s, '-');
     if (dash)
         *dash = '\0';
@@ -91,7 +94,7 @@ static struct word gpu_time(const json_t *kernel)
 {
     struct word word;
     struct text text = TEXT_IN(word.s);
-    text_addf(&text, "%s%s", member_known(kernel, "graph_gpu_ns") ? "~" : "",
+    text_addf(&text, "%s%s", member_known(kernel, NAME(graph_gpu_ns)) ? "~" : "",
               word_duration(kernel_time_ns(kernel)).s);
     return kernel_is_timed(kernel) ? word : word_of("-");
 }
@@ -129,7 +132,7 @@ static void say_row(struct screen *screen, const json_t *kernel, int luxury)
     int width = name_width(screen, luxury);
     screen_cell(screen, ink, 0, "");
     screen_cell(screen, ink, -width,
-                kernel ? name_for_column(member_string(kernel, "name"), width).s : "name");
+                kernel ? name_for_column(member_string(kernel, NAME(name)), width).s : "name");
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (columns[i].luxury <= luxury)
             screen_cell(screen, ink, columns[i].width,
@@ -139,7 +142,7 @@ static void say_row(struct screen *screen, const json_t *kernel, int luxury)
 
 void text_kernels(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *kernels = json_object_get(report, "kernels");
+    const json_t *kernels = json_object_get(report, NAME(kernels));
     if (!json_array_size(kernels))
         return;
     int luxury = (int)COUNT_OF(columns);
@@ -150,7 +153,7 @@ void text_kernels(struct screen *screen, const json_t *report, size_t top)
     bool is_modelled = false;
     for (size_t i = 0; i < json_array_size(kernels) && i < top; i++) {
         say_row(screen, json_array_get(kernels, i), luxury);
-        is_modelled |= member_known(json_array_get(kernels, i), "graph_gpu_ns");
+        is_modelled |= member_known(json_array_get(kernels, i), NAME(graph_gpu_ns));
     }
     text_rest(screen, json_array_size(kernels), top);
     if (!is_modelled)

@@ -3,6 +3,7 @@
 
 #include "analysis/formats/formats.h"
 #include "analysis/gpu/connections.h"
+#include "analysis/report/fields.h"
 
 enum {
     INDENT = 6
@@ -10,27 +11,28 @@ enum {
 
 static bool is_of(const json_t *row, const char *program)
 {
-    return strcmp(member_string(row, "program"), program) == 0;
+    return strcmp(member_string(row, NAME(program)), program) == 0;
 }
 
 static bool is_on(const json_t *stream, int connection)
 {
-    return member_known(stream, "connection") && member_int(stream, "connection") == connection;
+    return member_known(stream, NAME(connection)) &&
+           member_int(stream, NAME(connection)) == connection;
 }
 
 static void say_stream(struct screen *screen, const json_t *stream)
 {
-    screen_say(screen, INK_PLAIN, INDENT, " stream %" PRId64 " (", member_int(stream, "id"));
-    if (strcmp(member_string(stream, "kind"), "non-blocking") != 0)
-        screen_say(screen, INK_PLAIN, INDENT, "%s, ", member_string(stream, "kind"));
-    if (member_int(stream, "priority"))
+    screen_say(screen, INK_PLAIN, INDENT, " stream %" PRId64 " (", member_int(stream, NAME(id)));
+    if (strcmp(member_string(stream, NAME(kind)), "non-blocking") != 0)
+        screen_say(screen, INK_PLAIN, INDENT, "%s, ", member_string(stream, NAME(kind)));
+    if (member_int(stream, NAME(priority)))
         screen_say(screen, INK_PLAIN, INDENT, "priority %" PRId64 ", ",
-                   member_int(stream, "priority"));
-    size_t used = json_array_size(json_object_get(stream, "connections"));
+                   member_int(stream, NAME(priority)));
+    size_t used = json_array_size(json_object_get(stream, NAME(connections)));
     if (used > 1)
         screen_say(screen, INK_PLAIN, INDENT, "moved among %zu, ", used);
     screen_say(screen, INK_PLAIN, INDENT, "%s)",
-               word_count(member_count(stream, "launches"), "launch", "launches").s);
+               word_count(member_count(stream, NAME(launches)), "launch", "launches").s);
 }
 
 /* Shows the streams from `first` up to `end` that used the connection last. */
@@ -75,11 +77,11 @@ static void say_holds(struct screen *screen, const json_t *holds, const char *pr
         screen_say(screen, INK_YELLOW, INDENT, " waited behind");
         say_held(screen, hold, "behind_stream", "behind_kernel");
         screen_say(screen, INK_PLAIN, INDENT, " on connection %" PRId64 ", %s",
-                   member_int(hold, "connection"),
-                   word_count(member_count(hold, "count"), "time", "times").s);
-        if (member_count(hold, "held_ns"))
+                   member_int(hold, NAME(connection)),
+                   word_count(member_count(hold, NAME(count)), "time", "times").s);
+        if (member_count(hold, NAME(held_ns)))
             screen_say(screen, INK_PLAIN, INDENT, ", for %s",
-                       word_duration(member_count(hold, "held_ns")).s);
+                       word_duration(member_count(hold, NAME(held_ns))).s);
         screen_end_line(screen);
     }
     text_rest(screen, count, top);
@@ -87,11 +89,11 @@ static void say_holds(struct screen *screen, const json_t *holds, const char *pr
 
 void text_streams(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *streams = json_object_get(report, "streams");
+    const json_t *streams = json_object_get(report, NAME(streams));
     size_t programs = 0;
     for (size_t first = 0, end = 0; first < json_array_size(streams) && programs++ < top;
          first = end) {
-        const char *program = member_string(json_array_get(streams, first), "program");
+        const char *program = member_string(json_array_get(streams, first), NAME(program));
         while (end < json_array_size(streams) && is_of(json_array_get(streams, end), program))
             end++;
         char buffer[320];
@@ -101,6 +103,6 @@ void text_streams(struct screen *screen, const json_t *report, size_t top)
         screen_heading(screen, buffer);
         for (int connection = 0; connection < MAX_CONNECTIONS; connection++)
             say_connection(screen, streams, first, end, connection, top);
-        say_holds(screen, json_object_get(report, "holds"), program, top);
+        say_holds(screen, json_object_get(report, NAME(holds)), program, top);
     }
 }

@@ -4,6 +4,7 @@
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     INDENT = 6
@@ -19,8 +20,8 @@ static void say_line(struct screen *screen, const char *label, const char *words
 
 void text_account(struct screen *screen, const json_t *report)
 {
-    const json_t *time = json_object_get(report, "time");
-    const json_t *gpus = json_object_get(time, "gpus");
+    const json_t *time = json_object_get(report, NAME(time));
+    const json_t *gpus = json_object_get(time, NAME(gpus));
     screen_say(screen, INK_BOLD, 2, "warplint: %s", phrase_headline(report).s);
     screen_end_line(screen);
     say_line(screen, "  busy: ", phrase_busy(time).s);
@@ -34,14 +35,14 @@ static struct word busy_percent(const json_t *row)
 {
     struct word word;
     struct text out = TEXT_IN(word.s);
-    double share = share_of(member_count(row, "busy_ns"), steady_ns_in(row));
+    double share = share_of(member_count(row, NAME(busy_ns)), steady_ns_in(row));
     text_addf(&out, "%s%%", word_decimal(100 * share, 0).s);
     return word;
 }
 
 static void say_gpu(struct screen *screen, const json_t *row)
 {
-    const json_t *gpu = json_object_get(row, "gpu");
+    const json_t *gpu = json_object_get(row, NAME(gpu));
     screen_say(screen, INK_BOLD, INDENT, "  %s:", phrase_gpu(row).s);
     screen_say(screen, INK_PLAIN, INDENT, " busy for %s of %s; idle: %s", busy_percent(gpu).s,
                word_duration(steady_ns_in(gpu)).s, phrase_idle(gpu).s);
@@ -79,7 +80,7 @@ static void say_range(struct screen *screen, enum ink ink, const char *const cel
 
 void text_ranges(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *ranges = json_object_get(json_object_get(report, "time"), "ranges");
+    const json_t *ranges = json_object_get(json_object_get(report, NAME(time)), NAME(ranges));
     if (!json_array_size(ranges))
         return;
     screen_heading(screen, "Regions and NVTX ranges");
@@ -87,24 +88,24 @@ void text_ranges(struct screen *screen, const json_t *report, size_t top)
     for (size_t i = 0; i < json_array_size(ranges) && i < top; i++) {
         const json_t *range = json_array_get(ranges, i);
         say_range(screen, INK_PLAIN,
-                  (const char *const[]){word_duration(member_count(range, "wall_ns")).s,
+                  (const char *const[]){word_duration(member_count(range, NAME(wall_ns))).s,
                                         busy_percent(range).s,
-                                        word_duration(member_count(range, "idle_ns")).s,
-                                        member_string(range, "name")});
+                                        word_duration(member_count(range, NAME(idle_ns))).s,
+                                        member_string(range, NAME(name))});
     }
     text_rest(screen, json_array_size(ranges), top);
 }
 
 static void say_graph(struct screen *screen, const json_t *graph)
 {
-    const char *program = member_string(graph, "program");
-    uint64_t launches = member_count(graph, "launches");
-    uint64_t ns = member_count(graph, "gpu_ns");
+    const char *program = member_string(graph, NAME(program));
+    uint64_t launches = member_count(graph, NAME(launches));
+    uint64_t ns = member_count(graph, NAME(gpu_ns));
     screen_say(screen, INK_PLAIN, INDENT, "  graph %" PRId64 "%s%s: %s, %s, ",
-               member_int(graph, "id"), *program ? " of " : "", program,
-               word_count(member_count(graph, "kernels"), "kernel", "kernels").s,
+               member_int(graph, NAME(id)), *program ? " of " : "", program,
+               word_count(member_count(graph, NAME(kernels)), "kernel", "kernels").s,
                word_count(launches, "launch", "launches").s);
-    if (member_known(graph, "gpu_ns") && launches)
+    if (member_known(graph, NAME(gpu_ns)) && launches)
         screen_say(screen, INK_PLAIN, INDENT, "%s each and %s in all",
                    word_duration(ns / launches).s, word_duration(ns).s);
     else
@@ -114,7 +115,7 @@ static void say_graph(struct screen *screen, const json_t *graph)
 
 void text_graphs(struct screen *screen, const json_t *report, size_t top)
 {
-    const json_t *graphs = json_object_get(report, "graphs");
+    const json_t *graphs = json_object_get(report, NAME(graphs));
     if (json_array_size(graphs))
         screen_heading(screen, "Graphs");
     for (size_t i = 0; i < json_array_size(graphs) && i < top; i++)

@@ -4,15 +4,16 @@
 #include <string.h>
 
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/report/time_words.h"
 
 struct phrase phrase_headline(const json_t *report)
 {
-    const json_t *time = json_object_get(report, "time");
+    const json_t *time = json_object_get(report, NAME(time));
     struct totals totals = totals_in(time);
     json_t *workers = times_workers(report);
     bool are_several =
-        json_array_size(workers) > 1 || json_array_size(json_object_get(time, "gpus")) > 1;
+        json_array_size(workers) > 1 || json_array_size(json_object_get(time, NAME(gpus))) > 1;
     json_decref(workers);
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
@@ -24,7 +25,7 @@ struct phrase phrase_coverage(const json_t *report)
 {
     json_t *workers = times_workers(report);
     size_t count = json_array_size(workers);
-    size_t others = json_array_size(json_object_get(report, "processes")) - count;
+    size_t others = json_array_size(json_object_get(report, NAME(processes))) - count;
     json_decref(workers);
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
@@ -67,34 +68,35 @@ struct phrase phrase_counters(const json_t *gpu)
 
 struct phrase phrase_gain(const json_t *finding)
 {
-    struct gain gain = {member_count(finding, "gain_ns"), member_fraction(finding, "gain_share"),
-                        json_is_true(json_object_get(finding, "gain_is_bound"))};
+    struct gain gain = {member_count(finding, NAME(gain_ns)),
+                        member_fraction(finding, NAME(gain_share)),
+                        json_is_true(json_object_get(finding, NAME(gain_is_bound)))};
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
     if (gain.ns)
-        add_gain(&out, gain, member_count(finding, "upfront_ns"));
+        add_gain(&out, gain, member_count(finding, NAME(upfront_ns)));
     return phrase;
 }
 
 struct phrase phrase_gpu(const json_t *row)
 {
-    const json_t *process = json_object_get(row, "process");
-    const json_t *gpu = json_object_get(row, "gpu");
+    const json_t *process = json_object_get(row, NAME(process));
+    const json_t *gpu = json_object_get(row, NAME(gpu));
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
-    if (member_known(process, "rank"))
-        text_addf(&out, "rank %" PRId64, member_int(process, "rank"));
+    if (member_known(process, NAME(rank)))
+        text_addf(&out, "rank %" PRId64, member_int(process, NAME(rank)));
     else
-        text_addf(&out, "%s, pid %" PRId64, member_string(process, "program"),
-                  member_int(process, "pid"));
-    if (member_known(gpu, "device"))
-        text_addf(&out, ", GPU %" PRId64, member_int(gpu, "device"));
+        text_addf(&out, "%s, pid %" PRId64, member_string(process, NAME(program)),
+                  member_int(process, NAME(pid)));
+    if (member_known(gpu, NAME(device)))
+        text_addf(&out, ", GPU %" PRId64, member_int(gpu, NAME(device)));
     return phrase;
 }
 
 bool has_two_places(const json_t *finding)
 {
-    const char *from = member_string(json_object_get(finding, "from"), "place");
-    const char *to = member_string(json_object_get(finding, "to"), "place");
+    const char *from = member_string(json_object_get(finding, NAME(from)), NAME(place));
+    const char *to = member_string(json_object_get(finding, NAME(to)), NAME(place));
     return *from && *to && strcmp(from, to) != 0;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/report/fields.h"
+
 struct census_file {
     json_t *copies; /* for each of its processes: {process, state} */
     bool is_merged, needed;
@@ -17,18 +19,18 @@ static struct identity identity_of(const json_t *process)
 {
     struct identity identity;
     struct text text = TEXT_IN(identity.s);
-    text_addf(&text, "%" PRId64 " %" PRId64 " %" PRId64 " %s %s", member_int(process, "pid"),
-              member_int(process, member_known(process, "task") ? "task" : "rank"),
-              member_int(process, "started"), base_name(member_string(process, "file")),
-              member_string(process, "host"));
+    text_addf(&text, "%" PRId64 " %" PRId64 " %" PRId64 " %s %s", member_int(process, NAME(pid)),
+              member_int(process, member_known(process, NAME(task)) ? "task" : "rank"),
+              member_int(process, NAME(started)), base_name(member_string(process, NAME(file))),
+              member_string(process, NAME(host)));
     return identity;
 }
 
 static json_t *state_of(const json_t *process)
 {
-    return json_pack("[iII]", json_is_true(json_object_get(process, "complete")),
-                     (json_int_t)member_int(process, "elapsed_ns"),
-                     (json_int_t)member_int(process, "launches"));
+    return json_pack("[iII]", json_is_true(json_object_get(process, NAME(complete))),
+                     (json_int_t)member_int(process, NAME(elapsed_ns)),
+                     (json_int_t)member_int(process, NAME(launches)));
 }
 
 static bool is_later(const json_t *state, const json_t *other)
@@ -78,7 +80,7 @@ void census_add(struct census *census, const json_t *processes, bool is_merged)
 /* The census's record of the process if this copy has its latest state, or NULL. */
 static json_t *if_latest(const json_t *copy)
 {
-    json_t *process = json_object_get(copy, "process");
+    json_t *process = json_object_get(copy, NAME(process));
     return json_equal(json_object_get(copy, "state"), json_object_get(process, "state")) ? process
                                                                                          : NULL;
 }

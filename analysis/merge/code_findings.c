@@ -5,11 +5,12 @@
 
 #include "analysis/base/json.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/report/write.h"
 
 static bool is_disabled(const json_t *report, const struct rule *rule)
 {
-    const json_t *names = json_object_get(report, "disabled");
+    const json_t *names = json_object_get(report, NAME(disabled));
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         if (name && rule_named(name, strlen(name)) == rule)
@@ -21,14 +22,15 @@ static bool is_disabled(const json_t *report, const struct rule *rule)
 static bool wants_code_rules(const json_t *report)
 {
     FOR_EACH_RULE (rule)
-        if (rule->check_code && !is_disabled(report, rule))
+        if (check_of(rule, AT_code) && !is_disabled(report, rule))
             return true;
     return false;
 }
 
 static bool is_about(const json_t *finding, const json_t *kernel)
 {
-    return json_equal(json_object_get(finding, "symbol"), json_object_get(kernel, "symbol"));
+    return json_equal(json_object_get(finding, NAME(symbol)),
+                      json_object_get(kernel, NAME(symbol)));
 }
 
 /* The share of the kernel's time that findings at least so grave have not yet claimed. */
@@ -37,9 +39,9 @@ static double unclaimed_share(const json_t *report, const json_t *kernel, enum s
     uint64_t claimed_ns = 0;
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding)
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding)
         if (is_about(finding, kernel) && member_severity(finding) >= severity)
-            claimed_ns += member_count(finding, "gain_ns");
+            claimed_ns += member_count(finding, NAME(gain_ns));
     return 1 - share_of(claimed_ns, kernel_time_ns(kernel));
 }
 
@@ -50,10 +52,10 @@ static bool has_hung(const json_t *report, const json_t *kernel)
     json_t *finding;
     size_t k;
     json_t *suspect;
-    json_array_foreach (json_object_get(report, "findings"), i, finding)
-        json_array_foreach (json_object_get(finding, "suspects"), k, suspect)
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding)
+        json_array_foreach (json_object_get(finding, NAME(suspects)), k, suspect)
             if (is_about(suspect, kernel) &&
-                strcmp(member_string(finding, "rule"), "gpu-hang") == 0)
+                strcmp(member_string(finding, NAME(rule)), "gpu-hang") == 0)
                 return true;
     return false;
 }
@@ -63,14 +65,15 @@ static void shrink_notes(json_t *report, const json_t *kernel, double loss)
 {
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
         if (!is_about(finding, kernel) || member_severity(finding) != SEVERITY_NOTE ||
-            !member_known(finding, "gain_ns"))
+            !member_known(finding, NAME(gain_ns)))
             continue;
-        set_int(finding, "gain_ns", (int64_t)scaled(member_count(finding, "gain_ns"), 1 - loss));
-        if (member_known(finding, "gain_share"))
+        set_int(finding, "gain_ns",
+                (int64_t)scaled(member_count(finding, NAME(gain_ns)), 1 - loss));
+        if (member_known(finding, NAME(gain_share)))
             json_object_set_new(finding, "gain_share",
-                                json_real(member_fraction(finding, "gain_share") * (1 - loss)));
+                                json_real(member_fraction(finding, NAME(gain_share)) * (1 - loss)));
     }
 }
 
@@ -79,7 +82,7 @@ static uint64_t all_kernels_ns(const json_t *report)
     uint64_t total_ns = 0;
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(report, "kernels"), i, kernel)
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel)
         total_ns += kernel_time_ns(kernel);
     return total_ns;
 }
@@ -89,21 +92,21 @@ static uint64_t blocked_ns_in(const json_t *report)
     uint64_t ns = 0;
     const char *kind;
     json_t *waits;
-    json_object_foreach (json_object_get(report, "syncs"), kind, waits)
-        ns += member_count(waits, "blocked_ns");
+    json_object_foreach (json_object_get(report, NAME(syncs)), kind, waits)
+        ns += member_count(waits, NAME(blocked_ns));
     return ns;
 }
 
 /* Without an account of time, the kernels' own time is all that is known. */
 static struct judge judge_of(const json_t *report)
 {
-    double percent = member_known(report, "least_gain_percent")
-                         ? member_real(report, "least_gain_percent")
+    double percent = member_known(report, NAME(least_gain_percent))
+                         ? member_real(report, NAME(least_gain_percent))
                          : SHARED_THRESHOLD(NULL, GAIN);
     uint64_t kernels_ns = all_kernels_ns(report);
     struct judge judge = {percent / 100, .is_over = true, .totals = {kernels_ns, kernels_ns}};
-    if (member_known(report, "time"))
-        judge.totals = totals_in(json_object_get(report, "time"));
+    if (member_known(report, NAME(time)))
+        judge.totals = totals_in(json_object_get(report, NAME(time)));
     judge.totals.blocked_ns = blocked_ns_in(report);
     return judge;
 }
@@ -121,7 +124,7 @@ static struct verdict weigh(const json_t *report, const json_t *kernel,
 /* The row that the shim would have written, if it read PTX. */
 static json_t *row_of(json_t *report, const json_t *kernel, struct finding finding)
 {
-    double runs = member_real(kernel, "launches") + member_real(kernel, "graph_launches");
+    double runs = member_real(kernel, NAME(launches)) + member_real(kernel, NAME(graph_launches));
     double share = runs > (double)finding.count ? (double)finding.count / runs : 1;
     finding.time_ns = shorter(scaled(kernel_time_ns(kernel), share * finding.loss), INT64_MAX / 2);
     bool is_waiting = has_hung(report, kernel);
@@ -134,16 +137,16 @@ static json_t *row_of(json_t *report, const json_t *kernel, struct finding findi
     if (finding.severity > SEVERITY_NOTE)
         shrink_notes(report, kernel, share * finding.loss);
     finding.count = finding.count < INT64_MAX ? finding.count : INT64_MAX;
-    finding.subject.name = member_string(kernel, "name");
-    finding.subject.symbol = member_string(kernel, "symbol");
+    finding.subject.name = member_string(kernel, NAME(name));
+    finding.subject.symbol = member_string(kernel, NAME(symbol));
     struct text text = {0};
     json_open_object(&text, NULL);
     json_add_finding(&text, &finding);
     json_close_object(&text);
     json_t *row = or_exit(json_loads(or_exit(text.data), 0, NULL));
     text_free(&text);
-    if (member_known(kernel, "site"))
-        json_object_set_new(row, "site", json_deep_copy(json_object_get(kernel, "site")));
+    if (member_known(kernel, NAME(site)))
+        json_object_set_new(row, "site", json_deep_copy(json_object_get(kernel, NAME(site))));
     return row;
 }
 
@@ -154,7 +157,7 @@ static bool add_kernel(struct launched *launched, json_t *report, json_t *kernel
     struct launched_result result = launched_analyse(launched, kernel, folder);
     for (int i = 0; i < result.findings.count; i++)
         if (!is_disabled(report, result.findings.items[i].rule))
-            json_array_append_new(member_array(report, "findings"),
+            json_array_append_new(member_array(report, NAME(findings)),
                                   row_of(report, kernel, result.findings.items[i]));
     finding_list_free(&result.findings);
     if (result.not_analysed[0])
@@ -172,12 +175,12 @@ void add_code_findings(struct launched *launched, json_t *report, const char *pa
     json_int_t missed = 0;
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(report, "kernels"), i, kernel)
-        if (member_known(kernel, "symbol") && !member_known(kernel, "owner"))
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel)
+        if (member_known(kernel, NAME(symbol)) && !member_known(kernel, NAME(owner)))
             missed += !add_kernel(launched, report, kernel, folder);
     free(copy);
     if (missed)
-        json_array_append_new(member_array(report, "gaps"),
+        json_array_append_new(member_array(report, NAME(gaps)),
                               json_pack("{ss sI ss}", "gap", "branches", "count", missed, "message",
                                         "the branches and accesses of kernels whose PTX is missing "
                                         "or could not be analysed"));

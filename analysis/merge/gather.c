@@ -9,6 +9,7 @@
 #include "analysis/merge/census.h"
 #include "analysis/merge/merge.h"
 #include "analysis/merge/read.h"
+#include "analysis/report/fields.h"
 
 enum {
     /* Merging is a quarter of the work and takes turns, so more readers would only wait. */
@@ -57,7 +58,7 @@ static json_t *read_one(struct gathering *gathering, struct reader *reader, size
 /* A process with no mark is kept: a launcher may have passed on the folder and not the mark. */
 static bool is_another_runs(const json_t *processes, const char *run)
 {
-    const char *marks = member_string(json_array_get(processes, 0), "run");
+    const char *marks = member_string(json_array_get(processes, 0), NAME(run));
     return run && *marks && !strstr(marks, run);
 }
 
@@ -66,7 +67,8 @@ static void take_first(struct gathering *gathering, json_t *report, size_t index
 {
     json_t *processes = report ? processes_of(report, path_of(gathering, index)) : NULL;
     bool wanted = report && !is_another_runs(processes, gathering->run);
-    census_add(&gathering->census, wanted ? processes : NULL, member_known(report, "processes"));
+    census_add(&gathering->census, wanted ? processes : NULL,
+               member_known(report, NAME(processes)));
     if (wanted && !gathering->census.has_overlap)
         merger_add(&gathering->merger, report, processes, path_of(gathering, index));
     json_decref(processes);

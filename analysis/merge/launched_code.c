@@ -6,6 +6,7 @@
 #include "analysis/code/listing.h"
 #include "analysis/merge/places/binaries.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     /* A kernel that was autotuned over more shapes has its first ones analysed. */
@@ -139,7 +140,7 @@ static bool find_in_file(struct launched *launched, struct file *file, const jso
     const struct binary *binary = &file->binary;
     const struct unit *loaded = NULL;
     for (int i = 0; image && i < binary->units.count; i++)
-        if (binary->units.items[i].offset == member_count(image, "offset"))
+        if (binary->units.items[i].offset == member_count(image, NAME(offset)))
             loaded = &binary->units.items[i];
     if (loaded && find_in_unit(launched, file, loaded, wanted, why))
         return true;
@@ -178,10 +179,10 @@ static struct file *file_or_its_copy(struct launched *launched, const char *path
 static struct file *file_of(struct launched *launched, const json_t *kernel, const char *folder,
                             struct text *why)
 {
-    const json_t *image = json_object_get(kernel, "image");
+    const json_t *image = json_object_get(kernel, NAME(image));
     const char *copy = string_in(image, "copy");
-    const char *path =
-        image ? string_in(image, "path") : string_in(json_object_get(kernel, "site"), "library");
+    const char *path = image ? string_in(image, "path")
+                             : string_in(json_object_get(kernel, NAME(site)), "library");
     char beside[PATH_MAX];
     struct text joined = TEXT_IN(beside);
     if (copy && !strchr(copy, '/')) {
@@ -208,13 +209,13 @@ static void read_example(struct known_arguments *known, const json_t *example)
 {
     size_t i;
     json_t *argument;
-    known->grid = member_dim(example, "grid");
-    json_array_foreach (json_object_get(example, "arguments"), i, argument) {
-        uint64_t index = member_count(argument, "index");
+    known->grid = member_dim(example, NAME(grid));
+    json_array_foreach (json_object_get(example, NAME(arguments)), i, argument) {
+        uint64_t index = member_count(argument, NAME(index));
         if (index >= MAX_KNOWN_ARGUMENTS)
             continue;
         known->given |= UINT64_C(1) << index;
-        known->values[index] = member_int(argument, "value");
+        known->values[index] = member_int(argument, NAME(value));
     }
 }
 
@@ -222,7 +223,7 @@ static void read_example(struct known_arguments *known, const json_t *example)
 static struct memo_key *new_key(const struct wanted *wanted, const struct shape_use *shape)
 {
     struct memo_key *key = ZEROED(struct memo_key, 1);
-    const json_t *examples = json_object_get(shape->busiest, "examples");
+    const json_t *examples = json_object_get(shape->busiest, NAME(examples));
     key->code = wanted->function->body.at;
     key->block = shape->block;
     key->grid = shape->grid;
@@ -259,11 +260,11 @@ static const struct code_result *result_for(struct launched *launched, const str
 
 static void add_use(struct shape_use *shape, json_t *configuration)
 {
-    uint64_t launches =
-        member_count(configuration, "launches") + member_count(configuration, "graph_launches");
-    double blocks = (double)launches * member_real(configuration, "max_blocks");
+    uint64_t launches = member_count(configuration, NAME(launches)) +
+                        member_count(configuration, NAME(graph_launches));
+    double blocks = (double)launches * member_real(configuration, NAME(max_blocks));
     shape->launches += launches;
-    if (blocks >= shape->most_blocks && member_known(configuration, "examples")) {
+    if (blocks >= shape->most_blocks && member_known(configuration, NAME(examples))) {
         shape->most_blocks = blocks;
         shape->busiest = configuration;
     }
@@ -273,10 +274,10 @@ static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK
                          struct text *why)
 {
     int count = 0;
-    const json_t *configurations = json_object_get(kernel, "configurations");
+    const json_t *configurations = json_object_get(kernel, NAME(configurations));
     for (size_t i = 0; i < json_array_size(configurations); i++) {
         json_t *one = json_array_get(configurations, i);
-        struct dim block = member_dim(one, "block");
+        struct dim block = member_dim(one, NAME(block));
         int at = 0;
         while (at < count && memcmp(&shapes[at].block, &block, sizeof(block)) != 0)
             at++;
@@ -285,11 +286,11 @@ static int gather_shapes(const json_t *kernel, struct shape_use shapes[MAX_BLOCK
                 text_addf(why, "it was launched with over %d block shapes", MAX_BLOCK_SHAPES);
             continue;
         }
-        bool steady =
-            at == count && member_count(one, "min_blocks") == member_count(one, "max_blocks");
+        bool steady = at == count &&
+                      member_count(one, NAME(min_blocks)) == member_count(one, NAME(max_blocks));
         if (at == count)
-            shapes[count++] = (struct shape_use){block, member_dim(one, "grid")};
-        shapes[at].grid = steady ? member_dim(one, "grid") : (struct dim){0};
+            shapes[count++] = (struct shape_use){block, member_dim(one, NAME(grid))};
+        shapes[at].grid = steady ? member_dim(one, NAME(grid)) : (struct dim){0};
         add_use(&shapes[at], one);
     }
     return count;
@@ -344,10 +345,10 @@ struct launched_result launched_analyse(struct launched *launched, const json_t 
 {
     struct launched_result result = {0};
     struct text why = TEXT_IN(result.not_analysed);
-    const json_t *image = json_object_get(kernel, "image");
+    const json_t *image = json_object_get(kernel, NAME(image));
     const char *symbol = string_in(kernel, "symbol");
     struct wanted wanted = {span_of(symbol ? symbol : ""),
-                            (int)(member_count(image, "sm") & 0xffff), kernel_is_timed(kernel)};
+                            (int)(member_count(image, NAME(sm)) & 0xffff), kernel_is_timed(kernel)};
     struct file *file = file_of(launched, kernel, folder, &why);
     if (file && find_in_file(launched, file, image, &wanted, &why))
         analyse_shapes(launched, kernel, &wanted, &result);

@@ -8,6 +8,7 @@
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/suppress.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/run/kernels/estimates.h"
 
 static void resolve_places(struct binaries *binaries, const json_t *rows)
@@ -26,8 +27,8 @@ static void resolve_details(struct binaries *binaries, const json_t *findings)
     json_t *finding;
 
     json_array_foreach (findings, i, finding) {
-        resolve_places(binaries, json_object_get(finding, "suspects"));
-        resolve_places(binaries, json_object_get(finding, "places"));
+        resolve_places(binaries, json_object_get(finding, NAME(suspects)));
+        resolve_places(binaries, json_object_get(finding, NAME(places)));
     }
 }
 
@@ -35,17 +36,17 @@ static const json_t *find_gap(const json_t *report, const char *name)
 {
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(report, "gaps"), i, row)
-        if (strcmp(member_string(row, "gap"), name) == 0)
+    json_array_foreach (json_object_get(report, NAME(gaps)), i, row)
+        if (strcmp(member_string(row, NAME(gap)), name) == 0)
             return row;
     return NULL;
 }
 
 static void share_out_time(const json_t *report, const json_t *kernels)
 {
-    bool has_shares =
-        shares_can_be_given(member_count(find_gap(report, gap_info(GAP_UNTIMED)->name), "count"),
-                            member_count(report, "launches"));
+    bool has_shares = shares_can_be_given(
+        member_count(find_gap(report, gap_info(GAP_UNTIMED)->name), NAME(count)),
+        member_count(report, NAME(launches)));
     double total = 0;
     size_t i;
     json_t *kernel;
@@ -85,36 +86,36 @@ static int longest_held_first(const json_t *a, const json_t *b)
 
 static int in_stream_order(const json_t *a, const json_t *b)
 {
-    int order = strcmp(member_string(a, "program"), member_string(b, "program"));
+    int order = strcmp(member_string(a, NAME(program)), member_string(b, NAME(program)));
     return order ? order : most_first(b, a, "id");
 }
 
 static void rank_rows(json_t *report)
 {
-    json_t *kernels = member_array(report, "kernels");
+    json_t *kernels = member_array(report, NAME(kernels));
     share_out_time(report, kernels);
     array_sort(kernels, busiest_first);
     size_t i;
     json_t *kernel;
     json_array_foreach (kernels, i, kernel)
-        array_sort(member_array(kernel, "configurations"), busiest_first);
-    array_sort(member_array(report, "findings"), gravest_first);
-    array_sort(member_array(report, "graphs"), busiest_first);
-    array_sort(member_array(report, "holds"), longest_held_first);
-    array_sort(member_array(report, "streams"), in_stream_order);
+        array_sort(member_array(kernel, NAME(configurations)), busiest_first);
+    array_sort(member_array(report, NAME(findings)), gravest_first);
+    array_sort(member_array(report, NAME(graphs)), busiest_first);
+    array_sort(member_array(report, NAME(holds)), longest_held_first);
+    array_sort(member_array(report, NAME(streams)), in_stream_order);
 }
 
 /* Works out all that no single process could. What adds findings goes first, to be ranked too. */
 static void complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions)
 {
 
-    resolve_places(binaries, member_array(report, "findings"));
-    resolve_places(binaries, member_array(report, "kernels"));
+    resolve_places(binaries, member_array(report, NAME(findings)));
+    resolve_places(binaries, member_array(report, NAME(kernels)));
     suppress_findings(report, suppressions);
     rank_rows(report);
     ranks_compare(report);
     name_absent_ranks(report);
-    resolve_details(binaries, member_array(report, "findings"));
+    resolve_details(binaries, member_array(report, NAME(findings)));
     times_merge(report);
 }
 
@@ -130,18 +131,18 @@ json_t *load_merged(const json_t *files, const char *run, const char *binaries_f
 
 const char *merged_blindness(const json_t *report)
 {
-    if (!json_array_size(json_object_get(report, "processes")))
+    if (!json_array_size(json_object_get(report, NAME(processes))))
         return "there is no report";
     if (find_gap(report, gap_info(GAP_UNSEEN)->name))
         return gap_info(GAP_UNSEEN)->words;
-    if (!member_count(report, "launches") && !member_count(report, "graph_launches"))
+    if (!member_count(report, NAME(launches)) && !member_count(report, NAME(graph_launches)))
         return "no launch was seen";
     return NULL;
 }
 
 bool merged_has_account(const json_t *report)
 {
-    struct totals totals = totals_in(json_object_get(report, "time"));
+    struct totals totals = totals_in(json_object_get(report, NAME(time)));
     return totals.wall_ns > totals.idle[IDLE_UNSEEN];
 }
 
@@ -152,7 +153,7 @@ bool merged_has_gap(const json_t *report, enum gap gap)
 
 uint64_t merged_kernels_left_out(const json_t *report)
 {
-    return member_count(find_gap(report, LEFT_OUT "kernels"), "count");
+    return member_count(find_gap(report, LEFT_OUT "kernels"), NAME(count));
 }
 
 uint64_t merged_count_findings(const json_t *report, enum severity severity)
@@ -160,7 +161,7 @@ uint64_t merged_count_findings(const json_t *report, enum severity severity)
     uint64_t count = 0;
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding)
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding)
         count += member_severity(finding) == severity;
     return count;
 }
@@ -170,12 +171,12 @@ uint64_t merged_sum_syncs(const json_t *report, const char *field)
     uint64_t sum = 0;
     const char *kind;
     json_t *syncs;
-    json_object_foreach (json_object_get(report, "syncs"), kind, syncs)
+    json_object_foreach (json_object_get(report, NAME(syncs)), kind, syncs)
         sum += member_count(syncs, field);
     return sum;
 }
 
 json_t *kernel_usual_configuration(const json_t *kernel)
 {
-    return json_array_get(json_object_get(kernel, "configurations"), 0);
+    return json_array_get(json_object_get(kernel, NAME(configurations)), 0);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/merge/load.h"
+#include "analysis/report/fields.h"
 
 /*
  * The gaps that mean that findings were lost, and the gravest that each can hide. Any other gap is
@@ -20,7 +21,7 @@ static const enum severity hidden_by[GAP_COUNT] = {
 
 static enum severity hidden_by_row(const json_t *row)
 {
-    const char *name = member_string(row, "gap");
+    const char *name = member_string(row, NAME(gap));
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (strcmp(name, gap_info(gap)->name) == 0)
             return hidden_by[gap];
@@ -34,17 +35,18 @@ json_t *merged_losses(const json_t *report, enum severity severity)
     json_t *lines = json_array();
     size_t i;
     json_t *row;
-    size_t unreadable = json_array_size(json_object_get(report, "unreadable"));
+    size_t unreadable = json_array_size(json_object_get(report, NAME(unreadable)));
     if (unreadable)
         json_array_append_new(lines, json_sprintf("%s could not be saved or read",
                                                   word_count(unreadable, "report", "reports").s));
-    if (member_known(report, "missing_ranks"))
-        json_array_append_new(
-            lines, json_sprintf("no report from rank %s", member_string(report, "missing_ranks")));
-    json_array_foreach (json_object_get(report, "gaps"), i, row)
+    if (member_known(report, NAME(missing_ranks)))
+        json_array_append_new(lines, json_sprintf("no report from rank %s",
+                                                  member_string(report, NAME(missing_ranks))));
+    json_array_foreach (json_object_get(report, NAME(gaps)), i, row)
         if (hidden_by_row(row) >= severity)
-            json_array_append_new(lines, json_sprintf("%" PRIu64 " %s", member_count(row, "count"),
-                                                      member_string(row, "message")));
+            json_array_append_new(lines,
+                                  json_sprintf("%" PRIu64 " %s", member_count(row, NAME(count)),
+                                               member_string(row, NAME(message))));
     return lines;
 }
 

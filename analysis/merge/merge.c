@@ -10,6 +10,7 @@
 #include "analysis/merge/ranges.h"
 #include "analysis/merge/rows.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 #include "analysis/rules/site_stats.h"
 
 enum {
@@ -44,7 +45,7 @@ json_t *merger_finish(struct merger *merger)
     HASH_CLEAR(hh, merger->rows);
     for (struct row *next; row; row = next) {
         next = row->hh.next;
-        ranges_tidy(json_object_get(row->kept, "processes"));
+        ranges_tidy(json_object_get(row->kept, NAME(processes)));
         free(row);
     }
     launched_close(merger->launched);
@@ -125,8 +126,8 @@ static bool renumber(const struct merger *merger, struct range *range)
 /* A row of a process's own report lists no processes: it is that one's. */
 static void add_processes(const struct merger *merger, json_t *kept, const json_t *from)
 {
-    const json_t *listed = json_object_get(from, "processes");
-    json_t *ranges = member_array(kept, "processes");
+    const json_t *listed = json_object_get(from, NAME(processes));
+    json_t *ranges = member_array(kept, NAME(processes));
     struct range all = {0, merger->process_count - 1};
     if (!json_is_array(listed) && renumber(merger, &all))
         ranges_add(ranges, all);
@@ -140,7 +141,7 @@ static void add_processes(const struct merger *merger, json_t *kept, const json_
 /* True if other files speak for all of the processes that have this row. */
 static bool is_superseded(const struct merger *merger, const json_t *row)
 {
-    const json_t *listed = json_object_get(row, "processes");
+    const json_t *listed = json_object_get(row, NAME(processes));
     for (size_t i = 0; i < json_array_size(listed); i++) {
         struct range range = ranges_get(listed, i);
         if (range.last >= merger->process_count || renumber(merger, &range))
@@ -151,7 +152,7 @@ static bool is_superseded(const struct merger *merger, const json_t *row)
 
 static void fold_kernel(struct merger *merger, json_t *kernel)
 {
-    json_t *list = member_array(merger->report, "kernels");
+    json_t *list = member_array(merger->report, NAME(kernels));
     start_key(merger, list, kernel, kernel_fields);
     json_t *kept = find_row(merger);
     if (kept)
@@ -164,7 +165,7 @@ static void fold_kernel(struct merger *merger, json_t *kernel)
 
 static uint64_t processes_with(const json_t *finding)
 {
-    const json_t *listed = json_object_get(finding, "processes");
+    const json_t *listed = json_object_get(finding, NAME(processes));
     return json_is_array(listed) ? ranges_count(listed) : 1;
 }
 
@@ -173,7 +174,7 @@ static uint64_t processes_with(const json_t *finding)
 static void let_speak(json_t *kept, const json_t *finding)
 {
     json_t *speaker = json_deep_copy(finding);
-    json_object_set(speaker, "processes", member_array(kept, "processes"));
+    json_object_set(speaker, "processes", member_array(kept, NAME(processes)));
     for (const struct field *field = finding_fields; field->name; field++)
         if (field->combination > KEY)
             json_object_set(speaker, field->name, json_object_get(kept, field->name));
@@ -185,13 +186,13 @@ static void let_speak(json_t *kept, const json_t *finding)
 /* The gravest case with the most gain speaks, and only processes that have it so are listed. */
 static void combine_findings(struct merger *merger, json_t *kept, json_t *finding)
 {
-    bool gains_more = member_count(finding, "gain_ns") > member_count(kept, "gain_ns");
+    bool gains_more = member_count(finding, NAME(gain_ns)) > member_count(kept, NAME(gain_ns));
     int order = ORDER(member_severity(finding), member_severity(kept));
     fields_combine(kept, finding, finding_fields);
     if (order)
         add_count(kept, "milder_in", processes_with(order > 0 ? kept : finding));
     if (order > 0)
-        json_array_clear(member_array(kept, "processes"));
+        json_array_clear(member_array(kept, NAME(processes)));
     if (order > 0 || (order == 0 && gains_more))
         let_speak(kept, finding);
     if (order >= 0)
@@ -200,16 +201,16 @@ static void combine_findings(struct merger *merger, json_t *kept, json_t *findin
 
 static void finish_finding_key(struct merger *merger, json_t *finding, json_t *turns)
 {
-    const char *rule = member_string(finding, "rule");
-    const char *fix = member_string(finding, "fix");
-    if (member_known(finding, "kernel")) {
+    const char *rule = member_string(finding, NAME(rule));
+    const char *fix = member_string(finding, NAME(fix));
+    if (member_known(finding, NAME(kernel))) {
         /* Before findings had a cause, only the opening of the fix told a kernel's errors apart. */
-        if (!member_known(finding, "cause") && strcmp(rule, "invalid-launch") == 0)
+        if (!member_known(finding, NAME(cause)) && strcmp(rule, "invalid-launch") == 0)
             text_add_bytes(&merger->key, fix, strcspn(fix, "0123456789"));
-    } else if (member_known(finding, "site") && !rests_on_timing(finding)) {
+    } else if (member_known(finding, NAME(site)) && !rests_on_timing(finding)) {
         /* One line can be several addresses, in an unrolled loop or in two builds. */
         place_resolve(merger->binaries, finding, "site");
-        place_add_key(&merger->key, json_object_get(finding, "site"));
+        place_add_key(&merger->key, json_object_get(finding, NAME(site)));
     } else {
         /* Its words hold times and stream numbers, so only its turn in its own report is left. */
         add_count(turns, rule, 1);
@@ -224,10 +225,11 @@ static void finish_finding_key(struct merger *merger, json_t *finding, json_t *t
  */
 static void join_sites(json_t *kept, json_t *finding)
 {
-    uint64_t gain_ns = member_count(kept, "gain_ns") + member_count(finding, "gain_ns");
-    double share = member_fraction(kept, "gain_share") + member_fraction(finding, "gain_share");
-    bool is_bound = json_is_true(json_object_get(kept, "gain_is_bound")) ||
-                    json_is_true(json_object_get(finding, "gain_is_bound"));
+    uint64_t gain_ns = member_count(kept, NAME(gain_ns)) + member_count(finding, NAME(gain_ns));
+    double share =
+        member_fraction(kept, NAME(gain_share)) + member_fraction(finding, NAME(gain_share));
+    bool is_bound = json_is_true(json_object_get(kept, NAME(gain_is_bound))) ||
+                    json_is_true(json_object_get(finding, NAME(gain_is_bound)));
     fields_combine(kept, finding, finding_fields);
     if (gain_ns)
         set_int(kept, "gain_ns", (int64_t)shorter(gain_ns, INT64_MAX));
@@ -235,13 +237,14 @@ static void join_sites(json_t *kept, json_t *finding)
         json_object_set_new(kept, "gain_share", json_real(share < 1 ? share : 1));
     if (is_bound)
         json_object_set_new(kept, "gain_is_bound", json_true());
-    if (!member_rule(kept) || !member_rule(kept)->check_site || member_known(kept, "cause") ||
-        !member_known(json_object_get(kept, "site"), "written_as"))
+    if (!member_rule(kept) || !check_of(member_rule(kept), AT_site) ||
+        member_known(kept, NAME(cause)) ||
+        !member_known(json_object_get(kept, NAME(site)), NAME(written_as)))
         return;
     struct text cost = {0};
-    add_blocked_calls(&cost, member_count(kept, "count"),
-                      member_string(json_object_get(kept, "site"), "written_as"),
-                      member_count(kept, "time_ns"));
+    add_blocked_calls(&cost, member_count(kept, NAME(count)),
+                      member_string(json_object_get(kept, NAME(site)), NAME(written_as)),
+                      member_count(kept, NAME(time_ns)));
     set_string(kept, "cost", or_exit(cost.data));
     text_free(&cost);
 }
@@ -252,7 +255,7 @@ static void join_sites(json_t *kept, json_t *finding)
  */
 static json_t *pair_with_rows(struct merger *merger, const json_t *findings)
 {
-    json_t *list = member_array(merger->report, "findings");
+    json_t *list = member_array(merger->report, NAME(findings));
     json_t *pairs = json_object();
     json_t *turns = json_object();
     json_t *empty = json_object();
@@ -268,7 +271,7 @@ static json_t *pair_with_rows(struct merger *merger, const json_t *findings)
         struct word key;
         struct text name = TEXT_IN(key.s);
         text_addf(&name, "%p %d %zu", (void *)row, member_severity(finding),
-                  member_known(finding, "processes") ? i : 0);
+                  member_known(finding, NAME(processes)) ? i : 0);
         json_t *earlier = json_array_get(json_object_get(pairs, key.s), 1);
         if (earlier)
             join_sites(earlier, finding);
@@ -303,9 +306,10 @@ static json_t *device_of(const json_t *report, const json_t *kernel)
     enum {
         MOST_DEVICES = 64
     };
-    const json_t *devices = json_object_get(report, "devices");
+    const json_t *devices = json_object_get(report, NAME(devices));
     for (size_t i = 0; i < json_array_size(devices) && i < MOST_DEVICES; i++)
-        if (member_int(json_array_get(devices, i), "device") == member_int(kernel, "device"))
+        if (member_int(json_array_get(devices, i), NAME(device)) ==
+            member_int(kernel, NAME(device)))
             return json_array_get(devices, i);
     return NULL;
 }
@@ -313,17 +317,17 @@ static json_t *device_of(const json_t *report, const json_t *kernel)
 static json_t *describe_process(json_t *report, const char *path)
 {
     static const char *const copied[] = {"complete", "launches", "connections"};
-    json_t *process = member_known(report, "process")
-                          ? json_deep_copy(json_object_get(report, "process"))
+    json_t *process = member_known(report, NAME(process))
+                          ? json_deep_copy(json_object_get(report, NAME(process)))
                           : json_object();
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_object_set_new(process, copied[i], json_copy(json_object_get(report, copied[i])));
-    const json_t *device = json_array_get(json_object_get(report, "devices"), 0);
+    const json_t *device = json_array_get(json_object_get(report, NAME(devices)), 0);
     if (device)
-        set_string(process, "gpu", member_string(device, "name"));
+        set_string(process, "gpu", member_string(device, NAME(name)));
     set_string(process, "file", path);
-    if (member_known(report, "time"))
-        json_object_set(process, "time", json_object_get(report, "time"));
+    if (member_known(report, NAME(time)))
+        json_object_set(process, "time", json_object_get(report, NAME(time)));
     return process;
 }
 
@@ -332,32 +336,33 @@ static void make_merged(json_t *report, const json_t *process)
 {
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(report, "kernels"), i, row) {
-        if (json_object_get(row, "device"))
-            json_object_set(row, "sm", json_object_get(device_of(report, row), "sm"));
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, row) {
+        if (json_object_get(row, NAME(device)))
+            json_object_set(row, "sm", json_object_get(device_of(report, row), NAME(sm)));
         json_object_del(row, "device");
     }
-    json_array_foreach (json_object_get(report, "devices"), i, row)
+    json_array_foreach (json_object_get(report, NAME(devices)), i, row)
         json_object_del(row, "device");
-    json_array_foreach (json_object_get(report, "streams"), i, row) {
-        json_object_set(row, "program", json_object_get(process, "program"));
+    json_array_foreach (json_object_get(report, NAME(streams)), i, row) {
+        json_object_set(row, "program", json_object_get(process, NAME(program)));
         json_object_del(row, "device");
     }
-    json_array_foreach (json_object_get(report, "holds"), i, row)
-        json_object_set(row, "program", json_object_get(process, "program"));
-    json_array_foreach (json_object_get(report, "graphs"), i, row)
-        json_object_set(row, "program", json_object_get(process, "program"));
+    json_array_foreach (json_object_get(report, NAME(holds)), i, row)
+        json_object_set(row, "program", json_object_get(process, NAME(program)));
+    json_array_foreach (json_object_get(report, NAME(graphs)), i, row)
+        json_object_set(row, "program", json_object_get(process, NAME(program)));
 }
 
 json_t *processes_of(json_t *report, const char *path)
 {
-    return member_known(report, "processes") ? json_copy(json_object_get(report, "processes"))
-                                             : json_pack("[o]", describe_process(report, path));
+    return member_known(report, NAME(processes))
+               ? json_copy(json_object_get(report, NAME(processes)))
+               : json_pack("[o]", describe_process(report, path));
 }
 
 static void take_processes(struct merger *merger, const json_t *processes)
 {
-    json_t *all = member_array(merger->report, "processes");
+    json_t *all = member_array(merger->report, NAME(processes));
     merger->process_count = json_array_size(processes);
     merger->positions = ZEROED(size_t, merger->process_count + 1);
     merger->positions[0] = json_array_size(all);
@@ -381,19 +386,19 @@ static void discount_superseded(json_t *report, const json_t *processes)
     bool complete = true;
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, "processes"), i, process) {
+    json_array_foreach (json_object_get(report, NAME(processes)), i, process) {
         if (!json_is_null(json_array_get(processes, i))) {
-            complete &= json_is_true(json_object_get(process, "complete"));
+            complete &= json_is_true(json_object_get(process, NAME(complete)));
             continue;
         }
-        int64_t left = member_int(report, "launches") - member_int(process, "launches");
+        int64_t left = member_int(report, NAME(launches)) - member_int(process, NAME(launches));
         set_int(report, "launches", left > 0 ? left : 0);
         superseded++;
     }
     if (!superseded)
         return;
     json_object_set_new(report, "complete", json_boolean(complete));
-    json_array_append_new(member_array(report, "gaps"),
+    json_array_append_new(member_array(report, NAME(gaps)),
                           json_pack("{ss sI ss}", "gap", "counted-twice", "count", superseded,
                                     "message",
                                     "processes are also in a merged report that others need, so "
@@ -404,10 +409,10 @@ static void discount_superseded(json_t *report, const json_t *processes)
 static void remember_unreadable(json_t *report)
 {
     const struct gap_info *gap = gap_info(GAP_LOST_REPORTS);
-    json_int_t count = (json_int_t)json_array_size(json_object_get(report, "unreadable"));
+    json_int_t count = (json_int_t)json_array_size(json_object_get(report, NAME(unreadable)));
     if (count)
         json_array_append_new(
-            member_array(report, "gaps"),
+            member_array(report, NAME(gaps)),
             json_pack("{ss sI ss}", "gap", gap->name, "count", count, "message", gap->words));
 }
 
@@ -419,15 +424,15 @@ static void fold(struct merger *merger, json_t *report)
             fold_list(merger, merger->report, report, field->name, field->inner);
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(report, "kernels"), i, row)
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, row)
         if (!is_superseded(merger, row))
             fold_kernel(merger, row);
-    fold_findings(merger, json_object_get(report, "findings"));
+    fold_findings(merger, json_object_get(report, NAME(findings)));
 }
 
 void merger_add(struct merger *merger, json_t *report, const json_t *processes, const char *path)
 {
-    if (member_known(report, "processes")) {
+    if (member_known(report, NAME(processes))) {
         discount_superseded(report, processes);
         remember_unreadable(report);
     } else {

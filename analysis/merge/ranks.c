@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/merge/ranges.h"
+#include "analysis/report/fields.h"
 
 enum {
     NO_RANK = -1,
@@ -13,16 +14,16 @@ enum {
 
 int process_order(const json_t *a, const json_t *b)
 {
-    int order = strcmp(member_string(a, "job"), member_string(b, "job"));
-    order = order ? order : ORDER(member_known(b, "rank"), member_known(a, "rank"));
-    order = order ? order : ORDER(member_int(a, "rank"), member_int(b, "rank"));
-    order = order ? order : strcmp(member_string(a, "host"), member_string(b, "host"));
-    return order ? order : ORDER(member_int(a, "pid"), member_int(b, "pid"));
+    int order = strcmp(member_string(a, NAME(job)), member_string(b, NAME(job)));
+    order = order ? order : ORDER(member_known(b, NAME(rank)), member_known(a, NAME(rank)));
+    order = order ? order : ORDER(member_int(a, NAME(rank)), member_int(b, NAME(rank)));
+    order = order ? order : strcmp(member_string(a, NAME(host)), member_string(b, NAME(host)));
+    return order ? order : ORDER(member_int(a, NAME(pid)), member_int(b, NAME(pid)));
 }
 
 static void add_difference(json_t *process, struct text *words)
 {
-    json_t *differences = member_array(process, "differences");
+    json_t *differences = member_array(process, NAME(differences));
     json_t *difference = value_string(words->data);
     json_t *last = json_array_get(differences, json_array_size(differences) - 1);
     if (json_array_size(differences) < MOST_DIFFERENCES && !json_equal(last, difference))
@@ -71,12 +72,12 @@ static json_t *ranges_string(const json_t *ranges)
 
 static void blame(const struct rank_list *rank_list, const json_t *finding)
 {
-    const json_t *members = json_object_get(finding, "processes");
+    const json_t *members = json_object_get(finding, NAME(processes));
     for (size_t i = 0; i < json_array_size(members); i++) {
         struct range range = ranges_get(members, i);
         for (uint64_t at = range.first; at <= range.last; at++) {
             struct text words = {0};
-            text_addf(&words, "%s, unlike most ranks", member_string(finding, "rule"));
+            text_addf(&words, "%s, unlike most ranks", member_string(finding, NAME(rule)));
             add_difference(json_array_get(rank_list->processes, at), &words);
         }
     }
@@ -88,9 +89,9 @@ static void place_rows(const struct rank_list *rank_list, json_t *rows)
     json_t *row;
     json_array_foreach (rows, i, row) {
         size_t count;
-        json_t *ranks = ranks_of(rank_list, member_array(row, "processes"), &count);
+        json_t *ranks = ranks_of(rank_list, member_array(row, NAME(processes)), &count);
         bool stands_out = count && count * 2 <= rank_list->ranked;
-        set_int(row, "process_count", (int64_t)ranges_count(member_array(row, "processes")));
+        set_int(row, "process_count", (int64_t)ranges_count(member_array(row, NAME(processes))));
         json_object_set_new(row, "ranks", ranges_string(ranks));
         json_object_set_new(row, "stands_out", json_boolean(stands_out));
         json_decref(ranks);
@@ -139,11 +140,11 @@ static void compare_launches(const json_t *job, int64_t *scratch)
     size_t i;
     json_t *process;
     json_array_foreach (job, i, process)
-        scratch[i] = member_int(process, "launches");
+        scratch[i] = member_int(process, NAME(launches));
     qsort(scratch, json_array_size(job), sizeof(*scratch), by_number);
     int64_t median = scratch[json_array_size(job) / 2];
     json_array_foreach (job, i, process) {
-        int64_t launches = member_int(process, "launches");
+        int64_t launches = member_int(process, NAME(launches));
         if (launches >= median / 2 && launches / 2 <= median)
             continue;
         struct text words = {0};
@@ -161,8 +162,8 @@ static void compare_job(const json_t *job, json_t *missing, int64_t *scratch)
         compare_setting(job, settings[i]);
     compare_launches(job, scratch);
     for (size_t i = 1; i < json_array_size(job); i++) {
-        uint64_t before = member_count(json_array_get(job, i - 1), "rank");
-        uint64_t rank = member_count(json_array_get(job, i), "rank");
+        uint64_t before = member_count(json_array_get(job, i - 1), NAME(rank));
+        uint64_t rank = member_count(json_array_get(job, i), NAME(rank));
         if (rank > before + 1)
             ranges_add(missing, (struct range){before + 1, rank - 1});
     }
@@ -178,9 +179,9 @@ static void compare_jobs(json_t *report, const struct rank_list *rank_list)
     json_t *process;
     json_array_foreach (sorted, i, process) {
         const json_t *next = json_array_get(sorted, i + 1);
-        if (member_known(process, "rank"))
+        if (member_known(process, NAME(rank)))
             json_array_append(job, process);
-        if (next && strcmp(member_string(next, "job"), member_string(process, "job")) == 0)
+        if (next && strcmp(member_string(next, NAME(job)), member_string(process, NAME(job))) == 0)
             continue;
         if (json_array_size(job))
             compare_job(job, missing, rank_list->scratch);
@@ -195,18 +196,18 @@ static void compare_jobs(json_t *report, const struct rank_list *rank_list)
 
 static int in_task_order(const json_t *a, const json_t *b)
 {
-    int order = strcmp(member_string(a, "job"), member_string(b, "job"));
-    order = order ? order : ORDER(member_int(a, "task"), member_int(b, "task"));
-    return order ? order : ORDER(member_int(a, "started"), member_int(b, "started"));
+    int order = strcmp(member_string(a, NAME(job)), member_string(b, NAME(job)));
+    order = order ? order : ORDER(member_int(a, NAME(task)), member_int(b, NAME(task)));
+    return order ? order : ORDER(member_int(a, NAME(started)), member_int(b, NAME(started)));
 }
 
 /* Starts are known to the second. Programs that follow each other in a task do keep its rank. */
 static bool share_task(const json_t *earlier, const json_t *later)
 {
-    uint64_t seconds = member_count(earlier, "elapsed_ns") / 1000000000;
-    return strcmp(member_string(earlier, "job"), member_string(later, "job")) == 0 &&
-           member_int(earlier, "task") == member_int(later, "task") &&
-           member_count(later, "started") - member_count(earlier, "started") <
+    uint64_t seconds = member_count(earlier, NAME(elapsed_ns)) / 1000000000;
+    return strcmp(member_string(earlier, NAME(job)), member_string(later, NAME(job))) == 0 &&
+           member_int(earlier, NAME(task)) == member_int(later, NAME(task)) &&
+           member_count(later, NAME(started)) - member_count(earlier, NAME(started)) <
                (seconds ? seconds : 1);
 }
 
@@ -221,14 +222,14 @@ static void withdraw_shared_ranks(const json_t *processes)
     size_t i;
     json_t *process;
     json_array_foreach (processes, i, process)
-        if (member_known(process, "task"))
+        if (member_known(process, NAME(task)))
             json_array_append(in_tasks, process);
     array_sort(in_tasks, in_task_order);
     json_array_foreach (in_tasks, i, process)
         if (i && share_task(json_array_get(in_tasks, i - 1), process))
-            json_object_set_new(jobs, member_string(process, "job"), json_true());
+            json_object_set_new(jobs, member_string(process, NAME(job)), json_true());
     json_array_foreach (in_tasks, i, process)
-        if (json_object_get(jobs, member_string(process, "job")))
+        if (json_object_get(jobs, member_string(process, NAME(job))))
             json_object_set_new(process, "rank", json_null());
     json_decref(jobs);
     json_decref(in_tasks);
@@ -236,19 +237,20 @@ static void withdraw_shared_ranks(const json_t *processes)
 
 void ranks_compare(json_t *report)
 {
-    withdraw_shared_ranks(member_array(report, "processes"));
-    struct rank_list rank_list = {.processes = member_array(report, "processes")};
+    withdraw_shared_ranks(member_array(report, NAME(processes)));
+    struct rank_list rank_list = {.processes = member_array(report, NAME(processes))};
     size_t count = json_array_size(rank_list.processes);
     rank_list.ranks = or_exit(calloc(2 * count + 1, sizeof(*rank_list.ranks)));
     rank_list.scratch = rank_list.ranks + count;
     for (size_t i = 0; i < count; i++) {
         json_t *process = json_array_get(rank_list.processes, i);
-        rank_list.ranks[i] = member_known(process, "rank") ? member_int(process, "rank") : NO_RANK;
+        rank_list.ranks[i] =
+            member_known(process, NAME(rank)) ? member_int(process, NAME(rank)) : NO_RANK;
         rank_list.ranked += rank_list.ranks[i] != NO_RANK;
         json_object_set_new(process, "differences", json_array());
     }
-    place_rows(&rank_list, member_array(report, "findings"));
-    place_rows(&rank_list, member_array(report, "kernels"));
+    place_rows(&rank_list, member_array(report, NAME(findings)));
+    place_rows(&rank_list, member_array(report, NAME(kernels)));
     compare_jobs(report, &rank_list);
     free(rank_list.ranks);
 }

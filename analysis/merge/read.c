@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/merge/rows.h"
+#include "analysis/report/fields.h"
 
 static int by_name(const FTSENT **a, const FTSENT **b)
 {
@@ -117,12 +118,12 @@ static const char *other_kind_of_file(const char *bytes, size_t length)
 
 static bool is_readable(json_t *report, struct text *why)
 {
-    int64_t format = member_int(report, "format");
+    int64_t format = member_int(report, NAME(format));
     char buffer[256];
     struct text fault = TEXT_IN(buffer);
     if (format < 1)
         text_addf(why, "not a warplint report: its \"format\" is %s",
-                  member_known(report, "format") ? "not an integer from 1 up" : "missing");
+                  member_known(report, NAME(format)) ? "not an integer from 1 up" : "missing");
     else if (format > REPORT_FORMAT)
         text_addf(why, "format %" PRId64 " is newer than this warplint's (%d); upgrade to read it",
                   format, REPORT_FORMAT);

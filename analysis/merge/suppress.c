@@ -4,23 +4,24 @@
 #include <string.h>
 
 #include "analysis/base/escape.h"
+#include "analysis/report/fields.h"
 #include "analysis/rules/list.h"
 
 /* The subject points into the row, and to `site`. */
 static struct subject subject_of(const json_t *finding, struct site *site)
 {
-    const json_t *from = json_object_get(finding, "site");
+    const json_t *from = json_object_get(finding, NAME(site));
     site->place = (struct place){
-        .frames = {{member_string(from, "library")}},
-        .python_file = member_string(from, "python_file"),
-        .python_line = (int)member_int(from, "python_line"),
-        .source_file = member_string(from, "source_file"),
-        .source_line = (int)member_int(from, "source_line"),
+        .frames = {{member_string(from, NAME(library))}},
+        .python_file = member_string(from, NAME(python_file)),
+        .python_line = (int)member_int(from, NAME(python_line)),
+        .source_file = member_string(from, NAME(source_file)),
+        .source_line = (int)member_int(from, NAME(source_line)),
     };
-    return (struct subject){.name = member_string(finding, "kernel"),
-                            .symbol = member_string(finding, "symbol"),
+    return (struct subject){.name = member_string(finding, NAME(kernel)),
+                            .symbol = member_string(finding, NAME(symbol)),
                             .site = site,
-                            .file = member_string(finding, "file")};
+                            .file = member_string(finding, NAME(file))};
 }
 
 static struct suppression *match(const struct suppressions *suppressions, const json_t *finding)
@@ -29,12 +30,12 @@ static struct suppression *match(const struct suppressions *suppressions, const 
     struct subject subject = subject_of(finding, &site);
     const struct rule *rule = member_rule(finding);
     struct suppression *found = rule ? suppression_for(suppressions, rule, &subject) : NULL;
-    const json_t *suspects = json_object_get(finding, "suspects");
+    const json_t *suspects = json_object_get(finding, NAME(suspects));
     for (size_t i = 0; rule && !found && i < json_array_size(suspects); i++)
         found = suppression_for(
             suppressions, rule,
-            &(struct subject){.name = member_string(json_array_get(suspects, i), "kernel"),
-                              .symbol = member_string(json_array_get(suspects, i), "symbol")});
+            &(struct subject){.name = member_string(json_array_get(suspects, i), NAME(kernel)),
+                              .symbol = member_string(json_array_get(suspects, i), NAME(symbol))});
     return found;
 }
 
@@ -45,8 +46,8 @@ static void count_hits(json_t *rows, const struct suppressions *suppressions)
     size_t i;
     json_t *row;
     json_array_foreach (rows, i, row)
-        if (!json_object_get(by_text, member_string(row, "text")))
-            json_object_set(by_text, member_string(row, "text"), row);
+        if (!json_object_get(by_text, member_string(row, NAME(text))))
+            json_object_set(by_text, member_string(row, NAME(text)), row);
     for (i = 0; i < suppressions->count; i++) {
         const struct suppression *line = &suppressions->list[i];
         row = json_object_get(by_text, line->text);
@@ -64,18 +65,18 @@ void suppress_findings(json_t *report, struct suppressions *suppressions)
     json_t *kept = json_array();
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
         struct suppression *line = match(suppressions, finding);
         if (!line) {
             json_array_append(kept, finding);
             continue;
         }
-        line->hits += member_count(finding, "count");
-        if (member_rule(finding)->check_site)
-            add_count(report, "suppressed_waits", member_count(finding, "count"));
+        line->hits += member_count(finding, NAME(count));
+        if (check_of(member_rule(finding), AT_site))
+            add_count(report, "suppressed_waits", member_count(finding, NAME(count)));
     }
     json_object_set_new(report, "findings", kept);
-    count_hits(member_array(report, "suppressions"), suppressions);
+    count_hits(member_array(report, NAME(suppressions)), suppressions);
 }
 
 void suppressions_of_report(struct suppressions *suppressions, const json_t *report)
@@ -84,8 +85,8 @@ void suppressions_of_report(struct suppressions *suppressions, const json_t *rep
     struct text complaints = {0};
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(report, "suppressions"), i, row)
-        text_addf(&lines, "%s\n", member_string(row, "text"));
+    json_array_foreach (json_object_get(report, NAME(suppressions)), i, row)
+        text_addf(&lines, "%s\n", member_string(row, NAME(text)));
     if (lines.length)
         suppressions_parse(suppressions, lines.data, lines.length, &complaints);
     text_free(&lines);
@@ -97,7 +98,7 @@ bool is_suppressed_for_kernel(const struct suppressions *suppressions, const cha
 {
     struct site site;
     struct subject subject = subject_of(kernel, &site);
-    subject.name = member_string(kernel, "name");
+    subject.name = member_string(kernel, NAME(name));
     return suppression_for(suppressions, rule_named(rule, strlen(rule)), &subject);
 }
 
@@ -129,8 +130,8 @@ static bool has_other_suspects(const json_t *finding)
 {
     size_t i;
     json_t *suspect;
-    json_array_foreach (json_object_get(finding, "suspects"), i, suspect)
-        if (strcmp(member_string(suspect, "symbol"), member_string(finding, "symbol")) != 0)
+    json_array_foreach (json_object_get(finding, NAME(suspects)), i, suspect)
+        if (strcmp(member_string(suspect, NAME(symbol)), member_string(finding, NAME(symbol))) != 0)
             return true;
     return false;
 }
@@ -141,9 +142,9 @@ static bool has_other_suspects(const json_t *finding)
  */
 static bool is_too_broad(const json_t *finding, const char *name)
 {
-    const char *rule = member_string(finding, "rule");
+    const char *rule = member_string(finding, NAME(rule));
     if (strcmp(rule, "kernel-fault") == 0 || strcmp(rule, "gpu-hang") == 0)
-        return !member_known(finding, "kernel") || has_other_suspects(finding);
+        return !member_known(finding, NAME(kernel)) || has_other_suspects(finding);
     return !*name && member_severity(finding) == SEVERITY_ERROR;
 }
 
@@ -153,7 +154,7 @@ static size_t add_lines(struct text *out, const json_t *report, enum severity le
     json_t *written = json_object();
     size_t i;
     json_t *finding;
-    json_array_foreach (json_object_get(report, "findings"), i, finding) {
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
         if (member_severity(finding) < least)
             continue;
         struct site site;
@@ -161,7 +162,7 @@ static size_t add_lines(struct text *out, const json_t *report, enum severity le
         struct text names = names_to_match(&subject);
         const char *name = or_exit(names.data);
         struct text line = {0};
-        add_glob(&line, member_string(finding, "rule"));
+        add_glob(&line, member_string(finding, NAME(rule)));
         text_add(&line, *name ? ":" : ":*");
         add_glob(&line, name);
         if (is_too_broad(finding, name)) {

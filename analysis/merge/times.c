@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/report/fields.h"
+
 enum {
     /* A process with less than this part of the mean's work only launches or feeds the others. */
     BYSTANDER_PART = 10,
@@ -12,30 +14,30 @@ enum {
 
 static json_t *time_of(const json_t *process)
 {
-    return json_object_get(process, "time");
+    return json_object_get(process, NAME(time));
 }
 
 /* A rank that is starved has little busy time too, but it launches as much as the others. */
 json_t *times_workers(const json_t *report)
 {
-    const json_t *processes = json_object_get(report, "processes");
+    const json_t *processes = json_object_get(report, NAME(processes));
     double count = 0;
     double busy_ns = 0;
     double launches = 0;
     size_t i;
     json_t *process;
     json_array_foreach (processes, i, process) {
-        if (!member_known(process, "time"))
+        if (!member_known(process, NAME(time)))
             continue;
         count++;
-        busy_ns += member_real(time_of(process), "busy_ns");
-        launches += member_real(process, "launches");
+        busy_ns += member_real(time_of(process), NAME(busy_ns));
+        launches += member_real(process, NAME(launches));
     }
     json_t *workers = json_array();
     json_array_foreach (processes, i, process)
-        if (member_known(process, "time") &&
-            (member_real(time_of(process), "busy_ns") * BYSTANDER_PART * count >= busy_ns ||
-             member_real(process, "launches") * BYSTANDER_PART * count > launches))
+        if (member_known(process, NAME(time)) &&
+            (member_real(time_of(process), NAME(busy_ns)) * BYSTANDER_PART * count >= busy_ns ||
+             member_real(process, NAME(launches)) * BYSTANDER_PART * count > launches))
             json_array_append(workers, process);
     return workers;
 }
@@ -56,7 +58,7 @@ static void divide_members(json_t *sums, const char *const *keys, size_t count)
 static void set_idle(json_t *row)
 {
     set_int(row, "idle_ns",
-            (int64_t)between(member_count(row, "busy_ns"), member_count(row, "wall_ns")));
+            (int64_t)between(member_count(row, NAME(busy_ns)), member_count(row, NAME(wall_ns))));
 }
 
 /* The mean of the rows of `list` with each name. A process that lacks a name counts as 0. */
@@ -69,7 +71,7 @@ static json_t *mean_by_name(const json_t *workers, const char *list, const char 
     for (size_t worker = 0; worker < json_array_size(workers); worker++) {
         const json_t *rows = json_object_get(time_of(json_array_get(workers, worker)), list);
         json_array_foreach (rows, i, row) {
-            const char *name = member_string(row, "name");
+            const char *name = member_string(row, NAME(name));
             if (!json_object_get(named, name)) {
                 json_object_set_new(named, name, json_pack("{ss}", "name", name));
                 json_array_append(means, json_object_get(named, name));
@@ -100,8 +102,8 @@ static void set_means(json_t *time, const json_t *workers, const char *const *ke
 
 static int longest_first(const json_t *a, const json_t *b)
 {
-    int order = ORDER(member_int(b, "wall_ns"), member_int(a, "wall_ns"));
-    return order ? order : strcmp(member_string(a, "name"), member_string(b, "name"));
+    int order = ORDER(member_int(b, NAME(wall_ns)), member_int(a, NAME(wall_ns)));
+    return order ? order : strcmp(member_string(a, NAME(name)), member_string(b, NAME(name)));
 }
 
 static const char *const wall_keys[] = {"wall_ns", "busy_ns", NULL};
@@ -128,7 +130,8 @@ static json_t *mean_of(const json_t *workers)
     json_object_set_new(time, "idle", mean_by_name(workers, "idle", part_keys));
     set_means(time, workers, step_keys);
     if (json_array_size(workers) == 1)
-        json_object_set(time, "gpus", json_object_get(time_of(json_array_get(workers, 0)), "gpus"));
+        json_object_set(time, "gpus",
+                        json_object_get(time_of(json_array_get(workers, 0)), NAME(gpus)));
     json_object_set_new(time, "ranges", mean_ranges(workers));
     return time;
 }
@@ -143,8 +146,8 @@ void times_merge(json_t *report)
 
 static double busy_share(const json_t *row)
 {
-    const json_t *gpu = json_object_get(row, "gpu");
-    return share_of(member_count(gpu, "busy_ns"), steady_ns_in(gpu));
+    const json_t *gpu = json_object_get(row, NAME(gpu));
+    return share_of(member_count(gpu, NAME(busy_ns)), steady_ns_in(gpu));
 }
 
 static int least_busy_first(const json_t *a, const json_t *b)
@@ -156,9 +159,10 @@ static int least_busy_first(const json_t *a, const json_t *b)
 
 static void add_gpus(json_t *rows, json_t *process, bool is_worker)
 {
-    const json_t *gpus = json_object_get(time_of(process), "gpus");
+    const json_t *gpus = json_object_get(time_of(process), NAME(gpus));
     /* A saved report of a huge job keeps only each process's mean. */
-    size_t count = json_array_size(gpus) ? json_array_size(gpus) : member_known(process, "time");
+    size_t count =
+        json_array_size(gpus) ? json_array_size(gpus) : member_known(process, NAME(time));
     for (size_t i = 0; i < count; i++)
         json_array_append_new(
             rows, json_pack("{sO sO sb}", "process", process, "gpu",
@@ -173,7 +177,7 @@ json_t *times_by_gpu(const json_t *report)
     size_t next_worker = 0;
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, "processes"), i, process) {
+    json_array_foreach (json_object_get(report, NAME(processes)), i, process) {
         bool is_worker = process == json_array_get(workers, next_worker);
         next_worker += is_worker;
         add_gpus(rows, process, is_worker);
@@ -200,8 +204,8 @@ static json_t *coarse_copy(json_t *gpu, const json_t *time)
 {
     static const char *const parts[] = {"busy", "idle"};
     json_t *copy = json_copy(gpu);
-    if (json_array_size(json_object_get(gpu, "bins")) > BINS / BINS_JOINED)
-        json_object_set_new(copy, "bins", joined_bins(json_object_get(gpu, "bins")));
+    if (json_array_size(json_object_get(gpu, NAME(bins))) > BINS / BINS_JOINED)
+        json_object_set_new(copy, "bins", joined_bins(json_object_get(gpu, NAME(bins))));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (json_equal(json_object_get(gpu, parts[i]), json_object_get(time, parts[i])))
             json_object_set(copy, parts[i], json_object_get(time, parts[i]));
@@ -210,7 +214,7 @@ static json_t *coarse_copy(json_t *gpu, const json_t *time)
 
 void times_coarsen(json_t *process)
 {
-    const json_t *gpus = json_object_get(time_of(process), "gpus");
+    const json_t *gpus = json_object_get(time_of(process), NAME(gpus));
     if (!json_array_size(gpus))
         return;
     /* The parser shares what lies this deep between reports. */
@@ -224,13 +228,13 @@ void times_coarsen(json_t *process)
 
 void times_drop_details(json_t *process)
 {
-    if (!member_known(time_of(process), "windows"))
+    if (!member_known(time_of(process), NAME(windows)))
         return;
     json_t *time = json_copy(time_of(process));
     json_t *ranges = json_array();
     size_t i;
     json_t *range;
-    json_array_foreach (json_object_get(time, "ranges"), i, range) {
+    json_array_foreach (json_object_get(time, NAME(ranges)), i, range) {
         json_array_append_new(ranges, json_copy(range));
         json_object_del(json_array_get(ranges, i), "visits");
     }
@@ -244,15 +248,15 @@ static uint64_t part_ns(const json_t *time, const char *list, const struct time_
     size_t i;
     json_t *part;
     json_array_foreach (json_object_get(time, list), i, part)
-        if (strcmp(member_string(part, "name"), name->name) == 0)
-            return member_count(part, "ns");
+        if (strcmp(member_string(part, NAME(name)), name->name) == 0)
+            return member_count(part, NAME(ns));
     return 0;
 }
 
 struct totals totals_in(const json_t *time)
 {
-    struct totals totals = {member_count(time, "wall_ns"), member_count(time, "busy_ns"),
-                            .set_up_copies_ns = member_count(time, "set_up_copies_ns")};
+    struct totals totals = {member_count(time, NAME(wall_ns)), member_count(time, NAME(busy_ns)),
+                            .set_up_copies_ns = member_count(time, NAME(set_up_copies_ns))};
     for (int kind = 0; kind < BUSY_KIND_COUNT; kind++)
         totals.busy[kind] = part_ns(time, "busy", busy_kind_name(kind));
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
@@ -262,18 +266,18 @@ struct totals totals_in(const json_t *time)
 
 struct step step_in(const json_t *time)
 {
-    return (struct step){member_count(time, "steps"), member_count(time, "step_ns"),
-                         member_count(time, "step_busy_ns")};
+    return (struct step){member_count(time, NAME(steps)), member_count(time, NAME(step_ns)),
+                         member_count(time, NAME(step_busy_ns))};
 }
 
 struct counters counters_in(const json_t *gpu)
 {
-    const json_t *all = json_object_get(gpu, "counters");
-    return (struct counters){member_count(all, "covered_ns"),
-                             {[COUNTER_SMS_BUSY] = member_fraction(all, "sms_busy"),
-                              [COUNTER_OCCUPANCY] = member_fraction(all, "occupancy"),
-                              [COUNTER_TENSOR_CORES] = member_fraction(all, "tensor_cores"),
-                              [COUNTER_DRAM] = member_fraction(all, "dram")}};
+    const json_t *all = json_object_get(gpu, NAME(counters));
+    return (struct counters){member_count(all, NAME(covered_ns)),
+                             {[COUNTER_SMS_BUSY] = member_fraction(all, NAME(sms_busy)),
+                              [COUNTER_OCCUPANCY] = member_fraction(all, NAME(occupancy)),
+                              [COUNTER_TENSOR_CORES] = member_fraction(all, NAME(tensor_cores)),
+                              [COUNTER_DRAM] = member_fraction(all, NAME(dram))}};
 }
 
 uint64_t steady_ns_in(const json_t *time)
@@ -284,10 +288,10 @@ uint64_t steady_ns_in(const json_t *time)
 
 uint64_t kernel_time_ns(const json_t *kernel)
 {
-    return member_count(kernel, "gpu_ns") + member_count(kernel, "graph_gpu_ns");
+    return member_count(kernel, NAME(gpu_ns)) + member_count(kernel, NAME(graph_gpu_ns));
 }
 
 bool kernel_is_timed(const json_t *kernel)
 {
-    return member_known(kernel, "gpu_ns") || member_known(kernel, "graph_gpu_ns");
+    return member_known(kernel, NAME(gpu_ns)) || member_known(kernel, NAME(graph_gpu_ns));
 }

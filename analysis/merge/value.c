@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "analysis/base/escape.h"
+#include "analysis/report/fields.h"
 
 /*
  * Each report is thousands of small blocks, freed together and wanted again for the next: too many
@@ -118,7 +119,7 @@ enum severity severity_named(const char *name)
 
 enum severity member_severity(const json_t *finding)
 {
-    return severity_named(member_string(finding, "severity"));
+    return severity_named(member_string(finding, NAME(severity)));
 }
 
 json_t *value_string(const char *bytes)
@@ -193,12 +194,12 @@ void value_write(struct text *out, const json_t *value)
 
 const struct rule *member_rule(const json_t *finding)
 {
-    const char *name = member_string(finding, "rule");
+    const char *name = member_string(finding, NAME(rule));
     return rule_named(name, strlen(name));
 }
 
 bool rests_on_timing(const json_t *finding)
 {
     const struct rule *rule = member_rule(finding);
-    return rule && (rule->check_window || rule->rests_on_timing);
+    return rule && (check_of(rule, AT_window) || rule->rests_on_timing);
 }

@@ -16,9 +16,10 @@ void watch_wait_into(struct site_stats **newest, const struct run *run, const st
     if (is_setup_call(event) || is_tiny_copy_wait(run, event, thread))
         return;
     FOR_EACH_RULE (rule)
-        if (rule->watch_wait)
-            rule->watch_wait(
-                &(struct wait_case){run, event, thread, awaits ? copy : NULL, rule, newest});
+        if (check_of(rule, AT_site))
+            check_of(rule, AT_site)
+                ->watch(
+                    &(struct wait_case){run, event, thread, awaits ? copy : NULL, rule, newest});
 }
 
 void watch_wait(struct linter *linter, const struct event *event, unsigned thread)
@@ -78,7 +79,7 @@ static bool finds(const struct linter *linter, const struct site_stats *stats,
                   struct finding *finding)
 {
     struct site_case site = {&linter->run, stats, weigh_site(linter, stats, 0).loop};
-    if (!RULE_FINDS(&linter->options, stats->rule, check_site, &site, finding))
+    if (!RULE_FINDS(&linter->options, stats->rule, site, &site, finding))
         return false;
     struct verdict verdict = weigh_site(linter, stats, finding->loss);
     verdict.gain.is_bound |= finding->gain.is_bound;
@@ -125,7 +126,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
     finding.subject.site_number = finding.severity > row->finding.severity
                                       ? next_site_number(&linter->findings, &finding)
                                       : row->finding.subject.site_number;
-    findings_restate(&linter->findings, row, &finding);
+    (linter->is_over ? findings_conclude : findings_restate)(&linter->findings, row, &finding);
 }
 
 void judge_call_sites(struct linter *linter)

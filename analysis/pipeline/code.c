@@ -13,8 +13,8 @@ static void judge(struct code_result *result, struct code_case *code)
     }
     FOR_EACH_RULE (rule) {
         code->rule = rule;
-        if (rule->check_code)
-            rule->check_code(code);
+        if (check_of(rule, AT_code))
+            check_of(rule, AT_code)->code(code);
     }
     for (int i = 0; i < result->findings.count; i++) {
         struct finding *finding = &result->findings.items[i];

@@ -49,8 +49,7 @@ bool linter_add_failure(struct linter *linter, struct failure *failure, const vo
          i++)
         failure->details->suspects[i].configuration->key.kernel->has_hung = true;
     FOR_EACH_RULE (rule) {
-        if (!failure->details ||
-            !RULE_FINDS(&linter->options, rule, check_failure, failure, &finding))
+        if (!failure->details || !RULE_FINDS(&linter->options, rule, failure, failure, &finding))
             continue;
         /* Only the helper may make room in a full table. It makes none for a note, and errors have
          * their own. */
@@ -110,7 +109,7 @@ void judge_failed_calls(struct linter *linter)
 {
     linter->awaits_recovery = false;
     for (struct table_row *row = linter->findings.rows; row; row = row->hh.next)
-        if (row->finding.rule->check_failure && row->proposed >= SEVERITY_WARNING)
+        if (check_of(row->finding.rule, AT_failure) && row->proposed >= SEVERITY_WARNING)
             judge_failed_call(linter, row);
 }
 

@@ -9,7 +9,7 @@ static void judge(struct linter *linter, const struct claim *claim)
                              &verdict.loop, linter->is_over};
     struct finding finding;
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&linter->options, rule, check_idle, &idle, &finding))
+        if (!RULE_FINDS(&linter->options, rule, idle, &idle, &finding))
             continue;
         finding.severity =
             verdict.severity < finding.severity ? verdict.severity : finding.severity;
@@ -18,7 +18,8 @@ static void judge(struct linter *linter, const struct claim *claim)
         finding.time_ns = verdict.gain.ns;
         struct table_row *row = findings_row(&linter->findings, &finding, claim, true);
         if (row)
-            findings_restate(&linter->findings, row, &finding);
+            (linter->is_over ? findings_conclude : findings_restate)(&linter->findings, row,
+                                                                     &finding);
     }
 }
 

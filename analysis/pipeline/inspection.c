@@ -28,8 +28,9 @@ static void add_finding(const struct inspector *inspector, struct finding findin
     subject->never_launched = true;
     subject->block = inspector->block;
     const char *path = inspection->options.path;
-    finding_apply_owner(&finding, finding.rule->check_build ? builder_of(subject->symbol, path)
-                                                            : owner_of(subject->symbol, path));
+    finding_apply_owner(&finding, check_of(finding.rule, AT_build)
+                                      ? builder_of(subject->symbol, path)
+                                      : owner_of(subject->symbol, path));
     if (finding.severity > inspection->gravest)
         inspection->gravest = finding.severity;
     finding_list_add(&inspection->findings, &finding);
@@ -112,13 +113,13 @@ static bool check_launch(const struct inspector *inspector, const struct kernel_
     launch.occupancy_is_a_guess = !known_gpu || build->kind != CODE_CUBIN;
     struct finding finding;
     FOR_EACH_RULE (rule) {
-        if (RULE_FINDS(&defaults, rule, check_attempt, &attempt, &finding)) {
+        if (RULE_FINDS(&defaults, rule, attempt, &attempt, &finding)) {
             add_finding(inspector, finding);
             return false;
         }
     }
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&defaults, rule, check_launch, &launch, &finding))
+        if (!RULE_FINDS(&defaults, rule, launch, &launch, &finding))
             continue;
         if (is_refuted(rule, inspector->kernel.code))
             finding.severity = SEVERITY_NOTE;
@@ -189,7 +190,7 @@ static void check_build(const struct inspector *inspector, const struct build *b
     struct build_case code = {build, wanted_version(inspector->inspection), false};
     struct finding finding;
     FOR_EACH_RULE (rule)
-        if (RULE_FINDS(&defaults, rule, check_build, &code, &finding))
+        if (RULE_FINDS(&defaults, rule, build, &code, &finding))
             add_finding(inspector, finding);
 }
 

@@ -48,7 +48,7 @@ static bool finds(const struct linter *linter, const struct rule *rule,
     launch.is_triton =
         configuration->site && is_triton_kernel(configuration->key.kernel->key.symbol->bytes,
                                                 configuration->site->place.frames[0].library);
-    if (!RULE_FINDS(&linter->options, rule, check_launch, &launch, finding))
+    if (!RULE_FINDS(&linter->options, rule, launch, &launch, finding))
         return false;
     finding->subject = (struct subject){configuration->key.kernel, .grid = group->grid,
                                         config->block, config->dynamic_shared, configuration->site};
@@ -264,7 +264,7 @@ void judge_launches(struct linter *linter)
     for (struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
         if (row->launches)
             judge(linter, row);
-        else if (row->finding.rule->check_build && row->finding.loss > 0 &&
+        else if (check_of(row->finding.rule, AT_build) && row->finding.loss > 0 &&
                  row->finding.severity == SEVERITY_WARNING)
             weigh_build(&linter->run, row);
     }

@@ -75,7 +75,7 @@ bool linter_add_attempt(struct linter *linter, const struct attempt *attempt,
     struct finding finding;
     linter->run.refused += attempt->status != 0;
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&linter->options, rule, check_attempt, attempt, &finding))
+        if (!RULE_FINDS(&linter->options, rule, attempt, attempt, &finding))
             continue;
         finding.subject = *subject;
 
@@ -91,7 +91,7 @@ static void check_window(void *data, const struct stream_case *one)
     struct finding finding;
     struct table_row *row;
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&linter->options, rule, check_window, one, &finding) ||
+        if (!RULE_FINDS(&linter->options, rule, window, one, &finding) ||
             !(row = findings_row(&linter->findings, &finding, NULL, false)))
             continue;
         findings_propose(&linter->findings, row, &finding);
@@ -146,7 +146,7 @@ static void judge_process(struct linter *linter)
     struct finding finding;
     struct table_row *row;
     FOR_EACH_RULE (rule)
-        if (RULE_FINDS(&linter->options, rule, check_process, &process, &finding) &&
+        if (RULE_FINDS(&linter->options, rule, process, &process, &finding) &&
             (row = findings_row(&linter->findings, &finding, NULL, true)) && !row->windows)
             findings_restate(&linter->findings, row, &finding);
 }
@@ -160,7 +160,7 @@ static void judge_growth(struct linter *linter)
                                      linter->is_over};
         FOR_EACH_RULE (rule)
             if (growth.trend.amount &&
-                RULE_FINDS(&linter->options, rule, check_growth, &growth, &finding) &&
+                RULE_FINDS(&linter->options, rule, growth, &growth, &finding) &&
                 (row = findings_row(&linter->findings, &finding, stock, true)))
                 findings_restate(&linter->findings, row, &finding);
     }
@@ -180,7 +180,7 @@ static void judge_build(struct linter *linter, struct kernel *kernel)
     struct build_case code = {&image->build, gpu_version(kernel->key.gpu), true};
     struct finding finding;
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&linter->options, rule, check_build, &code, &finding))
+        if (!RULE_FINDS(&linter->options, rule, build, &code, &finding))
             continue;
         finding.subject = (struct subject){kernel, .grid = example->first_grid,
                                            example->key.config.block, .site = kernel->site};

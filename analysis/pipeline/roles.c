@@ -43,10 +43,11 @@ static struct objection object(struct run *run, const struct rule *rule, struct 
     struct objection all = {.first_at = UINT64_MAX};
     roles->example = NULL;
     for (struct grid_group *group = run->groups; group; group = group->newer) {
-        double loss = role_of(group) && group->runs
-                          ? rule->loss_in_role(roles, role_of(group),
-                                               group->configuration->key.kernel->key.gpu)
-                          : 0;
+        double loss =
+            role_of(group) && group->runs
+                ? check_of(rule, AT_roles)
+                      ->loss(roles, role_of(group), group->configuration->key.kernel->key.gpu)
+                : 0;
         if (loss <= 0)
             continue;
         all.gain_ns += take_gain(run, group, loss);
@@ -64,7 +65,7 @@ static void judge(struct linter *linter, const struct rule *rule, struct roles_c
 {
     struct objection all = object(&linter->run, rule, roles);
     struct finding finding;
-    if (!all.gain_ns || !RULE_FINDS(&linter->options, rule, check_roles, roles, &finding))
+    if (!all.gain_ns || !RULE_FINDS(&linter->options, rule, roles, roles, &finding))
         return;
     uint64_t span_ns = all.last_at - all.first_at;
     struct verdict verdict = weigh_kernels(linter, roles->example, all.gain_ns, span_ns, true);
@@ -88,6 +89,6 @@ void judge_roles(struct linter *linter)
     for (const struct grid_group *group = linter->run.groups; group; group = group->newer)
         roles.ns[role_of(group)] += ns_of(&linter->run, group);
     FOR_EACH_RULE (rule)
-        if (rule->loss_in_role && !linter->options.disabled[rule_number(rule)])
+        if (check_of(rule, AT_roles) && !linter->options.disabled[rule_number(rule)])
             judge(linter, rule, &roles);
 }

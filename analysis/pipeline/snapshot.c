@@ -78,7 +78,7 @@ struct snapshot *snapshot_of_run(const struct linter *linter)
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
         struct table_row *copy = copy_row(snapshot, row);
         /* A failed call is a warning if the program ends with it, and this one goes on. */
-        if (copy && copy->finding.rule->check_failure)
+        if (copy && check_of(copy->finding.rule, AT_failure))
             copy->proposed = SEVERITY_NONE;
     }
     linter_judge(&snapshot->linter, linter->now, true);
@@ -178,6 +178,7 @@ static struct kernel *add_kernel(struct snapshot *snapshot, const struct kernel 
                             .owner = whole->owner,
                             .image = whole->image,
                             .next = run->kernels,
+                            .pace = whole->pace,
                             .on_several_streams = whole->on_several_streams,
                             .role = whole->role,
                             .estimate = {whole->estimate.samples}};
@@ -228,7 +229,8 @@ static void narrow_sites(struct linter *linter)
 
 static bool is_judged_afresh(const struct rule *rule)
 {
-    return rule->check_launch || rule->check_site || rule->check_idle || rule->check_roles;
+    return check_of(rule, AT_launch) || check_of(rule, AT_site) || check_of(rule, AT_idle) ||
+           check_of(rule, AT_roles);
 }
 
 static bool ran_from(const struct run *run, const void *image)
@@ -246,8 +248,9 @@ static void add_other_findings(struct snapshot *snapshot, const struct findings 
         const struct finding *finding = &row->finding;
         struct span_start start = span_start_of(snapshot->linter.span, row);
         bool has_grown = finding->count > start.count;
-        bool belongs = finding->rule->check_build ? ran_from(&snapshot->linter.run, row->key.about)
-                                                  : has_grown || finding->severity > start.severity;
+        bool belongs = check_of(finding->rule, AT_build)
+                           ? ran_from(&snapshot->linter.run, row->key.about)
+                           : has_grown || finding->severity > start.severity;
         struct table_row *copy =
             belongs && !is_judged_afresh(finding->rule) ? copy_row(snapshot, row) : NULL;
         if (!copy || !start.count)

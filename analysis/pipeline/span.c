@@ -209,7 +209,7 @@ static const char *why_inexact(const struct linter *linter)
 static bool has_failed_call(const struct linter *linter)
 {
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
-        if ((row->finding.rule->check_attempt || row->finding.rule->check_failure) &&
+        if ((check_of(row->finding.rule, AT_attempt) || check_of(row->finding.rule, AT_failure)) &&
             row->finding.count > span_start_of(linter->span, row).count)
             return true;
     return false;

@@ -74,12 +74,15 @@ extern const struct type_info types[];
 
 /* Each object has a table, such as kernel_fields, which ends with a NULL name. */
 #define BEGIN(object, ...) extern const struct field object##_fields[];
-#define MEMBER(...)
+#define MEMBER(name, ...) typedef char field_named_##name;
 #define END
 #include "analysis/report/fields.def"
 #undef BEGIN
 #undef MEMBER
 #undef END
+
+/* A field's name as a string, which compiles only while fields.def has such a field. */
+#define NAME(name) (&#name[sizeof(field_named_##name) - 1])
 
 /* Endings that follow a report's whole name: of a file that is still being written, and of the
  * empty one that a process leaves while it cannot save all that it knows. */

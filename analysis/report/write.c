@@ -98,7 +98,7 @@ static uint64_t suppressed_waits(const struct linter *linter)
 {
     uint64_t count = 0;
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
-        count += row->suppression && row->finding.rule->check_site ? row->finding.count : 0;
+        count += row->suppression && check_of(row->finding.rule, AT_site) ? row->finding.count : 0;
     return count;
 }
 

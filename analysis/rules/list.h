@@ -34,8 +34,9 @@ const char *rule_nearest(const char *name, size_t length);
 const struct threshold *threshold_at(size_t index);
 
 /* Asks one of a rule's checks, if it has that one and is on. True if it wrote `finding`. */
-#define RULE_FINDS(options, rule, check, about, finding)                                      \
-    ((rule)->check && !(options)->disabled[rule_number(rule)] &&                              \
-     ((finding)->severity = (rule)->check(                                                    \
-          about, (struct wording[]){finding_start(finding, rule, (options)->thresholds)})) != \
+#define RULE_FINDS(options, rule, name, about, finding)                                       \
+    (check_of(rule, AT_##name) && !(options)->disabled[rule_number(rule)] &&                  \
+     ((finding)->severity = check_of(rule, AT_##name)                                         \
+                                ->name(about, (struct wording[]){finding_start(               \
+                                                  finding, rule, (options)->thresholds)})) != \
          SEVERITY_NONE)

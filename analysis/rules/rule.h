@@ -1,7 +1,8 @@
 /*
- * A rule is one file, which defines one of these, and a row in list.def. It sets the checks for
- * what it looks at. A check writes the facts, the cost and the fix, and returns the severity that
- * they deserve. The pipeline may lower that, by whose code it is and how long the fault lasts.
+ * A rule is one file, which defines one of these, and a row in list.def. It lists a check for each
+ * kind of thing that it looks at. A check writes the facts, the cost and the fix, and returns the
+ * severity that they deserve. The pipeline may lower that, by whose code it is and how long the
+ * fault lasts.
  */
 #pragma once
 
@@ -111,27 +112,52 @@ struct wait_case;   /* site_stats.h */
 struct site_case;
 struct code_case; /* code_case.h */
 
+/* LOOKS_AT(name, the case that its checks are given) */
+#define CASES(LOOKS_AT)                                                                   \
+    LOOKS_AT(launch, launch_case)   /* a launch that the driver accepted */               \
+    LOOKS_AT(attempt, attempt)      /* one that went wrong */                             \
+    LOOKS_AT(failure, failure)      /* a fault, a hang or another call that failed */     \
+    LOOKS_AT(window, stream_case)   /* a piece of stream work that had to wait */         \
+    LOOKS_AT(process, process_case) /* the process as a whole */                          \
+    LOOKS_AT(idle, idle_case)       /* idle time that no wait has caused */               \
+    LOOKS_AT(site, site_case)       /* a place at which the host waits again and again */ \
+    LOOKS_AT(growth, growth_case)   /* something of which it holds ever more */           \
+    LOOKS_AT(roles, roles_case)     /* libraries' kernels, by what they do */             \
+    LOOKS_AT(build, build_case)     /* how a kernel was built */
+
+struct check {
+    enum looks_at {
+        AT_NOTHING,
+#define CASE_ID(name, type) AT_##name,
+        CASES(CASE_ID)
+#undef CASE_ID
+        AT_code,
+    } looks_at;
+    union {
+#define CASE_CHECK(name, type) enum severity (*name)(const struct type *about, struct wording *say);
+        CASES(CASE_CHECK)
+#undef CASE_CHECK
+        /* A kernel's PTX can have several findings, which it adds to the case itself. */
+        void (*code)(struct code_case *code);
+    };
+
+    /* For a site: it counts the waits that concern it, and may keep this much state at each site.
+     */
+    void (*watch)(const struct wait_case *wait);
+    size_t state_bytes;
+    /* For roles: the share of a role's time that the fix would save. */
+    double (*loss)(const struct roles_case *roles, enum kernel_role role, const struct gpu *gpu);
+};
+
+/* As in CHECK(site, check, .watch = watch). */
+// clang-format off
+#define CHECK(name, function, ...) {AT_##name, .name = function, __VA_ARGS__}
+// clang-format on
+
 struct rule {
     const char *name;
+    struct check checks[2];                /* each of another kind */
     const struct threshold *thresholds[4]; /* its own */
-
-    enum severity (*check_launch)(const struct launch_case *launch, struct wording *say);
-    enum severity (*check_attempt)(const struct attempt *attempt, struct wording *say);
-    enum severity (*check_failure)(const struct failure *failure, struct wording *say);
-    enum severity (*check_window)(const struct stream_case *one, struct wording *say);
-    enum severity (*check_process)(const struct process_case *process, struct wording *say);
-    enum severity (*check_idle)(const struct idle_case *idle, struct wording *say);
-    enum severity (*check_build)(const struct build_case *code, struct wording *say);
-    enum severity (*check_growth)(const struct growth_case *growth, struct wording *say);
-    /* The share of a role's time that the fix would save, and the words if there is any. */
-    double (*loss_in_role)(const struct roles_case *roles, enum kernel_role role,
-                           const struct gpu *gpu);
-    enum severity (*check_roles)(const struct roles_case *roles, struct wording *say);
-    void (*check_code)(struct code_case *code);
-    /* It counts the waits that concern it, and is asked about each site where they recur. */
-    void (*watch_wait)(const struct wait_case *wait);
-    enum severity (*check_site)(const struct site_case *site, struct wording *say);
-    size_t site_state_bytes;
 
     /* For a rule whose words change once the evidence has made its note graver. */
     void (*reword_as_warning)(struct finding *finding);
@@ -140,13 +166,22 @@ struct rule {
     /* The code rule that finds out what this one only suspects. */
     const char *confirmed_by;
 
-    /* Like any rule with check_window, it may come and go between two runs of one program. */
+    /* Like any rule that looks at windows, it may come and go between two runs of one program. */
     bool rests_on_timing;
 
     /* Its page. A newline ends a paragraph, and backticks mark code. */
     const char *summary, *finds, *why, *fix, *quiet;
     const char *example_glob; /* for a suppression file */
 };
+
+/* NULL unless the rule looks at that. */
+static inline const struct check *check_of(const struct rule *rule, enum looks_at what)
+{
+    for (size_t i = 0; i < COUNT_OF(rule->checks); i++)
+        if (rule->checks[i].looks_at == what)
+            return &rule->checks[i];
+    return NULL;
+}
 
 static inline int threshold(const struct wording *say, const struct threshold *which)
 {

@@ -14,7 +14,8 @@ struct site_stats *stats_at(const struct site *site, const struct rule *rule)
 static struct site_stats *add_stats(const struct wait_case *wait, uint64_t progress)
 {
     struct site *site = wait->event->wait.site;
-    struct site_stats *stats = calloc(1, sizeof(*stats) + wait->rule->site_state_bytes);
+    struct site_stats *stats =
+        calloc(1, sizeof(*stats) + check_of(wait->rule, AT_site)->state_bytes);
     if (!stats)
         return NULL;
     *stats = (struct site_stats){*wait->newest, site->stats, wait->rule,

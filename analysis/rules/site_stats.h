@@ -34,7 +34,7 @@ struct site_stats {
     uint64_t turns;   /* calls that waited for one GPU's new work while the others had none */
     unsigned last_thread;
     int last_gpu;
-    void *state; /* the rule's own: site_state_bytes, zero at first */
+    void *state; /* the rule's own: state_bytes, zero at first */
 };
 
 /* One wait, with a site, before the run has taken it in. */

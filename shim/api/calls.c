@@ -89,29 +89,29 @@ static char *count_span(void)
     return counts.data;
 }
 
-static char *ask_helper(struct question question)
+static char *ask_helper(struct query query)
 {
     hide_from_sanitizer();
-    struct request *request = request_make(question);
+    struct request *request = request_make(query);
     char *answer = request ? request_await(request, helper_nudge() ? PATIENCE : 0) : NULL;
     show_to_sanitizer();
     return answer;
 }
 
-static int answer_question(int question, char **answer)
+static int answer_question(int query, char **answer)
 {
     if (!settings_switched_on())
         return say(ANSWER_NOT_WATCHING, "switched off by the variable WARPLINT; unset that",
                    answer);
     bool unseen = session_misses_cuda();
-    if (unseen && (question == ASK_FOR_SPAN_COUNTS || !session_started()))
+    if (unseen && (query == ASK_FOR_SPAN_COUNTS || !session_started()))
         return say(ANSWER_NOT_WATCHING, gap_info(GAP_UNSEEN)->words, answer);
     if (!session_started())
         return say(ANSWER_NO_CUDA_YET, "this process has not started CUDA yet", answer);
-    *answer = question == ASK_FOR_SPAN_COUNTS
+    *answer = query == ASK_FOR_SPAN_COUNTS
                   ? count_span()
-                  : ask_helper((struct question){question != ASK_FOR_TEXT,
-                                                 question == ASK_FOR_SPAN_REPORT, unseen});
+                  : ask_helper((struct query){query != ASK_FOR_TEXT, query == ASK_FOR_SPAN_REPORT,
+                                              unseen});
     return *answer ? ANSWER_GIVEN
                    : say(ANSWER_NOT_WATCHING,
                          "no report now: memory is short, or warplint's thread has ended or is "
@@ -119,18 +119,18 @@ static int answer_question(int question, char **answer)
                          answer);
 }
 
-EXPORTED int warplint_ask(int question, char **answer)
+EXPORTED int warplint_ask(int query, char **answer)
 {
     KEEP_ERRNO;
     if (!answer)
         return ANSWER_NOT_WATCHING;
-    if (question < ASK_FOR_TEXT || question > ASK_FOR_SPAN_COUNTS)
+    if (query < ASK_FOR_TEXT || query > ASK_FOR_SPAN_COUNTS)
         return say(ANSWER_NOT_WATCHING, "the preloaded library is older than its caller", answer);
     /* The thread may hold any of the shim's locks. */
     if (local.inside)
         return say(ANSWER_NOT_WATCHING, "no report from within a CUDA call", answer);
     local.inside = true;
-    int status = answer_question(question, answer);
+    int status = answer_question(query, answer);
     local.inside = false;
     return status;
 }

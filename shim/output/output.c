@@ -398,23 +398,22 @@ static void answer_in_text(struct text *out, const struct linter *linter)
     text_write_summary(out, linter, NULL);
 }
 
-char *output_answer(struct question question)
+char *output_answer(struct query query)
 {
     struct text answer = {0};
     load_suppressions();
     struct linter *linter = open_linter();
     linter_judge(linter, clock_ns(), false);
-    struct snapshot *snapshot =
-        (question.is_about_span ? snapshot_of_span : snapshot_of_run)(linter);
+    struct snapshot *snapshot = (query.is_about_span ? snapshot_of_span : snapshot_of_run)(linter);
     if (snapshot) {
-        snapshot->linter.run.gaps[GAP_UNSEEN] += question.misses_cuda;
+        snapshot->linter.run.gaps[GAP_UNSEEN] += query.misses_cuda;
         /* A snapshot cannot outlast a change to the linter, so this match keeps the lock. */
         sort_and_suppress(&snapshot->linter, &(struct logger){.match = suppression_matching});
-        (question.as_json ? answer_in_json : answer_in_text)(&answer, &snapshot->linter);
+        (query.as_json ? answer_in_json : answer_in_text)(&answer, &snapshot->linter);
         snapshot_free(snapshot);
     }
     close_linter();
-    if (question.as_json && output.report_path.length)
+    if (query.as_json && output.report_path.length)
         save_code();
     if (answer.cut)
         text_free(&answer);

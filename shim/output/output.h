@@ -9,7 +9,7 @@ enum update {
     UPDATE_LAST, /* it is exiting */
 };
 
-struct question {
+struct query {
     bool as_json, is_about_span;
     bool misses_cuda; /* some has been started out of sight */
 };
@@ -20,4 +20,4 @@ void output_note_exit(int status);
 /* One thread at a time. Returns how many events there have been since the last time. */
 uint64_t output_update(enum update update);
 /* By that same thread: the findings so far, for the caller to free. NULL if memory is short. */
-char *output_answer(struct question question);
+char *output_answer(struct query query);

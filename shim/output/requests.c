@@ -14,7 +14,7 @@ enum {
 /* Whichever thread is the second to change its state frees it. */
 struct request {
     struct request *next;
-    struct question question;
+    struct query query;
     char *answer;
     atomic_uint state;
 };
@@ -22,12 +22,12 @@ struct request {
 static struct request *_Atomic pending;
 static atomic_int given_up;
 
-struct request *request_make(struct question question)
+struct request *request_make(struct query query)
 {
     struct request *request = given_up > 0 ? NULL : malloc(sizeof(*request));
     if (!request)
         return NULL;
-    *request = (struct request){pending, question};
+    *request = (struct request){pending, query};
     while (!atomic_compare_exchange_weak(&pending, &request->next, request))
         continue;
     return request;
@@ -53,7 +53,7 @@ void requests_answer(void)
     for (struct request *next; request; request = next) {
         hide_from_sanitizer();
         next = request->next;
-        request->answer = request->state == WAITING ? output_answer(request->question) : NULL;
+        request->answer = request->state == WAITING ? output_answer(request->query) : NULL;
         if (atomic_exchange(&request->state, ANSWERED) == WAITING) {
             wake_all(&request->state);
         } else {

@@ -43,7 +43,7 @@ void expect_launch(const char *rule, enum severity severity, const char *words,
     struct launch_case launch = launch_case_of(&fit, dim_volume(or_else(sketch.grid, 8448)));
     launch.is_triton = sketch.is_triton;
     struct finding finding = {0};
-    (void)RULE_FINDS(&defaults, rule_named(rule, strlen(rule)), check_launch, &launch, &finding);
+    (void)RULE_FINDS(&defaults, rule_named(rule, strlen(rule)), launch, &launch, &finding);
     expect_finding(&finding, severity, words);
 }
 
@@ -54,6 +54,6 @@ void expect_refusal(const char *rule, const char *words, struct sketch sketch)
                               or_else(sketch.grid, sketch.empty_grid ? 0 : 8448),
                               {.max_dynamic_shared = 49152 - sketch.fixed_shared}};
     struct finding finding = {0};
-    (void)RULE_FINDS(&defaults, rule_named(rule, strlen(rule)), check_attempt, &attempt, &finding);
+    (void)RULE_FINDS(&defaults, rule_named(rule, strlen(rule)), attempt, &attempt, &finding);
     expect_finding(&finding, words ? SEVERITY_ERROR : SEVERITY_NONE, words);
 }

@@ -28,7 +28,7 @@ static struct {
     uint16_t markers;
     uint64_t polled_at, done_at[GPUS], launched_at[GPUS];
     uint64_t faults;
-    bool is_working;
+    struct host_reading host;
 } live;
 
 bool live_is_locked;
@@ -84,6 +84,7 @@ static void add(struct event event, unsigned thread)
 
 void live_start(const char *const *variables)
 {
+    memset(&live, 0, sizeof(live));
     live.files.folder = new_folder();
     live.now = live.helper_ran_at = live.polled_at = 100 * SECOND;
     clearenv();
@@ -270,12 +271,9 @@ static void poll(int ordinal)
     struct gpu_watch *gpu = live.linter.run.watch.gpus[ordinal];
     if (!gpu)
         return;
-    struct poll poll = {live.now,
-                        live.polled_at,
-                        POLL_PERIOD,
-                        live.done_at[ordinal] > live.now ? GPU_BUSY : GPU_IDLE,
-                        .host.cpu_ns = live.is_working ? POLL_PERIOD : 0,
-                        .range = live_range};
+    struct poll poll = {live.now,          live.polled_at,
+                        POLL_PERIOD,       live.done_at[ordinal] > live.now ? GPU_BUSY : GPU_IDLE,
+                        .host = live.host, .range = live_range};
     poll.is_being_fed =
         polls_expect_launches(gpu) && live.now < live.launched_at[ordinal] + 40 * MICROSECOND;
     poll.state = poll.is_being_fed && polls_can_do_without_asking(gpu) ? GPU_BEING_FED : poll.state;
@@ -302,11 +300,23 @@ void live_pass(double ms)
     live.now = longer(live.now, end);
 }
 
+void live_pass_as(double ms, struct host_reading host)
+{
+    live.host = host;
+    live_pass(ms);
+    live.host = (struct host_reading){0};
+}
+
 void live_work(double ms)
 {
-    live.is_working = true;
-    live_pass(ms);
-    live.is_working = false;
+    live_pass_as(ms, (struct host_reading){HOST_RUNNABLE, POLL_PERIOD});
+}
+
+void live_stop(double ms)
+{
+    live.now += (uint64_t)(ms * MILLISECOND);
+    live.helper_ran_at = live.now;
+    live.polled_at += between(live.polled_at, live.now) / POLL_PERIOD * POLL_PERIOD;
 }
 
 json_t *live_finding(const char *rule)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/run/event.h"
+#include "analysis/run/watch/polls.h"
 #include "tests/support/harness.h"
 
 /* Zero stands for the ordinary: 8,448 blocks of 256 threads of "k", untimed, on stream 8. */
@@ -62,6 +62,10 @@ void live_end_window(void);
 void live_pass(double ms);
 /* The same, while the host runs its own code instead of sleeping. */
 void live_work(double ms);
+/* The same, while the system says this of the host at each poll. Polls come every millisecond. */
+void live_pass_as(double ms, struct host_reading host);
+/* The clock moves, but neither the host nor the helper runs. */
+void live_stop(double ms);
 void live_exit(void);
 /* From now on, saving the report takes this long. */
 void live_set_saving_ms(int ms);

@@ -120,7 +120,7 @@ static void add_findings(struct text *out, const struct stream_case *one, bool j
     const struct rule_options defaults = {0};
     struct finding finding;
     FOR_EACH_RULE (rule) {
-        if (!RULE_FINDS(&defaults, rule, check_window, one, &finding))
+        if (!RULE_FINDS(&defaults, rule, window, one, &finding))
             continue;
         if (json) {
             json_open_object(out, NULL);

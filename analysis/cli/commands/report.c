@@ -1,4 +1,5 @@
 #include "analysis/cli/reporting.h"
+#include "analysis/report/fields.h"
 
 static int run(const struct arguments *arguments)
 {
@@ -15,8 +16,8 @@ static int run(const struct arguments *arguments)
         status = EXIT_USAGE;
     int gate = pass_gate(&showing, report);
     /* An empty folder is a run that was not seen, which is the gate's business. */
-    if (!status ||
-        (gate && !has_processes(report) && !json_array_size(json_object_get(report, "unreadable"))))
+    if (!status || (gate && !has_processes(report) &&
+                    !json_array_size(json_object_get(report, NAME(unreadable)))))
         status = gate;
     json_decref(report);
     return status;

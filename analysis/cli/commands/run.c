@@ -11,6 +11,7 @@
 #include "analysis/cli/reporting.h"
 #include "analysis/cli/temporary.h"
 #include "analysis/merge/read.h"
+#include "analysis/report/fields.h"
 
 enum {
     DIR = SHOW_OPTION_COUNT,
@@ -84,9 +85,10 @@ static bool account_for_reports(const struct folder *folder, const json_t *files
                                 const json_t *report)
 {
     bool has_files =
-        has_processes(report) || json_array_size(json_object_get(report, "unreadable"));
+        has_processes(report) || json_array_size(json_object_get(report, NAME(unreadable)));
     bool is_marked = has_unsaved_mark(files);
-    bool is_whole = has_files && !is_marked && json_is_true(json_object_get(report, "complete"));
+    bool is_whole =
+        has_files && !is_marked && json_is_true(json_object_get(report, NAME(complete)));
     int error = folder_try_writing(folder, is_whole);
     if (error)
         fail("cannot write reports in %s: %s; %s, so name another folder with --dir",
@@ -107,7 +109,7 @@ static int conclude(const struct showing *showing, const struct folder *folder, 
     bool shown =
         (!has_processes(report) && !showing->output) || show(showing, report, stderr) == EXIT_FINE;
     if (!has_survivors)
-        folder_remove_unfinished(json_object_get(report, "processes"));
+        folder_remove_unfinished(json_object_get(report, NAME(processes)));
     bool recorded = account_for_reports(folder, files, report);
     int gate = pass_gate(showing, report);
     json_decref(report);

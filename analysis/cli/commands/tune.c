@@ -16,9 +16,10 @@
 #include "analysis/merge/merge.h"
 #include "analysis/merge/read.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
-    CONNECTIONS,
+    OPTION_CONNECTIONS,
     RUNS,
     FORMAT
 };
@@ -105,12 +106,12 @@ static double working_seconds(const struct folder *folder)
         json_t *processes = report ? processes_of(report, path) : NULL;
         if (!report)
             inform("%s: %s", path, cause);
-        json_array_extend(member_array(all, "processes"), processes);
+        json_array_extend(member_array(all, NAME(processes)), processes);
         json_decref(processes);
         json_decref(report);
     }
     times_merge(all);
-    double seconds = (double)steady_ns_in(json_object_get(all, "time")) / 1e9;
+    double seconds = (double)steady_ns_in(json_object_get(all, NAME(time))) / 1e9;
     reader_free(&reader);
     json_decref(all);
     json_decref(files);
@@ -177,7 +178,7 @@ static bool conduct(struct experiment *experiment, char **command)
 static int run(const struct arguments *arguments)
 {
     struct experiment experiment = {USUAL_RUNS};
-    const char *counts = arguments->values[CONNECTIONS];
+    const char *counts = arguments->values[OPTION_CONNECTIONS];
     bool json = false;
     if (!arguments->operand_count)
         return fail("tune needs a command, as in: warplint tune -- ./app");
@@ -198,8 +199,8 @@ COMMAND(tune) = {
     .runs_program = true,
     .options =
         {
-            [CONNECTIONS] = {"connections", "LIST",
-                             "the counts to try beside the present setting (1,8,16,32)"},
+            [OPTION_CONNECTIONS] = {"connections", "LIST",
+                                    "the counts to try beside the present setting (1,8,16,32)"},
             [RUNS] = {"runs", "N", "runs at each count (7)"},
             [FORMAT] = FORMAT_OPTION,
         },

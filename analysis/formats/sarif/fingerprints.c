@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/base/escape.h"
+#include "analysis/report/fields.h"
 
 #define FNV_START UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
@@ -92,8 +93,8 @@ static uint64_t with_place(uint64_t hash, const json_t *finding, struct source *
     hash =
         with_part(hash, span_of(source->relative ? source->relative : base_name(source->recorded)));
     if (!line)
-        return with_part(hash,
-                         span_of(member_string(json_object_get(finding, "site"), "function")));
+        return with_part(
+            hash, span_of(member_string(json_object_get(finding, NAME(site)), NAME(function))));
     if (!source_read(source, line))
         return with_number(hash, line);
     return with_number(with_part(hash, source->lines.items[line - 1]),
@@ -103,14 +104,15 @@ static uint64_t with_place(uint64_t hash, const json_t *finding, struct source *
 /* A kernel's first launch, and the worst case among streams, may be elsewhere in the next run. */
 static uint64_t identity_of(const json_t *finding, struct source *source, uint64_t line)
 {
-    uint64_t hash = with_part(FNV_START, span_of(member_string(finding, "rule")));
-    hash = with_part(hash, span_of(member_string(finding, "cause")));
+    uint64_t hash = with_part(FNV_START, span_of(member_string(finding, NAME(rule))));
+    hash = with_part(hash, span_of(member_string(finding, NAME(cause))));
     if (rests_on_timing(finding))
         return hash;
-    hash = with_part(hash, span_of(member_string(finding, "kernel")));
-    if (member_known(finding, "kernel"))
-        return member_known(finding, "line") ? with_place(hash, finding, source, line) : hash;
-    hash = with_part(hash, span_of(member_string(json_object_get(finding, "site"), "call")));
+    hash = with_part(hash, span_of(member_string(finding, NAME(kernel))));
+    if (member_known(finding, NAME(kernel)))
+        return member_known(finding, NAME(line)) ? with_place(hash, finding, source, line) : hash;
+    hash =
+        with_part(hash, span_of(member_string(json_object_get(finding, NAME(site)), NAME(call))));
     return with_place(hash, finding, source, line);
 }
 

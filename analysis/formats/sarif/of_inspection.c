@@ -5,6 +5,7 @@
 #include "analysis/base/json.h"
 #include "analysis/formats/inspection.h"
 #include "analysis/formats/sarif/sarif.h"
+#include "analysis/report/fields.h"
 #include "analysis/report/write.h"
 
 /* A kernel's first .loc that names a file is its definition, or in a cubin its first statement. */
@@ -40,7 +41,7 @@ static json_t *origins_by_symbol(const struct inspection *inspection)
     size_t i;
     json_t *row;
     json_array_foreach (rows, i, row)
-        json_object_set(origins, member_string(row, "symbol"), json_object_get(row, "origin"));
+        json_object_set(origins, member_string(row, NAME(symbol)), json_object_get(row, "origin"));
     json_decref(rows);
     text_free(&list);
     return origins;
@@ -55,8 +56,8 @@ static json_t *row_of(const struct finding *finding, const json_t *origins)
     json_close_object(&text);
     json_t *row = or_exit(json_loads(or_exit(text.data), 0, NULL));
     text_free(&text);
-    json_t *origin = json_object_get(origins, member_string(row, "symbol"));
-    if (origin && !member_known(row, "line"))
+    json_t *origin = json_object_get(origins, member_string(row, NAME(symbol)));
+    if (origin && !member_known(row, NAME(line)))
         json_object_update(row, origin);
     return row;
 }
@@ -91,7 +92,7 @@ void inspection_write_sarif(struct text *out, const struct inspection *inspectio
 {
     json_t *origins = origins_by_symbol(inspection);
     json_t *report = json_object();
-    json_t *findings = member_array(report, "findings");
+    json_t *findings = member_array(report, NAME(findings));
     for (int i = 0; i < inspection->findings.count; i++)
         json_array_append_new(findings, row_of(&inspection->findings.items[i], origins));
     array_sort(findings, gravest_first);

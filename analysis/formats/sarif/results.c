@@ -8,6 +8,7 @@
 #include "analysis/formats/screen.h"
 #include "analysis/formats/source/mentions.h"
 #include "analysis/formats/time_phrases.h"
+#include "analysis/report/fields.h"
 #include "analysis/time/units.h"
 
 static json_t *location_of(const struct source *source, uint64_t line)
@@ -34,9 +35,9 @@ static const struct mention *main_mention(struct sources *sources, const struct 
 
 static const char *binary_of(const json_t *finding, const char *program)
 {
-    const json_t *site = json_object_get(finding, "site");
+    const json_t *site = json_object_get(finding, NAME(site));
     const char *library = member_string(
-        site, member_known(site, "function_library") ? "function_library" : "library");
+        site, member_known(site, NAME(function_library)) ? "function_library" : "library");
     return *library ? library : program;
 }
 
@@ -45,22 +46,23 @@ static void add_words(struct message *message, const json_t *finding)
 {
     struct text line = {0};
     add_subject(&line, finding);
-    text_addf(&line, "%s%s.", line.length ? ": " : "", member_string(finding, "message"));
+    text_addf(&line, "%s%s.", line.length ? ": " : "", member_string(finding, NAME(message)));
     message_add(message, "", or_exit(line.data));
-    message_add(message, "cost: ", member_string(finding, "cost"));
-    message_add(message, "fix: ", member_string(finding, "fix"));
+    message_add(message, "cost: ", member_string(finding, NAME(cost)));
+    message_add(message, "fix: ", member_string(finding, NAME(fix)));
     message_add(message, "gain: ", phrase_gain(finding).s);
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(finding, "suspects"), i, row)
-        message_add(message, "suspect: ", short_name_of(member_string(row, "kernel")).s);
-    json_array_foreach (json_object_get(finding, "places"), i, row)
-        if (!member_known(row, "site"))
-            message_add(message, "", member_string(row, "words"));
-    message_add(message, "range: ", member_string(json_object_get(finding, "site"), "range"));
+    json_array_foreach (json_object_get(finding, NAME(suspects)), i, row)
+        message_add(message, "suspect: ", short_name_of(member_string(row, NAME(kernel))).s);
+    json_array_foreach (json_object_get(finding, NAME(places)), i, row)
+        if (!member_known(row, NAME(site)))
+            message_add(message, "", member_string(row, NAME(words)));
+    message_add(message,
+                "range: ", member_string(json_object_get(finding, NAME(site)), NAME(range)));
     line.length = 0;
     /* What `inspect` finds has never run. */
-    if (member_known(finding, "time_ns") || member_known(finding, "processes"))
+    if (member_known(finding, NAME(time_ns)) || member_known(finding, NAME(processes)))
         add_occurrences(&line, finding);
     message_add(message, "", line.length ? line.data : "");
     text_free(&line);
@@ -68,8 +70,8 @@ static void add_words(struct message *message, const json_t *finding)
 
 static void add_missing_line(struct message *message, const json_t *site)
 {
-    message_add(message, "in: ", member_string(site, "place"));
-    message_add(message, "no source line: ", member_string(site, "unresolved"));
+    message_add(message, "in: ", member_string(site, NAME(place)));
+    message_add(message, "no source line: ", member_string(site, NAME(unresolved)));
 }
 
 /* GitHub shows one of these only if the message links to it. */
@@ -89,12 +91,13 @@ static void add_related(json_t *result, struct message *message, struct sources 
 
 static void add_kernel(json_t *location, const json_t *finding)
 {
-    if (member_known(finding, "kernel"))
-        json_object_set_new(
-            location, "logicalLocations",
-            json_pack("[{ss sO sO*}]", "kind", "function", "fullyQualifiedName",
-                      json_object_get(finding, "kernel"), "decoratedName",
-                      member_known(finding, "symbol") ? json_object_get(finding, "symbol") : NULL));
+    if (member_known(finding, NAME(kernel)))
+        json_object_set_new(location, "logicalLocations",
+                            json_pack("[{ss sO sO*}]", "kind", "function", "fullyQualifiedName",
+                                      json_object_get(finding, NAME(kernel)), "decoratedName",
+                                      member_known(finding, NAME(symbol))
+                                          ? json_object_get(finding, NAME(symbol))
+                                          : NULL));
 }
 
 static json_t *properties_of(const json_t *finding)
@@ -110,7 +113,7 @@ static json_t *properties_of(const json_t *finding)
 
 json_t *result_of(struct sources *sources, const json_t *finding, const char *program, json_t *seen)
 {
-    json_t *result = json_pack("{ss ss}", "ruleId", member_string(finding, "rule"), "level",
+    json_t *result = json_pack("{ss ss}", "ruleId", member_string(finding, NAME(rule)), "level",
                                severity_name(member_severity(finding)));
     if (member_rule(finding))
         set_int(result, "ruleIndex", (int64_t)rule_number(member_rule(finding)));
@@ -126,7 +129,7 @@ json_t *result_of(struct sources *sources, const json_t *finding, const char *pr
     struct message message = {0};
     add_words(&message, finding);
     if (!chosen)
-        add_missing_line(&message, json_object_get(finding, "site"));
+        add_missing_line(&message, json_object_get(finding, NAME(site)));
     for (size_t i = 0; i < mentions.count; i++)
         if (&mentions.items[i] != chosen)
             add_related(result, &message, sources, &mentions.items[i]);

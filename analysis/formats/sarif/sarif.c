@@ -8,6 +8,7 @@
 #include "analysis/formats/sarif/results.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/losses.h"
+#include "analysis/report/fields.h"
 
 #define SCHEMA \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -107,7 +108,7 @@ void format_sarif(struct screen *screen, json_t *report, size_t top)
     (void)top;
     json_t *not_checked = not_checked_in(report);
     const char *program =
-        member_string(json_array_get(json_object_get(report, "processes"), 0), "program");
+        member_string(json_array_get(json_object_get(report, NAME(processes)), 0), NAME(program));
     bool is_whole = !merged_blindness(report) && !merged_has_losses(report, SEVERITY_WARNING);
     sarif_write(&screen->out,
                 &(struct sarif){report, not_checked, is_whole, *program ? program : "unknown",

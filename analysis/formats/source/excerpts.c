@@ -5,6 +5,7 @@
 #include "analysis/base/escape.h"
 #include "analysis/formats/source/files.h"
 #include "analysis/formats/source/mentions.h"
+#include "analysis/report/fields.h"
 #include "analysis/time/units.h"
 
 enum {
@@ -97,12 +98,12 @@ void page_add_excerpts(json_t *page, const char *root)
     struct quoter quoter = {sources_open(root), json_array(), json_object()};
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(page, "processes"), i, row) {
-        uint64_t started = member_count(row, "started");
+    json_array_foreach (json_object_get(page, NAME(processes)), i, row) {
+        uint64_t started = member_count(row, NAME(started));
         if (started && (!quoter.started || started < quoter.started))
             quoter.started = started;
     }
-    json_array_foreach (json_object_get(page, "findings"), i, row)
+    json_array_foreach (json_object_get(page, NAME(findings)), i, row)
         json_object_set_new(row, "sources", sources_of(&quoter, row));
     json_object_set_new(page, "excerpts", quoter.excerpts);
     json_decref(quoter.numbers);

@@ -1,6 +1,7 @@
 #include "analysis/formats/source/mentions.h"
 
 #include "analysis/formats/time_phrases.h"
+#include "analysis/report/fields.h"
 
 static void add(struct mentions *all, struct mention one)
 {
@@ -15,29 +16,30 @@ static void add(struct mentions *all, struct mention one)
 static void add_site(struct mentions *all, const json_t *row, const char *key, const char *role)
 {
     const json_t *site = json_object_get(row, key);
-    add(all, (struct mention){member_string(site, "python_file"), member_count(site, "python_line"),
-                              "", role});
-    add(all,
-        (struct mention){member_string(site, "source_file"), member_count(site, "source_line"),
-                         member_string(site, "source_folder"),
-                         member_known(site, "python_file") ? "the native code behind it" : role});
+    add(all, (struct mention){member_string(site, NAME(python_file)),
+                              member_count(site, NAME(python_line)), "", role});
+    add(all, (struct mention){
+                 member_string(site, NAME(source_file)), member_count(site, NAME(source_line)),
+                 member_string(site, NAME(source_folder)),
+                 member_known(site, NAME(python_file)) ? "the native code behind it" : role});
 }
 
 struct mentions mentions_of(const json_t *finding)
 {
     struct mentions all = {0};
-    add(&all, (struct mention){member_string(finding, "file"), member_count(finding, "line"), "",
-                               "the kernel"});
+    add(&all, (struct mention){member_string(finding, NAME(file)),
+                               member_count(finding, NAME(line)), "", "the kernel"});
     if (has_two_places(finding)) {
         add_site(&all, finding, "to", "the first call after the host's work");
         add_site(&all, finding, "from", "the last call before the host's work");
     }
-    add_site(&all, finding, "site", member_known(finding, "kernel") ? "the launch" : "the call");
+    add_site(&all, finding, "site",
+             member_known(finding, NAME(kernel)) ? "the launch" : "the call");
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(finding, "places"), i, row)
-        add_site(&all, row, "site", member_string(row, "words"));
-    json_array_foreach (json_object_get(finding, "suspects"), i, row)
+    json_array_foreach (json_object_get(finding, NAME(places)), i, row)
+        add_site(&all, row, "site", member_string(row, NAME(words)));
+    json_array_foreach (json_object_get(finding, NAME(suspects)), i, row)
         add_site(&all, row, "site", "the launch of a suspect");
     return all;
 }

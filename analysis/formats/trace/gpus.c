@@ -6,6 +6,7 @@
 #include "analysis/formats/time_phrases.h"
 #include "analysis/formats/trace/tracks.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 /* After the causes of idle time. */
 enum {
@@ -42,15 +43,15 @@ static int part_named(const char *name)
 
 static struct piece piece_of(const json_t *gpu, const json_t *bin, uint64_t start_ns)
 {
-    uint64_t idle_ns = member_count(bin, "idle_ns");
-    struct piece piece = {start_ns, start_ns + member_count(bin, "busy_ns") + idle_ns};
-    piece.ns[PART_BUSY] = member_count(bin, "busy_ns");
+    uint64_t idle_ns = member_count(bin, NAME(idle_ns));
+    struct piece piece = {start_ns, start_ns + member_count(bin, NAME(busy_ns)) + idle_ns};
+    piece.ns[PART_BUSY] = member_count(bin, NAME(busy_ns));
     size_t i;
     json_t *value;
-    json_array_foreach (json_object_get(bin, "idle_by_cause"), i, value) {
-        const json_t *cause = json_array_get(json_object_get(gpu, "idle"), i);
+    json_array_foreach (json_object_get(bin, NAME(idle_by_cause)), i, value) {
+        const json_t *cause = json_array_get(json_object_get(gpu, NAME(idle)), i);
         uint64_t ns = shorter((uint64_t)json_integer_value(value), idle_ns);
-        piece.ns[part_named(member_string(cause, "name"))] += ns;
+        piece.ns[part_named(member_string(cause, NAME(name)))] += ns;
         idle_ns -= ns;
     }
     piece.ns[PART_IDLE] += idle_ns;
@@ -60,8 +61,8 @@ static struct piece piece_of(const json_t *gpu, const json_t *bin, uint64_t star
 static piece_list pieces_of(const json_t *gpu)
 {
     piece_list pieces = {0};
-    const json_t *bins = json_object_get(gpu, "bins");
-    uint64_t at = member_count(gpu, "start_ns");
+    const json_t *bins = json_object_get(gpu, NAME(bins));
+    uint64_t at = member_count(gpu, NAME(start_ns));
     for (size_t i = 0; i < longer(json_array_size(bins), 1); i++) {
         struct piece piece =
             piece_of(gpu, json_array_size(bins) ? json_array_get(bins, i) : gpu, at);
@@ -129,12 +130,12 @@ static void add_phases(struct track *track, const piece_list *pieces)
 
 static void add_whole(struct track *track, const json_t *gpu)
 {
-    uint64_t start_ns = member_count(gpu, "start_ns");
-    uint64_t wall_ns = member_count(gpu, "wall_ns");
+    uint64_t start_ns = member_count(gpu, NAME(start_ns));
+    uint64_t wall_ns = member_count(gpu, NAME(wall_ns));
     struct phrase name;
     struct text out = TEXT_IN(name.s);
     text_addf(&out, "busy for %s%% of %s",
-              word_decimal(100 * share_of(member_count(gpu, "busy_ns"), wall_ns), 0).s,
+              word_decimal(100 * share_of(member_count(gpu, NAME(busy_ns)), wall_ns), 0).s,
               word_duration(wall_ns).s);
     json_t *details = json_pack("{ss ss}", "busy", phrase_busy(gpu).s, "idle", phrase_idle(gpu).s);
     if (*phrase_counters(gpu).s)
@@ -147,8 +148,8 @@ static void add_gpu(struct group *group, const json_t *gpu)
     struct word name;
     struct text out = TEXT_IN(name.s);
     text_add(&out, "GPU");
-    if (member_known(gpu, "device"))
-        text_addf(&out, " %" PRId64, member_int(gpu, "device"));
+    if (member_known(gpu, NAME(device)))
+        text_addf(&out, " %" PRId64, member_int(gpu, NAME(device)));
     piece_list pieces = pieces_of(gpu);
     for (int part = PART_BUSY; part >= 0; part--)
         add_counter(group, name.s, &pieces, part);
@@ -168,8 +169,8 @@ void trace_gpus(struct group *group, const json_t *time)
 {
     size_t i;
     json_t *gpu;
-    json_array_foreach (json_object_get(time, "gpus"), i, gpu)
+    json_array_foreach (json_object_get(time, NAME(gpus)), i, gpu)
         add_gpu(group, gpu);
-    if (!json_array_size(json_object_get(time, "gpus")))
+    if (!json_array_size(json_object_get(time, NAME(gpus))))
         add_gpu(group, time);
 }

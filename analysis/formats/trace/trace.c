@@ -7,6 +7,7 @@
 #include "analysis/formats/trace/tracks.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/times.h"
+#include "analysis/report/fields.h"
 
 enum {
     MOST_FINDINGS = 200
@@ -19,7 +20,7 @@ struct axis {
 
 static uint64_t origin_of(struct axis axis, const json_t *time)
 {
-    return between(axis.epoch_ns, member_count(time, "epoch_ns"));
+    return between(axis.epoch_ns, member_count(time, NAME(epoch_ns)));
 }
 
 /* A process whose report does not tell the time of day starts at 0. */
@@ -28,16 +29,17 @@ static struct axis axis_of(const json_t *report)
     struct axis axis = {UINT64_MAX, MILLISECOND};
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(report, "processes"), i, row)
-        if (member_count(json_object_get(row, "time"), "epoch_ns"))
-            axis.epoch_ns =
-                shorter(axis.epoch_ns, member_count(json_object_get(row, "time"), "epoch_ns"));
-    json_array_foreach (json_object_get(report, "findings"), i, row)
-        if (member_count(row, "first_epoch_ns"))
-            axis.epoch_ns = shorter(axis.epoch_ns, member_count(row, "first_epoch_ns"));
-    json_array_foreach (json_object_get(report, "processes"), i, row) {
-        const json_t *time = json_object_get(row, "time");
-        uint64_t ns = time ? member_count(time, "wall_ns") : member_count(row, "elapsed_ns");
+    json_array_foreach (json_object_get(report, NAME(processes)), i, row)
+        if (member_count(json_object_get(row, NAME(time)), NAME(epoch_ns)))
+            axis.epoch_ns = shorter(axis.epoch_ns,
+                                    member_count(json_object_get(row, NAME(time)), NAME(epoch_ns)));
+    json_array_foreach (json_object_get(report, NAME(findings)), i, row)
+        if (member_count(row, NAME(first_epoch_ns)))
+            axis.epoch_ns = shorter(axis.epoch_ns, member_count(row, NAME(first_epoch_ns)));
+    json_array_foreach (json_object_get(report, NAME(processes)), i, row) {
+        const json_t *time = json_object_get(row, NAME(time));
+        uint64_t ns =
+            time ? member_count(time, NAME(wall_ns)) : member_count(row, NAME(elapsed_ns));
         axis.length_ns = longer(axis.length_ns, origin_of(axis, time) + ns);
     }
     return axis;
@@ -57,7 +59,7 @@ static json_t *details_of(const json_t *finding)
         set_words(details, *key, member_string(finding, *key));
     set_words(details, "gain", phrase_gain(finding).s);
     for (const char *const *key = (const char *const[]){"site", "from", "to", NULL}; *key; key++)
-        set_words(details, *key, member_string(json_object_get(finding, *key), "place"));
+        set_words(details, *key, member_string(json_object_get(finding, *key), NAME(place)));
     struct text seen = {0};
     add_occurrences(&seen, finding);
     set_words(details, "occurrences", seen.data);
@@ -68,19 +70,20 @@ static json_t *details_of(const json_t *finding)
 static void add_finding(struct group *job, struct axis axis, const json_t *finding)
 {
     struct text name = {0};
-    text_addf(&name, "%s: %s", member_string(finding, "severity"), member_string(finding, "rule"));
+    text_addf(&name, "%s: %s", member_string(finding, NAME(severity)),
+              member_string(finding, NAME(rule)));
     struct track track = track_open(job, or_exit(name.data));
     struct text subject = {0};
     add_subject(&subject, finding);
-    const char *place = member_string(json_object_get(finding, "site"), "place");
+    const char *place = member_string(json_object_get(finding, NAME(site)), NAME(place));
     name.length = 0;
-    text_addf(&name, "%s%s%s%s%s", member_string(finding, "rule"), subject.length ? ": " : "",
+    text_addf(&name, "%s%s%s%s%s", member_string(finding, NAME(rule)), subject.length ? ": " : "",
               subject.length ? subject.data : "", *place ? " at " : "", place);
     struct track_slice slice = {"finding", or_exit(name.data), 0, axis.length_ns,
                                 details_of(finding)};
-    if (member_count(finding, "first_epoch_ns")) {
-        slice.start_ns = between(axis.epoch_ns, member_count(finding, "first_epoch_ns"));
-        slice.end_ns = between(axis.epoch_ns, member_count(finding, "last_epoch_ns"));
+    if (member_count(finding, NAME(first_epoch_ns))) {
+        slice.start_ns = between(axis.epoch_ns, member_count(finding, NAME(first_epoch_ns)));
+        slice.end_ns = between(axis.epoch_ns, member_count(finding, NAME(last_epoch_ns)));
     } else {
         set_string(slice.details, "when", "not recorded, so it is drawn over the whole run");
     }
@@ -109,10 +112,10 @@ static void note_missing_details(json_t *left_out, const json_t *report)
     uint64_t shortened = 0;
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, "processes"), i, process) {
-        const json_t *time = json_object_get(process, "time");
-        older += time && !member_known(time, "epoch_ns");
-        shortened += member_known(time, "epoch_ns") && !member_known(time, "windows");
+    json_array_foreach (json_object_get(report, NAME(processes)), i, process) {
+        const json_t *time = json_object_get(process, NAME(time));
+        older += time && !member_known(time, NAME(epoch_ns));
+        shortened += member_known(time, NAME(epoch_ns)) && !member_known(time, NAME(windows));
     }
     note_missing(left_out, older,
                  "the start, the windows, and when ranges and causes fell: the report is too old");
@@ -142,12 +145,12 @@ static void add_findings(struct group *job, struct axis axis, const json_t *repo
 
 static void add_process(struct text *out, int id, struct axis axis, const json_t *process)
 {
-    const json_t *time = json_object_get(process, "time");
+    const json_t *time = json_object_get(process, NAME(time));
     struct text name = {0};
-    if (member_known(process, "rank"))
-        text_addf(&name, "rank %" PRId64 ": ", member_int(process, "rank"));
-    text_addf(&name, "%s (%s, pid %" PRId64 ")", member_string(process, "program"),
-              member_string(process, "host"), member_int(process, "pid"));
+    if (member_known(process, NAME(rank)))
+        text_addf(&name, "rank %" PRId64 ": ", member_int(process, NAME(rank)));
+    text_addf(&name, "%s (%s, pid %" PRId64 ")", member_string(process, NAME(program)),
+              member_string(process, NAME(host)), member_int(process, NAME(pid)));
     struct group group = group_open(out, id, or_exit(name.data), origin_of(axis, time));
     text_free(&name);
     if (!time) {
@@ -166,7 +169,7 @@ void format_trace(struct screen *screen, json_t *report, size_t top)
     trace_open(&screen->out);
     struct group job = group_open(&screen->out, 1, "findings", 0);
     add_findings(&job, axis, report, screen->notes_in_full);
-    json_t *processes = json_copy(json_object_get(report, "processes"));
+    json_t *processes = json_copy(json_object_get(report, NAME(processes)));
     array_sort(processes, process_order);
     for (size_t i = 0; i < json_array_size(processes); i++)
         add_process(&screen->out, job.id + 1 + (int)i, axis, json_array_get(processes, i));

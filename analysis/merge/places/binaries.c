@@ -11,6 +11,7 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/merge/places/symbols.h"
+#include "analysis/report/fields.h"
 #include "analysis/run/kernels/owners.h"
 
 enum {
@@ -89,8 +90,8 @@ static void open_binary(struct binary *binary, const char *path, const char *bui
 
 static struct binary *binary_of(struct binaries *binaries, const json_t *frame)
 {
-    const char *path = member_string(frame, "library");
-    const char *build_id = member_string(frame, "build_id");
+    const char *path = member_string(frame, NAME(library));
+    const char *build_id = member_string(frame, NAME(build_id));
     struct text key = {0};
     text_addf(&key, "%s %s", build_id, path);
     struct binary *binary;
@@ -212,7 +213,7 @@ static json_t *describe_call(Dwarf_Die *call, Dwarf_Addr bias)
 /* A return address is past the call, and may be on the next line or in the next function. */
 static Dwarf_Addr address_in_call(const json_t *frame)
 {
-    return member_count(frame, "offset") - 1;
+    return member_count(frame, NAME(offset)) - 1;
 }
 
 /* The list for the function that holds the address. "f.cold" is a piece of f. */
@@ -261,7 +262,7 @@ static json_t *read_lines(Dwfl_Module *module, Dwarf_Addr address)
         add_callers(lines, line, unit, &innermost);
     size_t i;
     json_array_foreach (lines, i, line)
-        if (*member_string(line, "file") != '/' && string_of(unit, DW_AT_comp_dir))
+        if (*member_string(line, NAME(file)) != '/' && string_of(unit, DW_AT_comp_dir))
             set_string(line, "folder", string_of(unit, DW_AT_comp_dir));
     return lines;
 }
@@ -313,7 +314,7 @@ static bool read_code(Dwfl_Module *module, Dwarf_Addr address, void *bytes, size
 uint64_t binaries_call_target(struct binaries *binaries, const json_t *frame)
 {
     Dwfl_Module *module = binary_of(binaries, frame)->module;
-    uint64_t after = member_count(frame, "offset");
+    uint64_t after = member_count(frame, NAME(offset));
     GElf_Ehdr header;
     uint8_t code[5];
     int32_t word;

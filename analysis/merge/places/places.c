@@ -5,6 +5,7 @@
 
 #include "analysis/base/demangle.h"
 #include "analysis/merge/places/tail_calls.h"
+#include "analysis/report/fields.h"
 #include "analysis/run/kernels/owners.h"
 
 /* Code that stands between the user's line and the driver. Each list is of globs. */
@@ -99,10 +100,10 @@ static bool is_kernel(const struct search *search, const char *symbol)
 /* nvcc gives a kernel a host function of the same name, whose line is that of the definition. */
 static bool is_kernel_stub(const struct search *search, const json_t *line)
 {
-    const char *symbol = member_string(line, "symbol");
+    const char *symbol = member_string(line, NAME(symbol));
     /* Static functions have no symbol here, and C's have no other name. */
     return *symbol ? is_kernel(search, symbol)
-                   : is_last_part(member_string(line, "function"), search->kernel.data);
+                   : is_last_part(member_string(line, NAME(function)), search->kernel.data);
 }
 
 /* The innermost of the frame's lines that is the user's, or NULL. */
@@ -112,9 +113,10 @@ static const json_t *users_line(struct search *search, const json_t *frame)
     size_t i;
     json_t *line;
     json_array_foreach (lines, i, line) {
-        learn_from_stub(search, member_string(line, "function"));
-        if (!is_among(member_string(line, "file"), passing_sources) && member_int(line, "line") &&
-            !is_among(member_string(line, "function"), passing_functions) &&
+        learn_from_stub(search, member_string(line, NAME(function)));
+        if (!is_among(member_string(line, NAME(file)), passing_sources) &&
+            member_int(line, NAME(line)) &&
+            !is_among(member_string(line, NAME(function)), passing_functions) &&
             !is_kernel_stub(search, line))
             return line;
     }
@@ -130,10 +132,10 @@ static bool is_users_function(const struct search *search, const json_t *frame)
 static bool take_line(const struct search *search, const json_t *line)
 {
     if (line) {
-        set_string(search->site, "source_file", member_string(line, "file"));
+        set_string(search->site, "source_file", member_string(line, NAME(file)));
         if (member_known(line, "folder"))
             set_string(search->site, "source_folder", member_string(line, "folder"));
-        set_int(search->site, "source_line", member_int(line, "line"));
+        set_int(search->site, "source_line", member_int(line, NAME(line)));
     }
     return line;
 }
@@ -143,7 +145,7 @@ static void take_function(const struct search *search, const json_t *frame)
     struct text name = {0};
     name_demangle(&name, binaries_symbol(search->binaries, frame));
     set_string(search->site, "function", name.data);
-    set_string(search->site, "function_library", member_string(frame, "library"));
+    set_string(search->site, "function_library", member_string(frame, NAME(library)));
     text_free(&name);
 }
 
@@ -181,7 +183,7 @@ static bool made_the_call(struct search *search, const json_t *callee)
 static bool take_skipped(struct search *search, const json_t *frame, const json_t *inner)
 {
     struct skipped skipped =
-        skipped_between(search->binaries, frame, inner, member_string(search->site, "call"));
+        skipped_between(search->binaries, frame, inner, member_string(search->site, NAME(call)));
     bool taken = take_line(search, only_line(search, skipped.ways));
     if (!taken && skipped.callee && made_the_call(search, skipped.callee)) {
         take_function(search, skipped.callee);
@@ -218,7 +220,7 @@ static bool look_at_frame(struct search *search, const json_t *frame, const json
         return true;
     }
     /* Beside a Python line, only another line is worth reading a framework's symbols for. */
-    if (member_known(search->site, "python_file") &&
+    if (member_known(search->site, NAME(python_file)) &&
         !json_array_size(binaries_lines(search->binaries, frame))) {
         search->behind_stub = false;
         return false;
@@ -239,8 +241,8 @@ static bool find_line(struct search *search)
     const json_t *inner = NULL;
     size_t i;
     json_t *frame;
-    json_array_foreach (json_object_get(search->site, "frames"), i, frame) {
-        bool vendors = is_vendors(member_string(frame, "library"));
+    json_array_foreach (json_object_get(search->site, NAME(frames)), i, frame) {
+        bool vendors = is_vendors(member_string(frame, NAME(library)));
         if (!vendors && look_at_frame(search, frame, inner))
             return true;
         inner = vendors ? NULL : frame;
@@ -252,8 +254,8 @@ static void find_function(const struct search *search)
 {
     size_t i;
     json_t *frame;
-    json_array_foreach (json_object_get(search->site, "frames"), i, frame) {
-        if (!is_vendors(member_string(frame, "library")) && is_users_function(search, frame)) {
+    json_array_foreach (json_object_get(search->site, NAME(frames)), i, frame) {
+        if (!is_vendors(member_string(frame, NAME(library))) && is_users_function(search, frame)) {
             take_function(search, frame);
             return;
         }
@@ -263,17 +265,17 @@ static void find_function(const struct search *search)
 static void describe(json_t *site)
 {
     struct text place = {0};
-    if (member_known(site, "python_file"))
-        text_addf(&place, "%s:%" PRId64, member_string(site, "python_file"),
-                  member_int(site, "python_line"));
-    else if (member_known(site, "source_file"))
-        text_addf(&place, "%s:%" PRId64, member_string(site, "source_file"),
-                  member_int(site, "source_line"));
-    else if (member_known(site, "function"))
-        text_addf(&place, "%s in %s", member_string(site, "function"),
-                  base_name(member_string(site, "function_library")));
+    if (member_known(site, NAME(python_file)))
+        text_addf(&place, "%s:%" PRId64, member_string(site, NAME(python_file)),
+                  member_int(site, NAME(python_line)));
+    else if (member_known(site, NAME(source_file)))
+        text_addf(&place, "%s:%" PRId64, member_string(site, NAME(source_file)),
+                  member_int(site, NAME(source_line)));
+    else if (member_known(site, NAME(function)))
+        text_addf(&place, "%s in %s", member_string(site, NAME(function)),
+                  base_name(member_string(site, NAME(function_library))));
     else
-        text_add(&place, base_name(member_string(site, "library")));
+        text_add(&place, base_name(member_string(site, NAME(library))));
     set_string(site, "place", place.data);
     text_free(&place);
 }
@@ -286,11 +288,11 @@ void place_resolve(struct binaries *binaries, json_t *row, const char *key)
     json_t *site = json_copy(json_object_get(row, key));
     json_object_set_new(row, key, site);
     /* A merged report keeps the answers from when its binaries were there to ask. */
-    if (!member_known(site, "source_file") && !member_known(site, "function")) {
+    if (!member_known(site, NAME(source_file)) && !member_known(site, NAME(function))) {
         struct search search = {binaries, site};
-        set_kernel(&search, member_string(row, "symbol"));
+        set_kernel(&search, member_string(row, NAME(symbol)));
         json_object_del(site, "unresolved");
-        if (!find_line(&search) && !member_known(site, "python_file"))
+        if (!find_line(&search) && !member_known(site, NAME(python_file)))
             find_function(&search);
         text_free(&search.kernel);
     }
@@ -299,13 +301,13 @@ void place_resolve(struct binaries *binaries, json_t *row, const char *key)
 
 void place_add_key(struct text *key, const json_t *site)
 {
-    text_addf(key, "%s %s", member_string(site, "call"), member_string(site, "place"));
-    if (member_known(site, "python_file") || member_known(site, "source_file"))
+    text_addf(key, "%s %s", member_string(site, NAME(call)), member_string(site, NAME(place)));
+    if (member_known(site, NAME(python_file)) || member_known(site, NAME(source_file)))
         return;
-    text_addf(key, " %" PRId64, member_int(site, "offset"));
+    text_addf(key, " %" PRId64, member_int(site, NAME(offset)));
     size_t i;
     json_t *frame;
-    json_array_foreach (json_object_get(site, "frames"), i, frame)
-        if (!is_vendors(member_string(frame, "library")))
-            text_addf(key, " %" PRId64, member_int(frame, "offset"));
+    json_array_foreach (json_object_get(site, NAME(frames)), i, frame)
+        if (!is_vendors(member_string(frame, NAME(library))))
+            text_addf(key, " %" PRId64, member_int(frame, NAME(offset)));
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/report/fields.h"
+
 enum {
     MOST_JUMPS_IN_A_ROW = 6,
     MOST_FUNCTIONS = 2000,
@@ -17,8 +19,8 @@ struct search {
 
 static json_t *frame_at(const json_t *neighbour, uint64_t offset)
 {
-    return json_pack("{ss ss sI}", "library", member_string(neighbour, "library"), "build_id",
-                     member_string(neighbour, "build_id"), "offset", (json_int_t)offset);
+    return json_pack("{ss ss sI}", "library", member_string(neighbour, NAME(library)), "build_id",
+                     member_string(neighbour, NAME(build_id)), "offset", (json_int_t)offset);
 }
 
 /* NULL for 0. An offset is that of a return address, so the function's first byte needs one more.
@@ -52,7 +54,7 @@ static json_t *callee_of(const struct search *search, const json_t *caller, cons
             start_at(search->inner, binaries_function(search->binaries, search->inner, symbol));
     /* A static function that is also inlined somewhere is given with no address and no symbol. */
     if (!callee && *symbol)
-        callee = decode_callee(search, caller, member_count(call, "offset"));
+        callee = decode_callee(search, caller, member_count(call, NAME(offset)));
     return callee;
 }
 
@@ -79,7 +81,7 @@ static void follow(struct search *search, const json_t *function, json_t *way)
         if (!json_is_true(json_object_get(call, "tail")))
             continue;
         json_t *callee = callee_of(search, function, call);
-        json_array_insert_new(way, 0, frame_at(function, member_count(call, "offset")));
+        json_array_insert_new(way, 0, frame_at(function, member_count(call, NAME(offset))));
         if (callee ? is_inner(search, callee)
                    : !search->inner && strcmp(member_string(call, "callee"), search->call) == 0)
             json_array_append_new(search->ways, json_copy(way));
@@ -97,9 +99,9 @@ static json_t *called_by(const struct search *search, const json_t *frame)
     size_t i;
     json_t *call;
     json_array_foreach (calls, i, call)
-        if (member_count(call, "offset") == member_count(frame, "offset"))
+        if (member_count(call, NAME(offset)) == member_count(frame, NAME(offset)))
             return callee_of(search, frame, call);
-    return decode_callee(search, frame, member_count(frame, "offset"));
+    return decode_callee(search, frame, member_count(frame, NAME(offset)));
 }
 
 struct skipped skipped_between(struct binaries *binaries, const json_t *frame, const json_t *inner,

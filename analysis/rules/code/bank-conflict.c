@@ -31,7 +31,7 @@ static void check(struct code_case *code)
 
 const struct rule bank_conflict_rule = {
     .name = "bank-conflict",
-    .check_code = check,
+    .checks = {CHECK(code, check)},
     .summary = "The threads of a warp want different words from the same bank of shared memory.",
     .finds =
         "This rule finds a load or a store of shared memory that a warp has to make in several "

@@ -80,7 +80,7 @@ static void check(struct code_case *code)
 
 const struct rule contended_atomic_rule = {
     .name = "contended-atomic",
-    .check_code = check,
+    .checks = {CHECK(code, check)},
     .summary = "Every thread of a grid updates the same address with an atomic.",
     .finds = "This rule finds an atomic on global memory in which at least half of each warp, in "
              "every block, updates the same address. It is a warning if waiting for that is "

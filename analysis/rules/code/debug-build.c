@@ -13,7 +13,7 @@ static enum severity check(const struct build_case *code, struct wording *say)
 
 const struct rule debug_build_rule = {
     .name = "debug-build",
-    .check_build = check,
+    .checks = {CHECK(build, check)},
     .summary = "A kernel was compiled with nvcc -G.",
     .finds =
         "This rule finds device code that was compiled with `nvcc -G`, also spelled "

@@ -222,7 +222,7 @@ static void check(struct code_case *code)
 
 const struct rule divergent_branch_rule = {
     .name = "divergent-branch",
-    .check_code = check,
+    .checks = {CHECK(code, check)},
     .summary = "A branch on the thread's index splits warps, with real work behind it.",
     .finds =
         "This rule finds a branch on the thread index that sends the threads of one warp "

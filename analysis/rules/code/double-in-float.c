@@ -126,7 +126,7 @@ static void check(struct code_case *code)
 
 const struct rule double_in_float_rule = {
     .name = "double-in-float",
-    .check_code = check,
+    .checks = {CHECK(code, check)},
     .summary = "A constant such as 0.5 makes float arithmetic run in double precision.",
     .finds = "This rule finds a float that is converted to a double to meet a double constant, "
              "where the result is converted back. It is a warning if that is modelled to take a "

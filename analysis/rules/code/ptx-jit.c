@@ -26,7 +26,7 @@ static enum severity check(const struct build_case *code, struct wording *say)
 
 const struct rule ptx_jit_rule = {
     .name = "ptx-jit",
-    .check_build = check,
+    .checks = {CHECK(build, check)},
     .summary = "A kernel has no machine code for this GPU, so the driver compiles its PTX when it "
                "is loaded.",
     .finds =

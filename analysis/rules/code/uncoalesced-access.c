@@ -126,7 +126,7 @@ static void check(struct code_case *code)
 
 const struct rule uncoalesced_access_rule = {
     .name = "uncoalesced-access",
-    .check_code = check,
+    .checks = {CHECK(code, check)},
     .summary = "The threads of a warp load or store addresses that lie far apart.",
     .finds =
         "This rule finds a load or a store of global memory for which a warp touches many more "

@@ -45,7 +45,7 @@ static enum severity check(const struct failure *failure, struct wording *say)
 
 const struct rule broken_capture_rule = {
     .name = "broken-capture",
-    .check_failure = check,
+    .checks = {CHECK(failure, check)},
     .summary = "A call that is not allowed during a graph capture has invalidated it.",
     .finds = "This rule finds a graph capture that the driver has invalidated. It names the call "
              "that did it, with its thread and line, and the line at which the capture began. The "

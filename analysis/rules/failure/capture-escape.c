@@ -20,7 +20,7 @@ static enum severity check(const struct attempt *launch, struct wording *say)
 
 const struct rule capture_escape_rule = {
     .name = "capture-escape",
-    .check_attempt = check,
+    .checks = {CHECK(attempt, check)},
     .summary =
         "A thread that is capturing a graph launches a kernel on a stream outside the capture.",
     .finds =

@@ -141,7 +141,7 @@ static void reword(struct finding *finding)
 
 const struct rule failed_call_rule = {
     .name = "failed-call",
-    .check_failure = check,
+    .checks = {CHECK(failure, check)},
     .reword_as_warning = reword,
     .summary = "A call of the driver failed, as when memory runs out.",
     .finds = "This rule finds any other call that the driver refuses. From CUDA 12.9 on, it gives "

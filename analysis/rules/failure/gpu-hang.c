@@ -39,8 +39,8 @@ static enum severity check(const struct failure *failure, struct wording *say)
 
 const struct rule gpu_hang_rule = {
     .name = "gpu-hang",
+    .checks = {CHECK(failure, check)},
     .thresholds = {&hang_seconds},
-    .check_failure = check,
     .summary = "A stream has had work and made no progress for minutes.",
     .finds = "This rule finds a stream that has been busy for the `hang-seconds` threshold (300 "
              "s), with no sign that any of its launches has ended. It is logged once, while the "

@@ -190,7 +190,7 @@ static enum severity check(const struct attempt *launch, struct wording *say)
 
 const struct rule invalid_launch_rule = {
     .name = "invalid-launch",
-    .check_attempt = check,
+    .checks = {CHECK(attempt, check)},
     .summary = "The driver refused a launch because it breaks a limit of the GPU or of the kernel.",
     .finds = "This rule finds a kernel launch that the driver refused. It is always an error, and "
              "the finding names the limit that was broken: the grid's or block's dimensions, the "

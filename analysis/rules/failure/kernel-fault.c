@@ -61,7 +61,7 @@ static enum severity check(const struct failure *failure, struct wording *say)
 
 const struct rule kernel_fault_rule = {
     .name = "kernel-fault",
-    .check_failure = check,
+    .checks = {CHECK(failure, check)},
     .summary = "A kernel crashed, as by an illegal address or a failed assert.",
     .finds = "This rule finds an error that ends the CUDA context, the first time that a call "
              "returns it or warplint's own poll meets it. It says what the error means and where "

@@ -54,9 +54,7 @@ static enum severity check_pool(const struct idle_case *idle, struct wording *sa
 
 const struct rule alloc_churn_rule = {
     .name = "alloc-churn",
-    .watch_wait = watch,
-    .check_site = check,
-    .check_idle = check_pool,
+    .checks = {CHECK(site, check, .watch = watch), CHECK(idle, check_pool)},
     .summary = "Device or pinned memory is freed and allocated again throughout the run.",
     .finds =
         "This rule finds a loop that gives device memory or pinned host memory back to the driver "

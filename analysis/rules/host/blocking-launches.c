@@ -13,7 +13,7 @@ static enum severity check(const struct process_case *process, struct wording *s
 
 const struct rule blocking_launches_rule = {
     .name = "blocking-launches",
-    .check_process = check,
+    .checks = {CHECK(process, check)},
     .summary = "CUDA_LAUNCH_BLOCKING is set.",
     .finds = "This rule finds a process that starts CUDA with `CUDA_LAUNCH_BLOCKING=1` in its "
              "environment. It is a warning as soon as the process has launched a kernel, and it is "

@@ -59,9 +59,7 @@ static enum severity check(const struct site_case *site, struct wording *say)
 
 const struct rule device_sync_rule = {
     .name = "device-sync",
-    .watch_wait = watch,
-    .check_site = check,
-    .site_state_bytes = sizeof(struct state),
+    .checks = {CHECK(site, check, .watch = watch, .state_bytes = sizeof(struct state))},
     .summary = "A loop waits for the whole device, where it needs one stream's work or none.",
     .finds = "This rule finds `cudaDeviceSynchronize()` or `torch.cuda.synchronize()` in a loop. "
              "Its gain is the idle time that follows the wait, up to the time for which the host "

@@ -66,7 +66,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 
 const struct rule gpu_starved_rule = {
     .name = "gpu-starved",
-    .check_idle = check,
+    .checks = {CHECK(idle, check)},
     .summary = "The GPU idles in every step while the host runs the program's own code.",
     .finds = "This rule finds a loop in which the GPU runs out of work while the host is in your "
              "own code, between two CUDA calls. It names the lines of both calls, and the slow "

@@ -144,10 +144,8 @@ static enum severity check(const struct site_case *site, struct wording *say)
 
 const struct rule hidden_sync_rule = {
     .name = "hidden-sync",
-    .watch_wait = watch,
-    .check_site = check,
-    .check_process = check_single,
-    .site_state_bytes = sizeof(struct state),
+    .checks = {CHECK(site, check, .watch = watch, .state_bytes = sizeof(struct state)),
+               CHECK(process, check_single)},
     .summary = "A loop makes the host wait through a blocking copy, or by reading a value back, as "
                ".item() does.",
     .finds =

@@ -70,7 +70,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 
 const struct rule launch_bound_rule = {
     .name = "launch-bound",
-    .check_idle = check,
+    .checks = {CHECK(idle, check)},
     .rests_on_timing = true,
     .summary = "Many kernels each end sooner than the host can launch the next.",
     .finds = "This rule finds a loop of at least 500 kernels in which the GPU keeps running out of "

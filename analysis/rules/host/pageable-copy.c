@@ -40,9 +40,7 @@ static enum severity check(const struct site_case *site, struct wording *say)
 
 const struct rule pageable_copy_rule = {
     .name = "pageable-copy",
-    .watch_wait = watch,
-    .check_site = check,
-    .site_state_bytes = sizeof(struct state),
+    .checks = {CHECK(site, check, .watch = watch, .state_bytes = sizeof(struct state))},
     .summary = "An asynchronous copy in a loop uses ordinary, pageable host memory.",
     .finds = "This rule finds an asynchronous copy in a loop, such as `cudaMemcpyAsync` or "
              "PyTorch's `non_blocking=True`, that uses ordinary, pageable host memory. Its gain is "

@@ -32,8 +32,7 @@ static enum severity check(const struct site_case *site, struct wording *say)
 
 const struct rule stream_sync_rule = {
     .name = "stream-sync",
-    .watch_wait = watch,
-    .check_site = check,
+    .checks = {CHECK(site, check, .watch = watch)},
     .needs_gain = true,
     .summary = "A loop waits for a stream or an event, and that leaves the GPU idle.",
     .finds =

@@ -38,7 +38,7 @@ static enum severity check(const struct launch_case *launch, struct wording *say
 
 const struct rule divergence_prone_shape_rule = {
     .name = "divergence-prone-shape",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .confirmed_by = "divergent-branch",
     .summary = "A block's rows cut across warps, or several rows share a warp.",
     .finds =

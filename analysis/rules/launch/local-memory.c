@@ -36,7 +36,7 @@ static enum severity check(const struct launch_case *launch, struct wording *say
 
 const struct rule local_memory_rule = {
     .name = "local-memory",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .thresholds = {&local_bytes},
     .summary =
         "A kernel keeps data in local memory: spilled registers, or an array indexed at run time.",

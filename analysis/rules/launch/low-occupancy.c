@@ -84,7 +84,7 @@ static enum severity check(const struct launch_case *launch, struct wording *say
 
 const struct rule low_occupancy_rule = {
     .name = "low-occupancy",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .thresholds = {&low},
     .summary = "Registers, shared memory or the block size leave an SM with few warps.",
     .finds =

@@ -24,7 +24,7 @@ static enum severity check(const struct launch_case *launch, struct wording *say
 
 const struct rule partial_warp_rule = {
     .name = "partial-warp",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .thresholds = {&idle_lanes},
     .summary = "A block's size is not a multiple of 32.",
     .finds =

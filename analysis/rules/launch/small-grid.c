@@ -92,7 +92,7 @@ static void reword(struct finding *finding)
 
 const struct rule small_grid_rule = {
     .name = "small-grid",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .reword_as_warning = reword,
     .summary = "The grid, or its cluster size, leaves SMs without a block or with few warps.",
     .finds = "This rule finds a launch that leaves SMs without a block. It is a warning if at most "

@@ -56,7 +56,7 @@ static void reword(struct finding *finding)
 
 const struct rule sub_warp_block_rule = {
     .name = "sub-warp-block",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .reword_as_warning = reword,
     .summary = "A block has fewer than 32 threads.",
     .finds = "This rule finds a kernel that is launched with fewer than 32 threads a block. If the "

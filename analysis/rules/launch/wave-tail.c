@@ -23,7 +23,7 @@ static enum severity check(const struct launch_case *launch, struct wording *say
 
 const struct rule wave_tail_rule = {
     .name = "wave-tail",
-    .check_launch = check,
+    .checks = {CHECK(launch, check)},
     .summary = "The grid is just over a whole number of waves, a wave being the blocks that the "
                "GPU holds at once.",
     .finds =

@@ -32,8 +32,7 @@ static enum severity check(const struct roles_case *roles, struct wording *say)
 
 const struct rule layout_conversion_rule = {
     .name = "layout-conversion",
-    .loss_in_role = loss_in,
-    .check_roles = check,
+    .checks = {CHECK(roles, check, .loss = loss_in)},
     .needs_gain = true,
     .summary = "Kernels that only convert between NCHW and NHWC hold a real share of the time.",
     .finds =

@@ -75,8 +75,7 @@ static enum severity check(const struct roles_case *roles, struct wording *say)
 
 const struct rule tensor_cores_unused_rule = {
     .name = "tensor-cores-unused",
-    .loss_in_role = loss_in,
-    .check_roles = check,
+    .checks = {CHECK(roles, check, .loss = loss_in)},
     .needs_gain = true,
     .summary =
         "fp32 matrix products or convolutions hold much of the time, and run without tensor cores.",

@@ -29,7 +29,7 @@ static enum severity check(const struct process_case *process, struct wording *s
 
 const struct rule launch_queue_full_rule = {
     .name = "launch-queue-full",
-    .check_process = check,
+    .checks = {CHECK(process, check)},
     .needs_gain = true,
     .summary = "The host blocks in a launch because a stream's queue is full, while another stream "
                "or GPU has nothing to do.",

@@ -52,8 +52,7 @@ static enum severity check_suspicion(const struct process_case *process, struct 
 
 const struct rule managed_migration_rule = {
     .name = "managed-migration",
-    .check_idle = check_faults,
-    .check_process = check_suspicion,
+    .checks = {CHECK(idle, check_faults), CHECK(process, check_suspicion)},
     .summary = "Page faults move managed memory between the host and the GPU.",
     .finds =
         "This rule finds a loop in which the host touches memory from `cudaMallocManaged` that a "

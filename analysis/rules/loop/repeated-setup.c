@@ -117,7 +117,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 
 const struct rule repeated_setup_rule = {
     .name = "repeated-setup",
-    .check_idle = check,
+    .checks = {CHECK(idle, check)},
     .summary = "A loop makes something again in each step that it should keep, such as a cuBLAS "
                "handle, a graph or a compiled kernel.",
     .finds = "This rule finds a loop that keeps making and destroying a library's handle or plan, "

@@ -93,8 +93,8 @@ static enum severity check(const struct growth_case *growth, struct wording *say
 
 const struct rule resource_leak_rule = {
     .name = "resource-leak",
+    .checks = {CHECK(growth, check)},
     .thresholds = {&leak_seconds},
-    .check_growth = check,
     .summary = "The program holds more memory, streams, events, graphs or modules with every step.",
     .finds = "This rule finds a count of live streams, events, graphs or modules that grows "
              "steadily with the program's launches, and the same for its device, managed, pooled, "

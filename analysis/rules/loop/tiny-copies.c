@@ -32,7 +32,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
 
 const struct rule tiny_copies_rule = {
     .name = "tiny-copies",
-    .check_idle = check,
+    .checks = {CHECK(idle, check)},
     .summary = "There are so many small copies or memsets that their overhead is the cost.",
     .finds =
         "This rule finds a line that makes at least 2,000 copies or memsets of up to 64 KiB. "

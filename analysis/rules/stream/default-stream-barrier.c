@@ -17,7 +17,7 @@ static enum severity check(const struct stream_case *one, struct wording *say)
 
 const struct rule default_stream_barrier_rule = {
     .name = "default-stream-barrier",
-    .check_window = check,
+    .checks = {CHECK(window, check)},
     .summary = "Work on the legacy stream is mixed with work on blocking or per-thread streams.",
     .finds = "This rule finds work that waited because the legacy default stream was mixed with "
              "blocking or per-thread streams. A launch that names no stream normally goes to the "

@@ -16,7 +16,7 @@ static enum severity check(const struct process_case *process, struct wording *s
 
 const struct rule late_connection_setting_rule = {
     .name = "late-connection-setting",
-    .check_process = check,
+    .checks = {CHECK(process, check)},
     .summary = "CUDA_DEVICE_MAX_CONNECTIONS was changed after CUDA had started.",
     .finds =
         "This rule finds a program that changes `CUDA_DEVICE_MAX_CONNECTIONS` after CUDA has "

@@ -22,7 +22,7 @@ static enum severity check(const struct stream_case *one, struct wording *say)
 
 const struct rule priority_inversion_rule = {
     .name = "priority-inversion",
-    .check_window = check,
+    .checks = {CHECK(window, check)},
     .summary =
         "Work of a high-priority stream waits behind a lower-priority stream on their connection.",
     .finds =

@@ -78,8 +78,7 @@ static enum severity check_sharing(const struct process_case *process, struct wo
 
 const struct rule queue_oversubscription_rule = {
     .name = "queue-oversubscription",
-    .check_window = check_window,
-    .check_process = check_sharing,
+    .checks = {CHECK(window, check_window), CHECK(process, check_sharing)},
     .summary = "More streams are busy than the GPU has connections, and work waits behind another "
                "stream's.",
     .finds =

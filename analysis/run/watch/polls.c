@@ -81,6 +81,7 @@ static void carry_forward(struct gpu_watch *gpu, uint64_t ns)
     gpu->debt_ns -= take(&gpu->backlog_ns, shorter(gpu->debt_ns, limit));
     gpu->debt_ns = shorter(gpu->debt_ns, limit);
 
+    gpu->has_untimed_work &= !gpu->drains || gpu->timed_launches < gpu->launches;
     if (gpu->launches)
         gpu->has_tiny_launches = gpu->expected_ns < gpu->timed_launches * LAUNCH_LATENCY;
     gpu->launches = gpu->timed_launches = gpu->expected_ns = gpu->drains = 0;
@@ -216,6 +217,14 @@ static bool is_late(const struct gpu_watch *gpu, const struct poll *poll, uint64
            ns > LATE_PERIODS * poll->period + (gpu->has_untimed_work ? LONGEST_LOAD : LATENESS);
 }
 
+/* Work that has come since the GPU was last empty may have come only a moment before the poll. */
+static uint64_t due_since_last_poll(const struct gpu_watch *gpu, const struct poll *poll)
+{
+    bool has_restarted = poll->state != GPU_IDLE && (gpu->drains || !gpu->is_busy);
+    uint64_t fresh_ns = has_restarted ? gpu->kernel_expected_ns - gpu->drained_ns : 0;
+    return between(fresh_ns, gpu->expected_ns) + (gpu->is_busy ? gpu->backlog_ns : 0);
+}
+
 /*
  * The helper could not run, as in a process that was stopped, so the poll cannot speak for all the
  * time since the last. The sampled times of the work that was due speak for it instead. Returns the
@@ -262,7 +271,7 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     uint64_t ns = between(from, poll->until);
     bool has_changed = gpu->is_busy != (poll->state == GPU_BUSY);
     bool was_late = is_late(gpu, poll, ns);
-    uint64_t due_ns = gpu->expected_ns + (gpu->is_busy ? gpu->backlog_ns : 0);
+    uint64_t due_ns = due_since_last_poll(gpu, poll);
     gpu->until += ns;
     run->profile.gpus[gpu->ordinal].slot_ns = gpu->period = poll->period;
     gpu->busy_variance += has_changed ? (double)ns * (double)ns / 2 : 0;

@@ -132,15 +132,16 @@ static void add_own_wait(struct run *run, struct gpu_watch *gpu, const struct ev
         gpu->before.site = edge.site;
 }
 
-/* It counts only if this GPU gets work again. */
-static void add_wait_elsewhere(struct gpu_watch *gpu, const struct event *event,
-                               struct claim *claim)
+/* It counts only if this GPU gets work again, before the others have begun a loop of their own. */
+static void add_wait_elsewhere(const struct watch *watch, struct gpu_watch *gpu,
+                               const struct event *event, struct claim *claim)
 {
     uint64_t within = gap_within(gpu, between(event->wait.duration, event->time));
     if (!claim || !within || !claim->is_routine)
         return;
     gpu->gap.elsewhere = claim;
-    gpu->gap.elsewhere_ns = shorter(gpu->gap.elsewhere_ns + within, gpu->gap.ns);
+    bool takes_turns = ++gpu->gap.elsewhere_waits <= RETURNS_OF_A_LOOP * (uint64_t)watch->gpu_limit;
+    gpu->gap.elsewhere_ns = takes_turns ? shorter(gpu->gap.elsewhere_ns + within, gpu->gap.ns) : 0;
 }
 
 /* In a loop, an allocation is the other half of a free. */
@@ -189,6 +190,6 @@ void waits_add(struct run *run, struct gpu_watch *own, const struct event *event
             (is_fed_here && gpu == run->watch.latest))
             add_own_wait(run, gpu, event, claim, is_its_copy);
         else if (is_fed_here)
-            add_wait_elsewhere(gpu, event, claim);
+            add_wait_elsewhere(&run->watch, gpu, event, claim);
     }
 }

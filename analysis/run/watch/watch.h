@@ -39,7 +39,7 @@ struct idle_gap {
     uint64_t watched_ns, awake_ns; /* between its polls, and the part in which the host worked */
     bool is_dozing;                /* the poller, until the gap ends */
     struct claim *elsewhere;       /* a wait for another GPU that held up the thread meanwhile */
-    uint64_t elsewhere_ns;
+    uint64_t elsewhere_ns, elsewhere_waits;
 };
 
 /* A long idle gap, in which the program's own code ran. */
@@ -114,7 +114,7 @@ struct gpu_watch {
     unsigned busy_streak;
     unsigned unasked_polls; /* that are still allowed */
     bool wants_launcher;    /* the place of its next work, as one of a run of launches */
-    bool has_host_function, has_untimed_work; /* since it was last seen idle */
+    bool has_host_function, has_untimed_work; /* since it was last seen empty */
     bool is_busy, has_tiny_launches, has_undrained_work;
 
     uint64_t configurations; /* that the run had met when its last long gap ended */

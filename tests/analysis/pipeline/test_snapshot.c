@@ -12,7 +12,7 @@ static void begin_span(void)
 
 static json_t *snapshot(bool of_span)
 {
-    return at(json_loads(output_answer((struct question){true, of_span}), 0, NULL), "report");
+    return at(json_loads(output_answer((struct query){true, of_span}), 0, NULL), "report");
 }
 
 static json_t *warning_in(json_t *report, const char *rule)

@@ -232,3 +232,128 @@ Test(account, has_no_step_if_all_of_them_fall_between_a_few_polls)
     assert_logged("the GPU was busy", 1);
     cr_assert_null(at(live_report(), "time.steps"));
 }
+
+Test(account, leads_with_the_steady_state)
+{
+    live_start(NULL);
+    TIMES (4) {
+        LAUNCH_OF((char[]){(char)('a' + turn), 0}, .us = 100, .line = turn + 1);
+        live_work(2000);
+    }
+    TIMES (100) {
+        LAUNCH_OF(.us = 9500, .line = 9);
+        live_work(10);
+    }
+    live_exit();
+    assert_logged("% of 998 ms, beside 8.0 s of start-up and single pauses", 1);
+    assert_about(live_ms("time.busy_ns"), 950);
+}
+
+Test(account, the_time_for_which_a_process_was_stopped_is_unseen)
+{
+    live_start(NULL);
+    TIMES (200) {
+        LAUNCH_OF(.us = 5000);
+        if (turn == 100) {
+            live_stop(3000);
+            LAUNCH_OF(.us = 5000);
+        }
+        live_work(5);
+    }
+    live_exit();
+    assert_about(live_ms("time.busy_ns"), 1000);
+    assert_about(live_part_ms("time.idle", "unseen"), 3000);
+    assert_logged("not checked: milliseconds in which the GPU could not be polled", 1);
+}
+
+/* The helper shares the host's core, and gets it only once the host has launched and waits. */
+Test(account, polls_that_come_only_while_the_gpu_works_do_not_inflate_its_share)
+{
+    live_start(NULL);
+    TIMES (200) {
+        LAUNCH_OF(.us = 10000);
+        WAIT_OF(EVENT_STREAM_SYNC);
+        live_stop(5);
+    }
+    live_exit();
+    assert_about(live_ms("time.busy_ns"), 2000);
+}
+
+Test(account, a_gpu_that_had_one_short_kernel_is_left_out_of_the_mean)
+{
+    live_start(NULL);
+    LAUNCH_OF("probe", .us = 5, .gpu = 1);
+    TIMES (100) {
+        LAUNCH_OF(.us = 8000, .line = 1);
+        live_work(10);
+    }
+    LAUNCH_OF("probe", .us = 5, .gpu = 1);
+    live_exit();
+    assert_about(live_ms("time.busy_ns"), 800);
+    assert_about(live_gain_ms("gpu-starved"), 200);
+    assert_logged("the GPU was busy", 1);
+}
+
+Test(account, a_short_benchmarks_kernel_is_weighed_without_its_set_up)
+{
+    live_start(NULL);
+    WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_IN, .bytes = UINT64_C(8) << 30, .us = 900000);
+    live_work(1000);
+    TIMES (10)
+        LAUNCH_OF(.registers = 168, .us = 2000);
+    WAIT_OF(EVENT_DEVICE_SYNC, .line = 2);
+    live_exit();
+    assert_live("low-occupancy", "warning");
+    assert_has(string_at(live_finding("hidden-sync"), "message"), "move 8.0 GiB");
+}
+
+static void train(int steps, int parts, int chunks)
+{
+    live_start(NULL);
+    TIMES (steps) {
+        for (int part = 0; part < parts; part++)
+            for (int kernel = 0; kernel < 20; kernel++)
+                LAUNCH_OF((char[]){(char)('a' + kernel), 0}, .us = 500);
+        for (int chunk = 0; chunk < chunks; chunk++)
+            LAUNCH_OF("multi_tensor_apply_kernel", .us = 10, .line = 5,
+                      .library = "libtorch_cuda.so");
+    }
+    WAIT_OF(EVENT_DEVICE_SYNC);
+}
+
+Test(account, the_optimiser_marks_a_step_however_it_is_split)
+{
+    train(20, 4, 1);
+    live_exit();
+    assert_about(live_ms("time.step_ns"), 40);
+    train(20, 1, 50);
+    live_exit();
+    assert_about(live_ms("time.step_ns"), 10.5);
+    assert_number(live_report(), "time.steps", 20);
+}
+
+Test(account, a_final_download_gives_no_wrong_step)
+{
+    for (uint64_t mib = 1; mib <= 4096; mib *= 4096) {
+        live_start(NULL);
+        TIMES (500)
+            LAUNCH_OF(.us = 500);
+        WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_OUT, .bytes = mib << 20, .us = (double)mib * 200);
+        live_exit();
+        if (mib == 1 || at(live_report(), "time.step_ns"))
+            assert_about(live_ms("time.step_ns"), 0.5);
+    }
+}
+
+Test(account, launches_in_no_order_have_no_step)
+{
+    live_start(NULL);
+    TIMES (2000) {
+        LAUNCH_OF((char[]){(char)('a' + hash_mix(hash_mix((uint64_t)turn + 1)) % 10), 0},
+                  .us = 500);
+        live_work(0.5);
+    }
+    WAIT_OF(EVENT_DEVICE_SYNC);
+    live_exit();
+    cr_assert_null(at(live_report(), "time.step_ns"));
+}

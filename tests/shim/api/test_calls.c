@@ -23,6 +23,16 @@ Test(calls, a_region_changes_nothing_in_its_host)
     assert_has(o.err, "in the range step");
 }
 
+Test(calls, the_region_of_the_thread_that_feeds_the_gpu_gets_the_time)
+{
+    struct outcome o =
+        HOST("init", "kernel us=20000", "region name=feeding ends=0 do launch", "launch n=10",
+             "region threads=1 name=aside do sleep us=100000", "devsync");
+    cr_assert_gt(number_at(element_with(o.report, "time.ranges", "name", "feeding"), "busy_ns"),
+                 50000000);
+    cr_assert_null(element_with(o.report, "time.ranges", "name", "aside"));
+}
+
 Test(calls, regions_get_their_own_times)
 {
     struct outcome o = HOST("init", "kernel us=20000", "region name=gpu do launch n=5; devsync",

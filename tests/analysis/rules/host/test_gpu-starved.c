@@ -56,6 +56,86 @@ Test(gpu_starved, a_training_job_sleeps_only_for_its_data)
     assert_live("gpu-starved", "warning");
 }
 
+Test(gpu_starved, a_users_own_kernel_is_no_sign_of_training)
+{
+    live_start(NULL);
+    EVERY (25, 1000)
+        LAUNCH_OF("backward_euler", .us = 5000, .line = 1);
+    live_exit();
+    assert_live("gpu-starved", "none");
+    assert_about(live_part_ms("time.idle", "asleep"), 760);
+}
+
+static void wait_as(enum host_state state, uint64_t others_ns)
+{
+    live_start(NULL);
+    TIMES (50) {
+        LAUNCH_OF(.us = 5000, .line = 1);
+        live_pass_as(25, (struct host_reading){state, 100 * MICROSECOND, others_ns});
+    }
+    live_exit();
+}
+
+Test(gpu_starved, a_host_that_waits_for_a_processor_or_for_its_own_thread_is_not_asleep)
+{
+    wait_as(HOST_RUNNABLE, 0);
+    assert_about(live_gain_ms("gpu-starved"), 950);
+    wait_as(HOST_AWAITS_THREAD, MILLISECOND);
+    assert_about(live_gain_ms("gpu-starved"), 950);
+    wait_as(HOST_AWAITS_THREAD, 0);
+    assert_live("gpu-starved", "none");
+    wait_as(HOST_BLOCKED, MILLISECOND);
+    assert_live("gpu-starved", "none");
+}
+
+static void starve(int steps)
+{
+    TIMES (steps) {
+        LAUNCH_OF(.us = 2000, .line = 9000);
+        live_work(10);
+    }
+}
+
+Test(gpu_starved, waits_in_the_warm_up_take_nothing_from_it)
+{
+    live_start(NULL);
+    TIMES (3) {
+        LAUNCH_OF(.us = 400000, .line = 9000);
+        WAIT_OF(EVENT_DEVICE_SYNC, .line = 2);
+    }
+    starve(100);
+    live_exit();
+    assert_live("gpu-starved", "warning");
+    assert_about(live_gain_ms("gpu-starved"), 790);
+    cr_assert_lt(live_part_ms("time.idle", "waits"), 10);
+}
+
+Test(gpu_starved, is_found_after_thousands_of_lines_that_ran_once)
+{
+    live_start(NULL);
+    TIMES (3000) {
+        LAUNCH_OF(.us = 100);
+        WAIT_OF(EVENT_STREAM_SYNC, .line = turn + 1);
+    }
+    starve(100);
+    live_exit();
+    assert_about(live_gain_ms("gpu-starved"), 790);
+    assert_logged("not checked", 0);
+}
+
+Test(gpu_starved, its_count_and_its_length_make_up_its_time)
+{
+    live_start(NULL);
+    TIMES (101) {
+        LAUNCH_OF(.us = 1000, .line = 1);
+        live_work(turn == 50 ? 1001 : 11);
+    }
+    live_exit();
+    assert_about((double)number_at(live_finding("gpu-starved"), "count"), 100);
+    const char *words = strstr(string_at(live_finding("gpu-starved"), "message"), "about ");
+    assert_about(strtod(words + strlen("about "), NULL), 20);
+}
+
 Test(gpu_starved, a_notebook_that_trains_waits_for_its_user)
 {
     train("softmax_warp_backward", live_pass, 4000);
