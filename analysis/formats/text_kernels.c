@@ -90,12 +90,16 @@ static struct word limiter(const json_t *kernel)
     return word;
 }
 
+static bool is_rough(const json_t *kernel)
+{
+    return member_known(kernel, NAME(graph_gpu_ns)) || member_known(kernel, NAME(gpu_ns_is_rough));
+}
+
 static struct word gpu_time(const json_t *kernel)
 {
     struct word word;
     struct text text = TEXT_IN(word.s);
-    text_addf(&text, "%s%s", member_known(kernel, NAME(graph_gpu_ns)) ? "~" : "",
-              word_duration(kernel_time_ns(kernel)).s);
+    text_addf(&text, "%s%s", is_rough(kernel) ? "~" : "", word_duration(kernel_time_ns(kernel)).s);
     return kernel_is_timed(kernel) ? word : word_of("-");
 }
 
@@ -150,14 +154,15 @@ void text_kernels(struct screen *screen, const json_t *report, size_t top)
         luxury--;
     screen_heading(screen, "Kernels");
     say_row(screen, NULL, luxury);
-    bool is_modelled = false;
+    bool has_rough = false;
     for (size_t i = 0; i < json_array_size(kernels) && i < top; i++) {
         say_row(screen, json_array_get(kernels, i), luxury);
-        is_modelled |= member_known(json_array_get(kernels, i), NAME(graph_gpu_ns));
+        has_rough |= is_rough(json_array_get(kernels, i));
     }
     text_rest(screen, json_array_size(kernels), top);
-    if (!is_modelled)
+    if (!has_rough)
         return;
-    screen_say(screen, INK_FAINT, 4, "  ~ includes time inside graphs, which is modelled");
+    screen_say(screen, INK_FAINT, 4,
+               "  ~ is rough: modelled inside graphs, or from launches of under 5 us");
     screen_end_line(screen);
 }

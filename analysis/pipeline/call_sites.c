@@ -9,22 +9,21 @@
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/setups.h"
 
-void watch_wait_into(struct site_stats **newest, const struct run *run, const struct event *event,
-                     unsigned thread, const struct last_copy *copy)
+void watch_wait_into(struct site_stats **newest, const struct linter *linter,
+                     const struct event *event, unsigned thread, const struct last_copy *copy)
 {
+    const struct run *run = &linter->run;
     bool awaits = awaits_copy(copy, event);
     if (is_setup_call(event) || is_tiny_copy_wait(run, event, thread))
         return;
-    FOR_EACH_RULE (rule)
-        if (check_of(rule, AT_site))
-            check_of(rule, AT_site)
-                ->watch(
-                    &(struct wait_case){run, event, thread, awaits ? copy : NULL, rule, newest});
+    for (const struct rule *const *rule = linter->site_rules; *rule; rule++)
+        check_of(*rule, AT_site)
+            ->watch(&(struct wait_case){run, event, thread, awaits ? copy : NULL, *rule, newest});
 }
 
 void watch_wait(struct linter *linter, const struct event *event, unsigned thread)
 {
-    watch_wait_into(&linter->newest_stats, &linter->run, event, thread,
+    watch_wait_into(&linter->newest_stats, linter, event, thread,
                     &linter->run.last_copies[thread % TRACKED_THREADS]);
 }
 

@@ -13,8 +13,9 @@ struct linter {
     struct suppressions suppressions;
     const struct grid_group *last_checked; /* by the launch rules */
     struct site_stats *newest_stats;
-    struct recording *recording; /* NULL unless one is being made */
-    struct span *span;           /* NULL unless the program has begun one; see span.h */
+    const struct rule *site_rules[RULE_COUNT + 1]; /* which see every wait; it ends with NULL */
+    struct recording *recording;                   /* NULL unless one is being made */
+    struct span *span; /* NULL unless the program has begun one; see span.h */
 
     /* Of the latest judgement. */
     uint64_t now;

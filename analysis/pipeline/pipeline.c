@@ -29,6 +29,10 @@ void linter_start(struct linter *linter, const struct run_setup *setup,
     linter->run.setup = *setup;
     linter->run.streams.connection_count = setup->connections;
     linter->run.streams.copy_connection_count = setup->copy_connections;
+    size_t count = 0;
+    FOR_EACH_RULE (rule)
+        if (check_of(rule, AT_site))
+            linter->site_rules[count++] = rule;
 }
 
 void linter_add_event(struct linter *linter, const struct event *event, unsigned thread)

@@ -137,7 +137,7 @@ static void add_wait(struct linter *linter, const struct event *event, unsigned 
     struct event here = *event;
     here.wait.site = &site->copy;
     copy.pageable_at = copier ? &copier->copy : NULL;
-    watch_wait_into(&span->newest_stats, &linter->run, &here, thread, &copy);
+    watch_wait_into(&span->newest_stats, linter, &here, thread, &copy);
 }
 
 static void add_launch(struct span *span, const struct site *place,

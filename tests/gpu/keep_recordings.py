@@ -55,7 +55,9 @@ def main(folder, *files):
     runs = defaultdict(list)
     for row in (row for file in files for row in json.loads(Path(file).read_text())):
         runs[row.pop("test")].append(Run(**row | {"timeline": defaultdict(int, row["timeline"])}))
-    lines = ["# name, CUPTI's wall and busy time, step and gain in us (0: not known), first warning"]
+    lines = [
+        "# name, CUPTI's wall and busy time, step and gain in us (0: not known), first warning"
+    ]
     for test, rule in KEPT.items():
         name = test.replace("/", "-").removeprefix("time-").removesuffix(".py")
         text = without_folders(runs[test][0].recording)

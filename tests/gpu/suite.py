@@ -25,6 +25,15 @@ import time_tests
 import waste_tests
 from runs import Runner, Skipped
 
+# These run unless others are named. They take under five minutes, and cover each part of the shim.
+QUICK = (
+    *("counts/forms*", "counts/driver_api", "counts/gpt2", "counts/jax", "refusals"),
+    *("failures/kernel-fault", "failures/broken-capture", "quiet/gpt2", "quiet/cupy", "planted"),
+    *("steps/*", "time/account/*", "time/quiet/*", "time/cause/sync_each_op"),
+    *("time/cause/step_upload.py", "time/cause/starved_loader.py", "time/cause/batch_of_1.py"),
+    *("python/budget", "python/warning", "python/regions", "rules/*[!.]??", "streams/cure"),
+)
+
 
 def phases():
     """Groups of tests, with how many may run at once. The frameworks take turns by a lock."""
@@ -63,7 +72,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--keep", type=Path, help="a file for every run's log and report")
-    parser.add_argument("patterns", nargs="*", default=["*"], help="globs of test names")
+    parser.add_argument(
+        "patterns", nargs="*", default=QUICK, help="globs of test names; '*' is all"
+    )
     arguments = parser.parse_args()
     runner = Runner(arguments.build.resolve())
     kept, outcomes = [], Counter()

@@ -20,6 +20,8 @@ CAUSES = {
     "generate.py": "launch-bound",
     "round_trip.py": "gpu-starved",
 }
+# By how much a launch may be off, if the report says that it is too short to time.
+ROUGH_NS = 2000
 QUIET = ("harmless_sync", "server", "server.py")
 LAUNCH_BOUND = ("sync_each_op", "tiny_kernels", "batch_of_1.py", "generate.py")
 TRACED = (
@@ -86,10 +88,15 @@ def time_errors(run):
     for kernel in run.report["kernels"]:
         ours[kernel["symbol"]] += kernel["gpu_ns"] or 0
     theirs = run.gpu_ns + Counter(graphs=run.timeline["graph_ns"])
+    rough = {kernel["symbol"] for kernel in run.report["kernels"] if "gpu_ns_is_rough" in kernel}
+    for name in rough & set(run.direct):
+        assert abs(ours[name] - theirs[name]) <= ROUGH_NS * run.direct[name] or (
+            theirs[name] < 0.1 * theirs.total()
+        ), f"{name} is further off than a rough time may be"
     return {
         name: round(ours[name] / ns - 1, 3)
         for name, ns in theirs.items()
-        if ns >= 0.1 * theirs.total()
+        if ns >= 0.1 * theirs.total() and name not in rough
     }
 
 

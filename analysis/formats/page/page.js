@@ -79,6 +79,7 @@ function strip(pieces, start, span, label) {
 
 const stretched = (label, shapes) => svg("svg",
   { viewBox: "0 0 1000 1", preserveAspectRatio: "none", role: "img", "aria-label": label }, shapes);
+const isRough = (kernel) => kernel.graph_gpu_ns != null || kernel.gpu_ns_is_rough;
 const busyWords = (row, whole = row.wall_ns) =>
   `${percent(row.busy_ns / (whole || 1))} of ${duration(whole)}`;
 
@@ -294,7 +295,7 @@ const COLUMNS = [
   {
     heading: "Time",
     value: (k) => (k.graph_gpu_ns == null ? k.gpu_ns : k.graph_gpu_ns + (k.gpu_ns ?? 0)),
-    words: (ns, k) => (k.graph_gpu_ns == null ? "" : "~") + duration(ns),
+    words: (ns, k) => (isRough(k) ? "~" : "") + duration(ns),
   },
   { heading: "Share", value: (k) => k.gpu_share, words: percent },
 ];
@@ -336,8 +337,8 @@ function showRows() {
   byId("shown").textContent = `${rows.length} of ${report.totals.kernels}` +
     (report.kernels.length < report.totals.kernels
       ? `; this page holds only the busiest ${report.kernels.length}` : "") +
-    (kernels.some((kernel) => kernel.graph_gpu_ns != null)
-      ? "; ~ includes time inside graphs, which is modelled" : "");
+    (kernels.some(isRough)
+      ? "; ~ is rough: modelled inside graphs, or from launches of under 5 us" : "");
 }
 
 function sortBy(column, heading) {

@@ -8,6 +8,12 @@
 void estimates_add_sample(struct run *run, const struct event *event);
 /* Refreshes every estimate, and the run's total. */
 void estimates_refresh(struct run *run);
+/* A pair of timing events itself takes 2.7 us, give or take one. */
+static inline bool estimate_is_rough(const struct estimate *estimate)
+{
+    return estimate->samples && estimate->ns < 5.0 * MICROSECOND * (double)estimate->launches;
+}
+
 /* Whether so much was timed that a share of that is about a share of the whole. */
 static inline bool shares_can_be_given(uint64_t untimed_gap, uint64_t launches)
 {

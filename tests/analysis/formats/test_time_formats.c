@@ -17,7 +17,9 @@ Test(time_formats, the_text_leads_with_the_account)
     cr_assert_eq(strstr(o.out, opening), o.out, "%s", o.out);
     assert_has(o.out, " 500 ms 50% 250 ms forward\n");
     assert_has(o.out, "graph 1 of app: 1 kernel, 100 launches, 1.0 ms each and 100 ms in all\n");
-    assert_has(o.out, " ~100 ms 20%\n ~ includes time inside graphs, which is modelled\n");
+    assert_has(
+        o.out,
+        " ~100 ms 20%\n ~ is rough: modelled inside graphs, or from launches of under 5 us\n");
     assert_lacks(o.out, "GPUs");
 }
 

@@ -357,3 +357,15 @@ Test(account, launches_in_no_order_have_no_step)
     live_exit();
     cr_assert_null(at(live_report(), "time.step_ns"));
 }
+
+Test(account, says_which_kernels_are_too_short_to_time)
+{
+    live_start(NULL);
+    EVERY (1, 100) {
+        LAUNCH_OF("short", .us = 4);
+        LAUNCH_OF("long", .us = 6);
+    }
+    live_exit();
+    cr_assert(json_is_true(at(live_report(), "kernels.0.gpu_ns_is_rough")));
+    cr_assert_null(at(live_report(), "kernels.1.gpu_ns_is_rough"));
+}

@@ -1,0 +1,97 @@
+/* How a line's occurrences become turns, returns and losses. */
+#include "analysis/run/watch/blame.h"
+#include "tests/support/harness.h"
+
+static struct run state;
+static struct gpu_watch gpu = {.period = MILLISECOND};
+static struct point now = {100 * SECOND, .configurations = 1};
+
+static struct claim *claim_of(enum claim_kind kind)
+{
+    if (!state.profile.gpu_limit)
+        profile_start_gpu(&state.profile, 0, now.at);
+    return claim_at(&state.watch.claims, NULL, kind);
+}
+
+static void occur(struct claim *claim, int times, uint64_t after_ms, uint64_t kernels)
+{
+    for (int i = 0; i < times; i++) {
+        now.at += after_ms * MILLISECOND;
+        now.kernels += kernels;
+        claim_occur(claim, tally_of(&state, claim), now, 7);
+    }
+}
+
+static struct loop loop_up_to(const struct claim *claim, unsigned scale)
+{
+    note_activity(&state, &gpu, state.profile.gpus[0].sliced_until);
+    state.account = run_account_from(&state, 0);
+    return loop_of(account_of_claim(&state, claim), scale);
+}
+
+Test(claims, a_turn_counts_if_kernels_ran_in_it_and_none_was_new)
+{
+    struct claim *claim = claim_of(CLAIM_HOST);
+    occur(claim, 3, 1, 0);
+    cr_assert_eq(loop_up_to(claim, 3).turns.ns, 0);
+    occur(claim, 10, 2, 3);
+    occur(claim, 4, 1, 0);
+    now.configurations++;
+    occur(claim, 1, 2, 3);
+    cr_assert_eq(reason_of(claim, IDLE_HOST).cause, IDLE_START_UP);
+    struct turns turns = loop_up_to(claim, 3).turns;
+    cr_assert(turns.returns == 10 && turns.kernels == 30 && turns.blocked_ns == 98);
+    cr_assert_eq(turns.ns, 24 * MILLISECOND);
+    cr_assert_eq(claim->first_at, 100 * SECOND + MILLISECOND);
+}
+
+Test(claims, a_pause_ends_a_run_of_returns_only_at_the_smaller_scales)
+{
+    struct claim *claim = claim_of(CLAIM_HOST);
+    occur(claim, 11, 19, 1);
+    occur(claim, 1, 21, 1);
+    occur(claim, 6, 1, 1);
+    occur(claim, 1, 501, 1);
+    occur(claim, 1, 12001, 1);
+    const uint64_t longest[SCALES] = {10, 17, 18, 19};
+    for (unsigned scale = 0; scale < SCALES; scale++)
+        cr_assert_eq(loop_up_to(claim, scale).longest_returns, longest[scale]);
+    cr_assert_eq(loop_up_to(claim, 0).turns.returns, 16);
+    cr_assert_eq(reason_of(claim, IDLE_HOST).scale, 3);
+}
+
+Test(claims, the_time_between_two_polls_is_no_pause)
+{
+    struct claim *claim = claim_of(CLAIM_LAUNCHES);
+    now.slot_ns = 40 * MILLISECOND;
+    occur(claim, 11, 79, 1);
+    cr_assert_eq(loop_up_to(claim, 0).longest_returns, 10);
+}
+
+Test(claims, the_largest_loss_is_that_of_one_turn)
+{
+    struct claim *claim = claim_of(CLAIM_HOST);
+    occur(claim, 1, 1, 1);
+    for (uint64_t turn = 0; turn < 10; turn++) {
+        occur(claim, 1, 1, 1);
+        blame(&state, &gpu, claim, IDLE_HOST, 10 * MILLISECOND, 1);
+        blame(&state, &gpu, claim, IDLE_HOST, (turn == 4 ? 30 : 10) * MILLISECOND, 1);
+    }
+    cr_assert_eq(loop_up_to(claim, 3).largest_loss_ns, 40 * MILLISECOND);
+    cr_assert_eq(loop_up_to(claim, 3).loss.ns, 220 * MILLISECOND);
+}
+
+Test(claims, a_wait_takes_no_more_than_it_blocked_and_only_while_the_host_could_lead)
+{
+    struct claim *claim = claim_of(CLAIM_WAIT);
+    occur(claim, 10, 1, 1);
+    add_lead(&state, &gpu, claim, 30 * MILLISECOND, true);
+    cr_assert_eq(blame_waits(&state, &gpu, 20 * MILLISECOND, 1), 0);
+    cr_assert_eq(blame_waits(&state, &gpu, 20 * MILLISECOND, 1), 10 * MILLISECOND);
+    for (int i = 0; i < 100; i++)
+        add_lead(&state, &gpu, claim, MILLISECOND, true);
+    cr_assert_eq(blame_waits(&state, &gpu, 20 * MILLISECOND, 1), 12 * MILLISECOND);
+    add_lead(&state, &gpu, claim, 30 * MILLISECOND, true);
+    state.launches += QUEUE_DEPTH + 1;
+    cr_assert_eq(blame_waits(&state, &gpu, MILLISECOND, 1), MILLISECOND);
+}
