@@ -9,6 +9,9 @@
 #include "shim/os/clock.h"
 #include "shim/os/files.h"
 
+/* A thread that has not run is not asked about again sooner, as that takes two files. */
+#define STATE_LASTS (2 * MILLISECOND)
+
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec time = {0};
@@ -42,6 +45,13 @@ static enum host_state state_of(int thread)
     return is_other_call ? HOST_BLOCKED : HOST_AWAITS_THREAD;
 }
 
+static enum host_state state_of_either(int feeder, int main)
+{
+    enum host_state state = state_of(feeder);
+    bool main_runs = state != HOST_RUNNABLE && feeder != main && state_of(main) == HOST_RUNNABLE;
+    return main_runs ? HOST_RUNNABLE : state;
+}
+
 /* The main thread counts too, since the feeder may only be working for it. */
 struct host_reading host_state_read(struct host_clocks *last, int feeder)
 {
@@ -56,9 +66,10 @@ struct host_reading host_state_read(struct host_clocks *last, int feeder)
                                         between(last->others_ns, now.others_ns)};
     /* Only a thread that has used little time needs the slower question. */
     if (is_sleep(reading.cpu_ns, now.at - last->at)) {
-        reading.state = state_of(feeder);
-        if (reading.state != HOST_RUNNABLE && feeder != main && state_of(main) == HOST_RUNNABLE)
-            reading.state = HOST_RUNNABLE;
+        bool is_fresh =
+            feeder == last->thread && !reading.cpu_ns && now.at < last->asked_at + STATE_LASTS;
+        now.asked_at = is_fresh ? last->asked_at : now.at;
+        reading.state = now.state = is_fresh ? last->state : state_of_either(feeder, main);
     }
     now.others_ns = longer(now.others_ns, last->others_ns);
     *last = now;

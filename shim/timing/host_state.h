@@ -7,6 +7,8 @@
 struct host_clocks {
     int thread;
     uint64_t at, cpu_ns, others_ns;
+    enum host_state state;
+    uint64_t asked_at; /* for that state */
 };
 
 /* `feeder` is the system's id of the thread that gave the GPU its latest work. */

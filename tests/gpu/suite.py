@@ -25,13 +25,13 @@ import time_tests
 import waste_tests
 from runs import Runner, Skipped
 
+NOT_PYTHON = "*[!.]??"
 # These run unless others are named. They take under five minutes, and cover each part of the shim.
 QUICK = (
-    *("counts/forms*", "counts/driver_api", "counts/gpt2", "counts/jax", "refusals"),
-    *("failures/kernel-fault", "failures/broken-capture", "quiet/gpt2", "quiet/cupy", "planted"),
-    *("steps/*", "time/account/*", "time/quiet/*", "time/cause/sync_each_op"),
-    *("time/cause/step_upload.py", "time/cause/starved_loader.py", "time/cause/batch_of_1.py"),
-    *("python/budget", "python/warning", "python/regions", "rules/*[!.]??", "streams/cure"),
+    *("counts/forms*", "counts/driver_api", "counts/gpt2", "refusals", "quiet/cupy", "planted"),
+    *("failures/kernel-fault", "failures/broken-capture", "python/warning", "streams/cure"),
+    *(f"rules/{NOT_PYTHON}", f"time/*/{NOT_PYTHON}", "steps/*"),
+    *("time/*/starved_loader.py", "time/*/batch_of_1.py", "time/cause/step_upload.py"),
 )
 
 

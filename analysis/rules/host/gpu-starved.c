@@ -85,8 +85,10 @@ const struct rule gpu_starved_rule = {
     .quiet =
         "The rule stays quiet about start-up and compilation, about a pause that does not recur, "
         "and about gaps that cost under 1%. It also stays quiet while the host sleeps, as a server "
-        "does between requests. The exception is a process that trains a model, which warplint "
-        "tells from its backward and optimiser kernels: a sleep of under 3 s is then taken for a "
+        "does between requests. A host that waits for a processor, or for another of its threads "
+        "that works, is not asleep. Nor is one that trains a model, which warplint "
+        "tells from a library's backward and optimiser kernels: a sleep of under 3 s is then taken "
+        "for a "
         "wait for data.\n"
         "The time in a gloo collective is a note. Idle time that an earlier wait has caused is "
         "left to the rule about that wait. A running "

@@ -274,3 +274,85 @@ Test(profile, busy_time_goes_to_what_was_timed_and_then_to_copies)
     assert_ms(short_of_it.busy[BUSY_OTHER], 150);
     assert_ms(short_of_it.set_up_copies_ns, 180);
 }
+
+Test(profile, a_gpu_that_overlaps_another_only_briefly_does_not_limit_its_gain)
+{
+    BUSY(400);
+    IDLE(600, .host = HOST_AT(LINE));
+    profile_start_gpu(&profile, 1, START + 600 * MS);
+    BUSY(1000, .gpu = 1);
+    assert_ms(totals().wall_ns, 1600);
+    assert_ms(loop_at(LINE, 0).loss.ns, 480);
+}
+
+Test(profile, every_count_is_summed_and_every_peak_is_not)
+{
+    enum {
+        COUNTS = sizeof(struct tally) / sizeof(uint64_t)
+    };
+    for (int round = 0; round < 3; round++) {
+        uint64_t *counts = (uint64_t *)profile_tally(&profile, LINE);
+        for (uint64_t i = 0; i < COUNTS; i++)
+            counts[i] = i + 1;
+        BUSY(round == 1 ? 100000 : 1);
+        if (round < 2)
+            profile_tally(&profile, LINE + OPEN_TALLIES);
+    }
+    struct account account = from(0);
+    const uint64_t *sums = (const uint64_t *)&account_line(&account, LINE)->tally;
+    for (uint64_t i = 0; i < COUNTS; i++)
+        cr_assert_eq(sums[i], (i + 1) * (i * sizeof(*sums) < offsetof(struct tally, peaks) ? 3 : 1),
+                     "%d", (int)i);
+}
+
+Test(profile, a_slice_that_crosses_a_cut_is_split_there)
+{
+    BUSY(10000);
+    uint64_t at = profile_cut(&profile, profile.gpus[0].sliced_until + 3 * MS);
+    IDLE(50, .host = HOST_AT(LINE));
+    assert_ms(loop_at(LINE, at).loss.ns, 47);
+    assert_ms(loop_at(LINE, 0).loss.ns, 50);
+}
+
+Test(profile, a_cut_comes_after_all_that_it_holds)
+{
+    BUSY(10000);
+    uint64_t at = profile_cut(&profile, START + 5 * SECOND);
+    add((struct slice){.ns = 30 * MS, .kind = SLICE_SAVING, .host = HOST_AT(LINE)});
+    BUSY(100);
+    struct account span = from(at);
+    assert_ms(totals_of_run(&span).busy_ns, 100);
+    assert_ms(loop_at(LINE, at).loss.ns, 30);
+}
+
+Test(profile, slices_that_wait_keep_their_own_reasons_and_bins)
+{
+    BUSY(6000);
+    IDLE(300, .polls = 5, .wait = AFTER(WAIT), .awaits_line = true);
+    IDLE(200, .host.cause = IDLE_HOST, .awaits_line = true);
+    IDLE(100, .host.cause = IDLE_HOST, .is_trailing = true);
+    struct account account = from(0);
+    assert_ms(account.gpus[0]->bins[47].idle_ns[IDLE_WAITS], 128);
+    assert_ms(totals().idle[IDLE_WAITS], 300);
+    assert_ms(totals().idle[IDLE_HOST], 200);
+    cr_assert_eq(loop_at(WAIT, 0).loss.polls, 5);
+}
+
+Test(profile, a_run_of_under_ten_milliseconds_is_unseen)
+{
+    BUSY(9);
+    assert_ms(totals().idle[IDLE_UNSEEN], 9);
+    BUSY(2);
+    assert_ms(totals().busy_ns, 11);
+}
+
+Test(profile, a_gpu_with_a_tenth_of_the_work_is_part_of_the_job)
+{
+    BUSY(1000);
+    BUSY(100, .gpu = 1);
+    IDLE(900, .gpu = 1, .host.cause = IDLE_ASLEEP);
+    profile_tally(&profile, FIRST_GPU)->longest_copies_ns = 80 * MS;
+    profile_tally(&profile, FIRST_GPU)->large_copies.ns = 80 * MS;
+    assert_ms(totals().busy_ns, 550);
+    assert_ms(totals().set_up_copies_ns, 40);
+}

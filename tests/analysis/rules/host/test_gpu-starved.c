@@ -245,3 +245,12 @@ Test(gpu_starved, is_seen_through_the_driver)
     assert_severity(o, "gpu-starved", "warning");
     assert_has(string_at(finding_of(&o, "gpu-starved"), "to.call"), "cuLaunchKernel");
 }
+
+Test(gpu_starved, the_system_tells_a_host_that_waits_for_its_thread_from_one_that_sleeps)
+{
+    struct outcome o =
+        HOST("init", "kernel us=500", "launch n=30; region name=a do spin threads=1 us=10000");
+    assert_severity(o, "gpu-starved", "warning");
+    o = HOST("init", "kernel us=500", "launch n=30; sleep us=10000");
+    cr_assert_null(finding_of(&o, "gpu-starved"), "%s", o.err);
+}

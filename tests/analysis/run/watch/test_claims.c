@@ -95,3 +95,86 @@ Test(claims, a_wait_takes_no_more_than_it_blocked_and_only_while_the_host_could_
     state.launches += QUEUE_DEPTH + 1;
     cr_assert_eq(blame_waits(&state, &gpu, MILLISECOND, 1), MILLISECOND);
 }
+
+static struct claim *looping_wait(int line, bool is_the_users)
+{
+    static struct site sites[8];
+    claim_of(CLAIM_HOST);
+    sites[line].place = (struct place){"call", .frames = {{"app"}}, 1, "app.py", line};
+    struct claim *claim = claim_at(&state.watch.claims, &sites[line], CLAIM_WAIT);
+    claim->is_the_users = is_the_users;
+    occur(claim, 10, 1, 1);
+    return claim;
+}
+
+#define assert_lost(claim, ms) cr_assert_eq(loop_up_to(claim, 3).loss.ns, (ms)*MILLISECOND)
+
+Test(claims, only_a_librarys_wait_for_all_of_the_work_ends_the_leads_before_it)
+{
+    struct claim *own = looping_wait(1, true);
+    struct claim *librarys = looping_wait(2, false);
+    add_lead(&state, &gpu, own, 30 * MILLISECOND, true);
+    add_lead(&state, &gpu, librarys, MILLISECOND, false);
+    blame_waits(&state, &gpu, 11 * MILLISECOND, 1);
+    assert_lost(own, 10);
+    cr_assert_null(own->next_wait);
+    add_lead(&state, &gpu, librarys, MILLISECOND, true);
+    blame_waits(&state, &gpu, 11 * MILLISECOND, 1);
+    assert_lost(own, 10);
+    assert_lost(librarys, 2);
+}
+
+Test(claims, the_latest_wait_takes_first_and_the_one_before_learns_of_it)
+{
+    struct claim *first = looping_wait(1, true);
+    struct claim *second = looping_wait(2, true);
+    add_lead(&state, &gpu, first, 30 * MILLISECOND, true);
+    add_lead(&state, &gpu, second, 4 * MILLISECOND, true);
+    blame_waits(&state, &gpu, 10 * MILLISECOND, 1);
+    assert_lost(second, 4);
+    assert_lost(first, 6);
+    cr_assert_eq(first->next_wait, second->site);
+    cr_assert_eq(account_of_claim(&state, first)->tally.past_next_ns, 6 * MILLISECOND);
+    cr_assert_eq(account_of_claim(&state, second)->tally.past_next_ns, 0);
+    cr_assert_eq(loop_up_to(first, 3).largest_loss_ns, 6 * MILLISECOND);
+}
+
+Test(claims, a_short_gap_goes_to_small_copies_then_to_waits_and_then_to_the_launches)
+{
+    struct claim *wait = looping_wait(1, true);
+    occur(gpu.copier = claim_of(CLAIM_COPIES), 3, 1, 1);
+    gpu.copy_share = 0.25;
+    for (int i = 0; i < 3; i++) {
+        state.launches++;
+        add_lead(&state, &gpu, wait, 2 * MILLISECOND, true);
+        blame_short_gap(&state, &gpu, now.at += MILLISECOND, 8 * MILLISECOND, 1);
+    }
+    assert_lost(gpu.copier, 6);
+    assert_lost(wait, 6);
+    assert_lost(state.watch.claims.launches, 8);
+    cr_assert_eq(loop_up_to(state.watch.claims.launches, 3).largest_loss_ns, 4 * MILLISECOND);
+    cr_assert_eq(state.account.gpus[0]->sum.idle_ns[IDLE_LAUNCHES], 14 * MILLISECOND);
+    cr_assert_eq(gpu.polled.hurried_ns, 14 * MILLISECOND);
+    cr_assert_eq(gpu.polled.worked_ns, 20 * MILLISECOND);
+}
+
+Test(claims, what_start_up_would_save_is_no_gain)
+{
+    struct claim *claim = claim_of(CLAIM_COPIES);
+    occur(claim, 1, 1, 1);
+    count_busy(&state, &gpu, SLICE_BUSY, 20 * MILLISECOND);
+    count_saving(&state, &gpu, claim, MILLISECOND, 1);
+    occur(claim, 1, 1, 1);
+    count_saving(&state, &gpu, claim, 2 * MILLISECOND, 1);
+    assert_lost(claim, 2);
+    cr_assert_eq(loop_up_to(claim, 3).largest_loss_ns, 2 * MILLISECOND);
+}
+
+Test(claims, each_kind_has_its_cause)
+{
+    const enum idle_cause causes[CLAIM_KINDS] = {IDLE_WAITS,    IDLE_HOST,    IDLE_CALLS,
+                                                 IDLE_CALLS,    IDLE_CALLS,   IDLE_HOST,
+                                                 IDLE_LAUNCHES, IDLE_LAUNCHES};
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        cr_assert_eq(cause_of(claim_of(kind)), causes[kind]);
+}
