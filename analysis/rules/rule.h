@@ -134,6 +134,7 @@ struct check {
         AT_code,
     } looks_at;
     union {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a member that is being declared
 #define CASE_CHECK(name, type) enum severity (*name)(const struct type *about, struct wording *say);
         CASES(CASE_CHECK)
 #undef CASE_CHECK
@@ -151,7 +152,7 @@ struct check {
 
 /* As in CHECK(site, check, .watch = watch). */
 // clang-format off
-#define CHECK(name, function, ...) {AT_##name, .name = function, __VA_ARGS__}
+#define CHECK(name, function, ...) {AT_##name, .name = (function), __VA_ARGS__}
 // clang-format on
 
 struct rule {

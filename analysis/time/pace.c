@@ -46,7 +46,7 @@ struct cycle pace_cycle(const struct pace *pace)
     uint64_t runs = 1;
     while (2 * runs <= known && !repeats_after(pace, known, runs))
         runs++;
-    if (2 * runs > known)
+    if (pace->runs < 2 || 2 * runs > known)
         return (struct cycle){0};
     uint64_t cycles = known / runs;
     uint64_t sum = 0;

@@ -64,6 +64,7 @@ static void join(struct pieces *pieces, struct piece_of_time *into, struct piece
     for (uint32_t i = 0; i < later->count; i++)
         pieces->lost_cells += !add_cell(pieces, into, later->cells[i]);
     free(later->cells);
+    *later = (struct piece_of_time){0};
 }
 
 /* After the grid or the cut has changed. */

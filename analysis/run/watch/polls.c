@@ -284,7 +284,7 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
     /* Over so many launches, those that are still queued make little difference. */
-    if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * QUEUE_DEPTH)
+    if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * (uint64_t)QUEUE_DEPTH)
         polls_note_drain(gpu, poll->at, 0);
     if (poll->range && gpu == run->watch.latest)
         add_to_region(run, poll->range, from, ns, busy_ns);

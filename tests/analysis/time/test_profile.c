@@ -79,8 +79,8 @@ Test(profile, polls_add_up_and_losses_keep_their_scale)
     struct account account = from(0);
     for (unsigned scale = 0; scale < 3; scale++) {
         struct loop loop = loop_of(account_line(&account, LINE), scale);
-        assert_ms(loop.loss.ns, 100 * (scale + 1));
-        cr_assert_eq(loop.loss.polls, 200 * (scale + 1));
+        assert_ms(loop.loss.ns, 100.0 * (scale + 1));
+        cr_assert_eq(loop.loss.polls, UINT64_C(200) * (scale + 1));
     }
 }
 

@@ -130,7 +130,7 @@ static void assert_near(long a, long b, double slack_ns, const char *what, int s
 }
 
 /* To within this share of the wall time. */
-static void assert_alike(json_t *a, json_t *b, double share, const char *const *rules, int seed)
+static void assert_alike(json_t *a, json_t *b, double share, const char *const *names, int seed)
 {
     double slack_ns = share * (double)number_at(a, "time.wall_ns") + 0.5;
     for (const char *const *key = LIST("time.wall_ns", "time.busy_ns"); *key; key++)
@@ -140,8 +140,8 @@ static void assert_alike(json_t *a, json_t *b, double share, const char *const *
         assert_near(part_of(a, "time.idle", name), part_of(b, "time.idle", name), slack_ns, name,
                     seed);
     }
-    for (; *rules; rules++)
-        assert_near(gains_of(a, *rules), gains_of(b, *rules), slack_ns, *rules, seed);
+    for (; *names; names++)
+        assert_near(gains_of(a, *names), gains_of(b, *names), slack_ns, *names, seed);
 }
 
 static void assert_adds_up(json_t *time)

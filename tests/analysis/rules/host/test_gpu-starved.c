@@ -248,9 +248,10 @@ Test(gpu_starved, is_seen_through_the_driver)
 
 Test(gpu_starved, the_system_tells_a_host_that_waits_for_its_thread_from_one_that_sleeps)
 {
-    struct outcome o =
-        HOST("init", "kernel us=500", "launch n=30; region name=a do spin threads=1 us=10000");
+#define TWICE(...) __VA_ARGS__, __VA_ARGS__
+#define IN_A_LOOP(wait) "init", "kernel us=500", TWICE(TWICE(TWICE(TWICE("launch", wait))))
+    struct outcome o = HOST(IN_A_LOOP("spin threads=1 us=30000"));
     assert_severity(o, "gpu-starved", "warning");
-    o = HOST("init", "kernel us=500", "launch n=30; sleep us=10000");
-    cr_assert_null(finding_of(&o, "gpu-starved"), "%s", o.err);
+    o = HOST(IN_A_LOOP("sleep threads=1 us=30000"));
+    assert_lacks(o.err, "warning: gpu-starved");
 }
