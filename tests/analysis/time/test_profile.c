@@ -290,18 +290,18 @@ Test(profile, every_count_is_summed_and_every_peak_is_not)
     enum {
         COUNTS = sizeof(struct tally) / sizeof(uint64_t)
     };
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 4; round++) {
         uint64_t *counts = (uint64_t *)profile_tally(&profile, LINE);
         for (uint64_t i = 0; i < COUNTS; i++)
             counts[i] = i + 1;
-        BUSY(round == 1 ? 100000 : 1);
-        if (round < 2)
+        BUSY(round == 2 ? 100000 : 0);
+        if (round < 3)
             profile_tally(&profile, LINE + OPEN_TALLIES);
     }
     struct account account = from(0);
     const uint64_t *sums = (const uint64_t *)&account_line(&account, LINE)->tally;
     for (uint64_t i = 0; i < COUNTS; i++)
-        cr_assert_eq(sums[i], (i + 1) * (i * sizeof(*sums) < offsetof(struct tally, peaks) ? 3 : 1),
+        cr_assert_eq(sums[i], (i + 1) * (i * sizeof(*sums) < offsetof(struct tally, peaks) ? 4 : 1),
                      "%d", (int)i);
 }
 
@@ -355,4 +355,61 @@ Test(profile, a_gpu_with_a_tenth_of_the_work_is_part_of_the_job)
     profile_tally(&profile, FIRST_GPU)->large_copies.ns = 80 * MS;
     assert_ms(totals().busy_ns, 550);
     assert_ms(totals().set_up_copies_ns, 40);
+}
+
+Test(profile, a_span_keeps_the_counts_that_were_stored_in_the_bin_in_which_it_began)
+{
+    BUSY(10000);
+    return_to(LINE, 0, 50);
+    uint64_t at = profile_cut(&profile, profile.gpus[0].sliced_until);
+    return_to(LINE, 0, 7);
+    return_to(LINE + OPEN_TALLIES, 0, 1);
+    BUSY(20);
+    cr_assert_eq(loop_at(LINE, at).turns.returns, 7);
+    cr_assert_eq(loop_at(LINE, 0).turns.returns, 57);
+}
+
+Test(profile, naming_a_line_leaves_other_waiting_slices_as_they_were)
+{
+    BUSY(100);
+    IDLE(30, .host.cause = IDLE_HOST, .awaits_line = true, .is_trailing = true);
+    IDLE(20, .host.cause = IDLE_ASLEEP, .is_trailing = true);
+    profile_name(&profile, 0, (struct reason)HOST_AT(LINE));
+    assert_ms(totals().wall_ns, 100);
+    profile_settle(&profile, 0);
+    assert_ms(totals().idle[IDLE_ASLEEP], 20);
+    assert_ms(loop_at(LINE, 0).loss.ns, 30);
+}
+
+Test(profile, settling_leaves_a_slice_that_awaits_its_line)
+{
+    BUSY(100);
+    IDLE(30, .host.cause = IDLE_HOST, .awaits_line = true, .is_trailing = true);
+    IDLE(20, .host.cause = IDLE_HOST, .is_trailing = true);
+    profile_settle(&profile, 0);
+    profile_name(&profile, 0, (struct reason)HOST_AT(LINE));
+    assert_ms(loop_at(LINE, 0).loss.ns, 30);
+}
+
+Test(profile, the_bins_start_at_the_first_work_of_any_gpu)
+{
+    profile_start_gpu(&profile, 1, START + 40 * MS);
+    profile_start_gpu(&profile, 0, START);
+    BUSY(20, .gpu = 1);
+    BUSY(60);
+    profile_start_gpu(&profile, 2, START + 50 * MS);
+    struct account account = from(0);
+    assert_ms(account.gpus[0]->bins[0].busy_ns, 1);
+    assert_ms(account.gpus[1]->bins[39].busy_ns, 0);
+    assert_ms(account.gpus[1]->bins[40].busy_ns, 1);
+}
+
+Test(profile, a_slice_that_waits_from_before_a_cut_is_no_part_of_the_span)
+{
+    BUSY(100);
+    IDLE(30, .host.cause = IDLE_HOST, .awaits_line = true);
+    uint64_t at = profile_cut(&profile, profile.gpus[0].sliced_until);
+    IDLE(20, .host.cause = IDLE_CALLS, .awaits_line = true);
+    struct account span = from(at);
+    assert_ms(totals_of_run(&span).wall_ns, 20);
 }
