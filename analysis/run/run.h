@@ -137,7 +137,8 @@ static inline uint64_t run_progress(const struct run *run)
 static inline struct point run_point(const struct run *run, uint64_t time)
 {
     return (struct point){time, run_progress(run), run->configuration_count,
-                          run->watch.latest ? run->watch.latest->period : 0};
+                          run->watch.latest ? run->watch.latest->period : 0,
+                          run->launches + run->graph_launches};
 }
 
 /* The launches of kernels and of graphs, each of which takes the host one call. */

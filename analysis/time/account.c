@@ -25,6 +25,7 @@ struct loop loop_of(const struct line_account *line, unsigned scale)
         loop.turns.returns += turns->returns;
         loop.turns.ns += turns->ns;
         loop.turns.kernels += turns->kernels;
+        loop.turns.launches += turns->launches;
         loop.turns.blocked_ns += turns->blocked_ns;
         loop.loss.ns += line->losses[i].ns;
         loop.loss.polls += line->losses[i].polls;

@@ -22,6 +22,7 @@ struct turns {
     uint64_t returns; /* those with kernels in them, as in a loop */
     uint64_t ns, kernels;
     uint64_t blocked_ns; /* of the host, in the line's calls */
+    uint64_t launches;   /* of kernels and graphs: a graph is one, however many kernels it has */
 };
 
 /* What lies on either side of an idle gap, which hints at what the host does in it. */
@@ -67,7 +68,8 @@ struct tally {
 
     /* These are not added up: the largest value stands. */
     struct peaks {
-        uint64_t returns[SCALES]; /* in a row, with no turn of a larger scale among them */
+        uint64_t
+            returns[SCALES]; /* in a row, with no new kernel or turn of a larger scale among them */
         uint64_t lost_ns[SCALES]; /* in one turn */
     } peaks;
 };

@@ -61,6 +61,13 @@ def print_time(loop, count, finish):
     fcntl.flock(LOCK, fcntl.LOCK_UN)
 
 
+def compute(seconds):
+    """By the clock, so that it takes as long on any host."""
+    until = time.perf_counter() + seconds
+    while time.perf_counter() < until:
+        pass
+
+
 def perceptron(torch, *widths):
     layers = [torch.nn.Linear(*size, device="cuda") for size in pairwise(widths)]
     model = torch.nn.Sequential(*(part for layer in layers for part in (layer, torch.nn.ReLU())))
@@ -78,7 +85,7 @@ def step_upload(faulty):
                 rows = torch.tensor(wanted, device="cuda")  # blame step_upload
             else:
                 rows = torch.tensor(wanted, pin_memory=True).to("cuda", non_blocking=True)
-            sum((step + i) % 7 for i in range(30000))
+            compute(0.0015)
             hidden = tokens
             for _ in range(12):
                 hidden = hidden @ weight

@@ -10,7 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from loops import LOCK, perceptron, print_time_since, start_torch
+from loops import LOCK, compute, perceptron, print_time_since, start_torch
 
 
 def time_steps(step, count, finish):
@@ -24,12 +24,6 @@ def time_steps(step, count, finish):
     finish()
     print_time_since(began, "step_us", count)
     print_time_since(began)
-
-
-def compute(seconds):
-    until = time.perf_counter() + seconds
-    while time.perf_counter() < until:
-        pass
 
 
 def trainer(torch, model, optimiser, batch, parts=1):

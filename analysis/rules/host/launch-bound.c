@@ -53,9 +53,9 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
 static enum severity check(const struct idle_case *idle, struct wording *say)
 {
     const struct run *run = idle->run;
-    uint64_t kernels = idle->loop->turns.kernels;
+    uint64_t kernels = longer(idle->loop->turns.kernels, 1);
     if (!claim_of_kind(idle, CLAIM_LAUNCHES) || !run->kernels ||
-        shorter(kernels, run_submissions(run)) < FLOOD_LAUNCHES)
+        idle->loop->turns.launches < FLOOD_LAUNCHES)
         return SEVERITY_NONE;
     text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s", kernels,
               word_duration(idle->loop->loss.ns / kernels).s);
@@ -73,11 +73,12 @@ const struct rule launch_bound_rule = {
     .checks = {CHECK(idle, check)},
     .rests_on_timing = true,
     .summary = "Many kernels each end sooner than the host can launch the next.",
-    .finds = "This rule finds a loop of at least 500 kernels in which the GPU keeps running out of "
-             "work for a moment, because the host is still issuing the next launch. Its gain is "
-             "the sum of those short gaps, and its place is the line at which they end most often. "
-             "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
-             "time in which the loop runs.",
+    .finds =
+        "This rule finds a loop of at least 500 launches in which the GPU keeps running out of "
+        "work for a moment, because the host is still issuing the next launch. Its gain is "
+        "the sum of those short gaps, and its place is the line at which they end most often. "
+        "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
+        "time in which the loop runs.",
     .why = "Each launch costs the host some microseconds, and more through a Python framework. "
            "When the kernels are shorter than that, the GPU spends most of its time waiting for "
            "the host. Faster kernels, more streams or a faster GPU then gain nothing.",

@@ -67,7 +67,7 @@ static bool outlasts_warm_up(const struct idle_case *idle)
 static bool is_autotuning(const struct claim *claim)
 {
     const struct made *made = &claim->made;
-    uint64_t times = claim->streak[SCALES - 1] + 2;
+    uint64_t times = claim->returns + 2;
     return made->stamps >= STAMPS_A_TRIAL * (made->count - 1) && made->count * 2 < times * 3;
 }
 

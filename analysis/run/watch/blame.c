@@ -108,7 +108,7 @@ static uint64_t give_to_waits(struct run *run, struct gpu_watch *gpu, struct sli
 {
     for (struct lead *lead = gpu->leads; lead < gpu->leads + LEADS && lead->claim && idle.ns;
          lead++) {
-        if (!lead->claim->is_routine || lead->claim->streak[SCALES - 1] < least_returns ||
+        if (!lead->claim->is_routine || lead->claim->returns < least_returns ||
             run_submissions(run) - lead->submissions > QUEUE_DEPTH)
             continue;
         struct slice part = idle;

@@ -45,6 +45,7 @@ struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind
 
 static void count_return(struct claim *claim, struct tally *tally)
 {
+    claim->returns++;
     tally->turns[claim->scale].returns++;
     for (unsigned scale = claim->scale; scale < SCALES; scale++)
         tally->peaks.returns[scale] = longer(tally->peaks.returns[scale], ++claim->streak[scale]);
@@ -65,12 +66,15 @@ void claim_occur(struct claim *claim, struct tally *tally, struct point now, uin
         claim->is_routine = now.configurations == before.configurations;
         claim->turn_kernels = now.kernels - before.kernels;
     }
-    if (!claim->is_routine)
+    if (!claim->is_routine) {
+        memset(claim->streak, 0, sizeof(claim->streak));
         return;
+    }
     claim->scale = (uint8_t)scale;
     struct turns *turns = &tally->turns[claim->scale];
     turns->ns += ns;
     turns->kernels += now.kernels - before.kernels;
+    turns->launches += now.launches - before.launches;
     turns->blocked_ns += blocked_ns;
     if (has_gone_on)
         count_return(claim, tally);

@@ -15,6 +15,7 @@ struct point {
     uint64_t kernels;        /* that it has issued */
     uint64_t configurations; /* that it has met; they keep coming during start-up and compilation */
     uint64_t slot_ns;        /* of the polls, which cannot see a line come round more often */
+    uint64_t launches;       /* of kernels and graphs */
 };
 
 struct claim {
@@ -31,7 +32,8 @@ struct claim {
     struct point last;
     bool is_routine;         /* the run had launched kernels since the one before, and no new one */
     uint8_t scale;           /* of its latest turn */
-    uint64_t streak[SCALES]; /* its returns since the last turn of a larger scale */
+    uint64_t returns;        /* that were routine */
+    uint64_t streak[SCALES]; /* those since the last new kernel, or turn of a larger scale */
     uint64_t turn_lost_ns;   /* in its latest turn */
     uint64_t lost_ns;        /* ever, which says what it is worth to find out more */
 

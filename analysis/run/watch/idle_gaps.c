@@ -37,7 +37,7 @@ static struct claim *claim_of_gap(struct run *run, struct gap_edge before, struc
 static void look_for_start(struct watch *watch, struct claim *claim)
 {
     uint64_t lost_ns = claim->lost_ns;
-    if (claim_from(claim) || claim->streak[SCALES - 1] < 2 || lost_ns < 2 * claim->traced_at_ns)
+    if (claim_from(claim) || claim->returns < 2 || lost_ns < 2 * claim->traced_at_ns)
         return;
     uint64_t calls = shorter(3 * claim->turn_kernels + 3, MOST_TRACED_CALLS);
     if (lost_ns < 20 * calls * PLACE_COST)

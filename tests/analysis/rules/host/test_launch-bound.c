@@ -1,3 +1,4 @@
+#include "analysis/rules/list.h"
 #include "tests/support/live.h"
 
 static void launch_every(double gap_us, double kernel_us, int count)
@@ -41,4 +42,35 @@ Test(launch_bound, a_jax_program_is_told_to_move_its_loop_under_jit)
     live_exit();
     assert_logged("jax.lax.scan", 1);
     assert_logged("torch", 0);
+}
+
+Test(launch_bound, the_moments_between_the_new_kernels_of_start_up_are_no_loop)
+{
+    live_start(NULL);
+    for (int kernel = 0; kernel < 20; kernel++) {
+        TIMES (200) {
+            LAUNCH_OF((char[]){(char)('a' + kernel), 0}, .us = 4);
+            live_work(0.02);
+        }
+    }
+    EVERY (1, 500)
+        LAUNCH_OF("steady", .us = 1000);
+    live_exit();
+    assert_logged("warning: launch-bound", 0);
+}
+
+Test(launch_bound, a_graph_counts_as_one_launch_of_its_loop)
+{
+    struct claim claim = {.key.kind = CLAIM_LAUNCHES};
+    struct kernel kernel = {0};
+    static struct run state = {.launches = 700, .graph_launches = 500};
+    state.kernels = &kernel;
+    struct loop loop = {{32, 18 * MILLISECOND, 11000, .launches = 499}, {16 * MILLISECOND, 32}};
+    struct idle_case idle = {&state, &claim, account_line(&state.account, 0), &loop, true};
+    const struct rule *rule = rule_named("launch-bound", strlen("launch-bound"));
+    struct rule_options defaults = {0};
+    struct finding finding;
+    cr_assert_not(RULE_FINDS(&defaults, rule, idle, &idle, &finding));
+    loop.turns.launches++;
+    cr_assert(RULE_FINDS(&defaults, rule, idle, &idle, &finding));
 }
