@@ -105,7 +105,7 @@ static double usual_pace(const struct lap *laps, unsigned count)
 
 struct step drains_step(const struct drains *drains, struct cycle cycle)
 {
-    struct lap laps[MAX_DRAINS];
+    struct lap laps[MAX_DRAINS] = {0};
     unsigned count = find_laps(drains, cycle, laps);
     struct lap sum = sum_up_to(laps, count, usual_pace(laps, count) * SLOW_LAP);
     if (sum.ns < SHORTEST_LOOP || sum.kernels * 4 < cycle.last - cycle.first)
