@@ -227,19 +227,26 @@ void replacement_add(struct replacement *replacement, const char *bytes, size_t 
             write_lines(replacement->descriptor, &(struct outgoing){bytes, length, 0});
 }
 
+static int give_name(const struct replacement *replacement, const char *path)
+{
+    struct word link = link_to(replacement->descriptor);
+    return linkat(AT_FDCWD, link.s, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0 ? errno : 0;
+}
+
+/* A link cannot replace a file, so only the first is spared a moment under the temporary name. */
 int replacement_end(struct replacement *replacement)
 {
     int error = replacement->error;
-    if (!error && replacement->is_unnamed &&
-        linkat(AT_FDCWD, link_to(replacement->descriptor).s, AT_FDCWD, replacement->temporary.data,
-               AT_SYMLINK_FOLLOW) != 0)
-        error = errno;
+    bool is_unnamed = !error && replacement->is_unnamed;
+    bool is_in_place = is_unnamed && give_name(replacement, replacement->path) == 0;
+    if (is_unnamed && !is_in_place)
+        error = give_name(replacement, replacement->temporary.data);
     if (replacement->descriptor >= 0) {
         error = close_after(replacement->descriptor, error);
-        if (!error && rename(replacement->temporary.data, replacement->path) != 0)
+        if (!error && !is_in_place && rename(replacement->temporary.data, replacement->path) != 0)
             error = errno;
         if (error)
-            unlink(replacement->temporary.data);
+            unlink(is_in_place ? replacement->path : replacement->temporary.data);
     }
     text_free(&replacement->temporary);
     return error;
