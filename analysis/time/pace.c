@@ -46,14 +46,14 @@ struct cycle pace_cycle(const struct pace *pace)
     uint64_t runs = 1;
     while (2 * runs <= known && !repeats_after(pace, known, runs))
         runs++;
-    if (pace->runs < 2 || 2 * runs > known)
+    if (2 * runs > known)
         return (struct cycle){0};
     uint64_t cycles = known / runs;
     uint64_t sum = 0;
     for (uint64_t age = 0; age < cycles * runs; age++)
         sum += distance_at(pace, age);
     uint64_t all = between(pace->first.in_thread, pace->last.in_thread);
-    if (differ(apart(sum * (pace->runs - 1) / (cycles * runs), all), all, DRIFT))
+    if (differ(apart(sum * (pace->runs - 1) / longer(cycles * runs, 1), all), all, DRIFT))
         return (struct cycle){0};
     double kernels =
         (double)((pace->last.in_gpu - pace->first.in_gpu) * runs) / (double)(pace->runs - 1);

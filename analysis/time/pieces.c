@@ -35,9 +35,11 @@ static bool make_room(struct piece_of_time *piece)
         return true;
     uint32_t room = piece->room + piece->room / 2 + 4;
     struct cell *cells = realloc(piece->cells, room * sizeof(*cells));
-    if (cells)
-        *piece = (struct piece_of_time){piece->from, piece->count, room, cells};
-    return cells;
+    if (!cells)
+        return false;
+    piece->cells = cells;
+    piece->room = room;
+    return true;
 }
 
 static bool add_cell(struct pieces *pieces, struct piece_of_time *piece, struct cell cell)
