@@ -134,17 +134,16 @@ static inline uint64_t run_progress(const struct run *run)
     return run->launches + run->graph_kernels;
 }
 
-static inline struct point run_point(const struct run *run, uint64_t time)
-{
-    return (struct point){time, run_progress(run), run->configuration_count,
-                          run->watch.latest ? run->watch.latest->period : 0,
-                          run->launches + run->graph_launches};
-}
-
 /* The launches of kernels and of graphs, each of which takes the host one call. */
 static inline uint64_t run_submissions(const struct run *run)
 {
     return run->launches + run->graph_launches;
+}
+
+static inline struct point run_point(const struct run *run, uint64_t time)
+{
+    return (struct point){time, run_progress(run), run->configuration_count,
+                          run->watch.latest ? run->watch.latest->period : 0, run_submissions(run)};
 }
 
 /* For the caller to add to at once. */

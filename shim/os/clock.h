@@ -66,10 +66,16 @@ static inline struct moment clock_moment(void)
     return best;
 }
 
+/* 0 if there is no such clock. */
+static inline uint64_t ns_on(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* This is how pthread_getcpuclockid makes the clock, and it is safe after the thread has ended. */
 static inline uint64_t cpu_ns_of(int thread)
 {
-    struct timespec time = {0};
-    clock_gettime((clockid_t)(~(unsigned)thread << 3 | 6), &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return ns_on((clockid_t)(~(unsigned)thread << 3 | 6));
 }

@@ -12,13 +12,6 @@
 /* A thread that has not run is not asked about again sooner, as that takes two files. */
 #define STATE_LASTS (2 * MILLISECOND)
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static void read_about(int thread, const char *file, struct text *content)
 {
     struct word path;
@@ -58,8 +51,8 @@ struct host_reading host_state_read(struct host_clocks *last, int feeder)
     int main = getpid();
     struct host_clocks now = {feeder, clock_ns(), cpu_ns_of(main)};
     now.cpu_ns += feeder == main ? 0 : cpu_ns_of(feeder);
-    now.others_ns = between(now.cpu_ns + read_clock(CLOCK_THREAD_CPUTIME_ID),
-                            read_clock(CLOCK_PROCESS_CPUTIME_ID));
+    now.others_ns =
+        between(now.cpu_ns + ns_on(CLOCK_THREAD_CPUTIME_ID), ns_on(CLOCK_PROCESS_CPUTIME_ID));
     struct host_reading reading = {0};
     if (feeder == last->thread)
         reading = (struct host_reading){HOST_UNKNOWN, between(last->cpu_ns, now.cpu_ns),

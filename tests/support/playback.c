@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/memory.h"
-#include "analysis/pipeline/launches.h"
+#include "analysis/pipeline/pipeline.h"
 #include "analysis/report/write.h"
 
 char *recording_text(const char *path)
@@ -26,8 +26,6 @@ json_t *play(const char *text, record_editor edit)
     struct linter *linter = ZEROED(struct linter, 1);
     struct recording recording = {.next = text, .catalog = ZEROED(struct catalog, 1)};
     for (struct record record; recording_read(&recording, &record);) {
-        if (record.kind == RECORD_JUDGE)
-            check_new_launches(linter);
         if (!edit || edit(&record))
             linter_play(linter, &record, &(struct rule_options){0});
     }
