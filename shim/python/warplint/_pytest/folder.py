@@ -21,7 +21,7 @@ class Folder:
         # Child processes inherit this mark, which tells their reports from other workers'.
         self._mark = os.urandom(8).hex()
         given = _launch.anchored(os.environ).get("WARPLINT_DIR", "")
-        self._glob = re.sub("%[phr%]", lambda code: _CODES[code[0]], glob.escape(given))
+        self._glob: str = re.sub("%[phr%]", lambda code: _CODES[code[0]], glob.escape(given))
         self._others = set(self._files())
         self._versions: dict[Path, tuple[int, int]] = {}
         if "WARPLINT_RUN" in os.environ:
