@@ -1,0 +1,148 @@
+#include "shim/stacks/unwind.h"
+
+#include <link.h>
+
+#include "shim/driver/call.h"
+#include "shim/os/sanitizers.h"
+#include "shim/stacks/unwind_code.h"
+#include "shim/stacks/unwind_tables.h"
+
+enum {
+    PLACE_BITS = 10,
+    FRAME_ALIGNMENT = 16,
+    /* Beside its variables, a frame holds up to five registers, and the arguments of a call. */
+    MOST_PUSHED = 80,
+};
+
+/* What is known of a return address. Finding it out takes a dozen system calls. */
+static struct place {
+    uintptr_t address;
+    unsigned epoch;
+    bool follows_call;
+    struct frame_rule rule;
+} places[1 << PLACE_BITS];
+
+#ifdef __aarch64__
+/* A signed return address has its signature in the other bits. */
+#define ADDRESS_BITS ((UINT64_C(1) << 48) - 1)
+#else
+#define ADDRESS_BITS UINT64_MAX
+#endif
+
+struct table_search {
+    uintptr_t code, table;
+};
+
+/* The list of segments is safe to read only during the visit. */
+static int note_table(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    struct table_search *search = data;
+    bool holds_code = false;
+    search->table = 0;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            search->table = start;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            holds_code |= search->code - start < segment->p_memsz;
+    }
+    return holds_code;
+}
+
+/* Under a sanitizer, objects_search would hold forks off a second time, and stall one. */
+static bool find_table(struct table_search *search)
+{
+    begin_calling_out();
+    bool found = dl_iterate_phdr(note_table, search);
+    end_calling_out();
+    return found;
+}
+
+/* An address in no object is not remembered, since a library may yet be loaded there. */
+static struct place place_of(struct peek *peek, uintptr_t address)
+{
+    struct place *known = &places[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PLACE_BITS)];
+    struct place place = {address, hot.unload_epoch};
+    if (known->address == address && known->epoch == place.epoch)
+        return *known;
+    struct table_search search = {address - 1};
+    if (!find_table(&search))
+        return place;
+    place.follows_call = follows_call(peek, address);
+    if (search.table)
+        place.rule = frame_rule_at(peek, search.table, search.code);
+    if (!peek->has_failed)
+        *known = place;
+    return place;
+}
+
+/* 0 if it lies beyond the copy: the thread has moved on, so the stack itself would mislead. */
+static uintptr_t stack_word(struct peek *peek, const struct stack_copy *copy, uintptr_t address)
+{
+    if (!copy)
+        return PEEK(peek, uintptr_t, address);
+    size_t offset = address - copy->start;
+    bool is_copied = offset < copy->length && copy->length - offset >= sizeof(uintptr_t);
+    return is_copied ? PEEK(NULL, uintptr_t, (uintptr_t)copy->bytes + offset) : 0;
+}
+
+/*
+ * The kernel does not tell a blocked thread's frame pointer, which some builds of libc need. It
+ * points just below the return address. Variables, this function's and its caller's, hold those of
+ * old calls, so only the first one past the variables can count. 0 if it is not found.
+ */
+static uintptr_t find_fp(struct peek *peek, const struct stack_copy *copy, struct registers now,
+                         const struct frame_rule *rule)
+{
+    uintptr_t lowest = now.sp + room_made(peek, rule->base_since, now.pc);
+    for (uintptr_t pushed = -lowest % FRAME_ALIGNMENT; pushed <= MOST_PUSHED;
+         pushed += FRAME_ALIGNMENT) {
+        uintptr_t address = stack_word(peek, copy, lowest + pushed + sizeof(uintptr_t));
+        if (place_of(peek, address).follows_call)
+            return returns_from(peek, address, rule->function) ? lowest + pushed : 0;
+    }
+    return 0;
+}
+
+/* What a register, which now holds `value`, held in the caller of the frame from `sp` to `cfa`. */
+static uintptr_t restored(struct peek *peek, const struct stack_copy *copy, struct saved saved,
+                          uintptr_t value, uintptr_t sp, uintptr_t cfa)
+{
+    uintptr_t slot = cfa + saved.offset;
+    if (saved.where == SAVED_IN_FRAME && slot >= sp && slot < cfa)
+        return stack_word(peek, copy, slot);
+    return saved.where == SAVED_IN_PLACE ? value : 0;
+}
+
+static struct registers caller_of(struct peek *peek, const struct stack_copy *copy,
+                                  struct registers now, const struct frame_rule *rule)
+{
+    if (rule->base == BASE_FP && !now.fp)
+        now.fp = find_fp(peek, copy, now, rule);
+    uintptr_t base = rule->base == BASE_SP ? now.sp : rule->base == BASE_FP ? now.fp : 0;
+    uintptr_t cfa = base + rule->offset;
+    if (!base || cfa < now.sp || cfa % sizeof(uintptr_t))
+        return (struct registers){0};
+    uintptr_t fp = restored(peek, copy, rule->fp, now.fp, now.sp, cfa);
+    uintptr_t pc = restored(peek, copy, rule->link, now.link, now.sp, cfa) & ADDRESS_BITS;
+    return (struct registers){pc, cfa, fp};
+}
+
+/* Assembly code often has wrong tables, so an address counts only if a call precedes it. */
+size_t unwind(struct peek *peek, struct registers registers, const struct stack_copy *copy,
+              uintptr_t *addresses, size_t most)
+{
+    peek_afresh(peek);
+    size_t count = 0;
+    while (count < most && registers.pc) {
+        uintptr_t address = registers.pc + (count == 0);
+        struct place place = place_of(peek, address);
+        if (count && !place.follows_call)
+            break;
+        addresses[count++] = address;
+        registers = caller_of(peek, copy, registers, &place.rule);
+    }
+    return peek->is_refused ? 0 : count;
+}
