@@ -28,6 +28,7 @@ static const struct format {
     {"trace", "?(*[._-])trace.json", format_trace, READERS_OWNER},
     {"json", "*.json", format_saved_report, READERS_OWNER},
     {"prometheus", "*.prom", format_prometheus, READERS_BY_UMASK},
+    {"folded", "*.folded", format_folded, READERS_OWNER},
     {"text", "*", format_text, READERS_OWNER},
 };
 

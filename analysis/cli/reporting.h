@@ -26,8 +26,8 @@ enum {
     }
 #define SHOW_OPTIONS                                                                               \
     [SHOW_FORMAT] = {"format", "FORMAT",                                                           \
-                     "text (the default), json, html, sarif, trace or prometheus",                 \
-                     "text json html sarif trace prometheus"},                                     \
+                     "text (the default), json, html, sarif, trace, folded or prometheus",         \
+                     "text json html sarif trace folded prometheus"},                              \
     [SHOW_OUTPUT] = {"output", "FILE",                                                             \
                      "write to this file, whose ending sets the default format"},                  \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \

@@ -42,7 +42,7 @@ static struct text key_of(const json_t *finding, enum likeness likeness)
                       member_string(finding, likeness == SAME_LINE ? "symbol" : "message"));
         return key;
     }
-    text_addf(&key, " %s ", member_string(site, NAME(call)));
+    text_addf(&key, " %s ", call_of_finding(finding));
     if (python || likeness <= SAME_FILE)
         text_add(&key, base_name(member_string(site, python ? "python_file" : "source_file")));
     if (likeness == SAME_LINE)

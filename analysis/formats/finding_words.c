@@ -17,7 +17,7 @@ void add_subject(struct text *out, const json_t *finding)
     size_t start = out->length;
     if (member_known(finding, NAME(kernel)))
         text_add(out, short_name_of(member_string(finding, NAME(kernel))).s);
-    else if (!has_two_places(finding))
+    else if (*call_of_finding(finding))
         text_add(out,
                  member_string(site, member_known(site, NAME(written_as)) ? "written_as" : "call"));
     if (member_known(finding, NAME(grid)) && member_known(finding, NAME(block)))

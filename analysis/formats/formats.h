@@ -10,6 +10,7 @@ void format_json(struct screen *screen, json_t *report, size_t top);
 /* As format_json, but never more than warplint reads. */
 void format_saved_report(struct screen *screen, json_t *report, size_t top);
 void format_prometheus(struct screen *screen, json_t *report, size_t top);
+void format_folded(struct screen *screen, json_t *report, size_t top);
 void format_sarif(struct screen *screen, json_t *report, size_t top);
 void format_trace(struct screen *screen, json_t *report, size_t top);
 /* Adds each configuration's `curves` to the report. */
@@ -18,6 +19,7 @@ void format_html(struct screen *screen, json_t *report, size_t top);
 /* The parts of the text format. */
 void text_account(struct screen *screen, const json_t *report);
 void text_findings(struct screen *screen, const json_t *report, size_t top);
+void text_stalls(struct screen *screen, const json_t *report, size_t top);
 void text_gpus(struct screen *screen, const json_t *report, size_t top);
 void text_ranges(struct screen *screen, const json_t *report, size_t top);
 void text_kernels(struct screen *screen, const json_t *report, size_t top);

@@ -12,6 +12,7 @@
 EMBED(page_html, "analysis/formats/page/page.html");
 EMBED(page_css, "analysis/formats/page/page.css");
 EMBED(page_js, "analysis/formats/page/page.js");
+EMBED(stacks_js, "analysis/formats/page/stacks.js");
 
 enum {
     PLOTTED_CONFIGURATIONS = 8,
@@ -118,5 +119,5 @@ void format_html(struct screen *screen, json_t *report, size_t top)
     text_add(&screen->out, "<script id=\"report\" type=\"application/json\">");
     add_data(&screen->out, page);
     json_decref(page);
-    text_addf(&screen->out, "</script>\n<script>\n%s</script>\n", page_js);
+    text_addf(&screen->out, "</script>\n<script>\n%s\n%s</script>\n", page_js, stacks_js);
 }

@@ -1,6 +1,7 @@
 #include "analysis/formats/page_time.h"
 
 #include "analysis/formats/shorten.h"
+#include "analysis/formats/stacks/flames.h"
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/ranks.h"
@@ -56,6 +57,8 @@ static json_t *time_part_of(const json_t *report)
     set_string(account, "headline", phrase_headline(report).s);
     set_string(account, "busy", phrase_busy(json_object_get(report, NAME(time))).s);
     set_string(account, "idle", phrase_idle(json_object_get(report, NAME(time))).s);
+    set_string(account, "host", phrase_host(json_object_get(report, NAME(time))).s);
+    set_string(account, "steps", phrase_steps(json_object_get(report, NAME(time))).s);
     set_string(account, "coverage", phrase_coverage(report).s);
     set_int(account, "gpus", (int64_t)json_array_size(rows));
     for (size_t i = 0; i < json_array_size(chosen); i++)
@@ -74,6 +77,7 @@ static json_t *with_words(const json_t *findings)
     json_array_foreach (findings, i, finding) {
         json_t *copy = json_copy(finding);
         set_string(copy, "gain", phrase_gain(finding).s);
+        json_object_set_new(copy, "names_call", json_boolean(*call_of_finding(finding)));
         json_object_set_new(copy, "has_two_places", json_boolean(has_two_places(finding)));
         json_array_append_new(worded, copy);
     }
@@ -84,6 +88,7 @@ void page_add_time(json_t *page)
 {
     if (merged_has_account(page))
         json_object_set_new(page, "account", time_part_of(page));
+    json_object_set_new(page, "stacks", flames_of(page));
     json_object_set_new(page, "findings", with_words(json_object_get(page, NAME(findings))));
     json_object_set_new(page, "processes",
                         rows_without(json_object_get(page, NAME(processes)), "time"));

@@ -190,6 +190,9 @@ static const struct metric total_metrics[] = {
 static const struct metric account_metrics[] = {
     {"wall_seconds", "wall_ns", SECONDS, "From the first GPU work to the last; a mean."},
     {"step_seconds", "step_ns", SECONDS, "The time of the repeating step."},
+    {"step_median_seconds", "step_median_ns", SECONDS,
+     "The median of single steps, pauses included."},
+    {"step_p99_seconds", "step_p99_ns", SECONDS, "Their 99th percentile."},
     {"step_busy_seconds", "step_busy_ns", SECONDS, "The part of a step for which the GPU is busy."},
     {NULL},
 };
@@ -199,6 +202,11 @@ static const struct metric busy_metrics[] = {
 };
 static const struct metric idle_metrics[] = {
     {"idle_seconds", "ns", SECONDS, "Time for which a GPU had no work; a mean."},
+    {NULL},
+};
+static const struct metric host_metrics[] = {
+    {"host_idle_seconds", "ns", SECONDS,
+     "The idle time in host-code, by what its stacks show; a mean."},
     {NULL},
 };
 static const struct metric finding_metrics[] = {
@@ -231,6 +239,10 @@ void format_prometheus(struct screen *screen, json_t *report, size_t top)
                  parts(report, "kind", time.busy, BUSY_KIND_COUNT, busy_kind_name));
     write_series(&screen->out, idle_metrics,
                  parts(report, "cause", time.idle, IDLE_CAUSE_COUNT, idle_cause_name));
+    uint64_t host_ns[HOST_CAUSE_COUNT];
+    host_causes_in(json_object_get(report, NAME(time)), host_ns);
+    write_series(&screen->out, host_metrics,
+                 parts(report, "cause", host_ns, HOST_CAUSE_COUNT, host_cause_name));
     write_series(&screen->out, finding_metrics, findings(report));
     write_series(&screen->out, sync_metrics, syncs(report));
     write_series(&screen->out, kernel_metrics, kernels(report, top));

@@ -185,6 +185,7 @@ void format_text(struct screen *screen, json_t *report, size_t top)
     say_totals(screen, report);
     text_findings(screen, report, top);
     say_processes(screen, report, top);
+    text_stalls(screen, report, top);
     text_gpus(screen, report, top);
     text_ranges(screen, report, top);
     text_kernels(screen, report, top);

@@ -25,8 +25,8 @@ static void say_place(struct screen *screen, const json_t *finding)
 {
     const json_t *site = json_object_get(finding, NAME(site));
     if (has_two_places(finding)) {
-        screen_say(screen, INK_PLAIN, INDENT, ": from %s to %s", place_at(finding, "from"),
-                   place_at(finding, "to"));
+        screen_say(screen, INK_PLAIN, INDENT, " before %s, since the call at %s",
+                   place_at(finding, "to"), place_at(finding, "from"));
         return;
     }
     if (!*member_string(site, NAME(place)))
@@ -160,11 +160,7 @@ static struct short_name subject_within(const json_t *note, int width)
     const char *place = place_at(note, "site");
     struct short_name subject;
     struct text out = TEXT_IN(subject.s);
-    if (has_two_places(note))
-        text_addf(&out, "%s to %s", base_name(place_at(note, "from")),
-                  base_name(place_at(note, "to")));
-    else
-        text_add(&out, *place ? base_name(place) : member_string(note, NAME(message)));
+    text_add(&out, *place ? base_name(place) : member_string(note, NAME(message)));
     return subject;
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
 #include "analysis/report/fields.h"
+#include "analysis/report/time_words.h"
 
 enum {
     INDENT = 6
@@ -26,6 +27,8 @@ void text_account(struct screen *screen, const json_t *report)
     screen_end_line(screen);
     say_line(screen, "  busy: ", phrase_busy(time).s);
     say_line(screen, "  idle: ", phrase_idle(time).s);
+    say_line(screen, "  " HOST_PARTS_LABEL, phrase_host(time).s);
+    say_line(screen, "  ", phrase_steps(time).s);
     if (json_array_size(gpus) == 1)
         say_line(screen, "  whole device: ", phrase_counters(json_array_get(gpus, 0)).s);
     say_line(screen, "  ", phrase_coverage(report).s);

@@ -56,6 +56,25 @@ struct phrase phrase_idle(const json_t *time)
     return parts_of(time, add_idle_parts);
 }
 
+struct phrase phrase_host(const json_t *time)
+{
+    struct totals totals = totals_in(time);
+    uint64_t host_ns[HOST_CAUSE_COUNT];
+    struct phrase phrase;
+    struct text out = TEXT_IN(phrase.s);
+    host_causes_in(time, host_ns);
+    add_host_parts(&out, host_ns, &totals);
+    return phrase;
+}
+
+struct phrase phrase_steps(const json_t *time)
+{
+    struct phrase phrase;
+    struct text out = TEXT_IN(phrase.s);
+    add_step_spread(&out, step_in(time));
+    return phrase;
+}
+
 struct phrase phrase_counters(const json_t *gpu)
 {
     struct counters counters = counters_in(gpu);

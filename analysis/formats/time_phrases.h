@@ -13,6 +13,8 @@ struct phrase phrase_coverage(const json_t *report);
 /* These take the account of a report, a process or a GPU. */
 struct phrase phrase_busy(const json_t *time);
 struct phrase phrase_idle(const json_t *time);
+struct phrase phrase_host(const json_t *time);
+struct phrase phrase_steps(const json_t *time);
 /* These two are empty if the row has none. */
 struct phrase phrase_counters(const json_t *gpu);
 struct phrase phrase_gain(const json_t *finding);

@@ -90,6 +90,21 @@ static int in_stream_order(const json_t *a, const json_t *b)
     return order ? order : most_first(b, a, "id");
 }
 
+static int longest_first(const json_t *a, const json_t *b)
+{
+    return most_first(a, b, NAME(ns));
+}
+
+static void keep_longest_stalls(json_t *stalls)
+{
+    enum {
+        MOST_STALLS = 32
+    };
+    array_sort(stalls, longest_first);
+    while (json_array_size(stalls) > MOST_STALLS)
+        json_array_remove(stalls, json_array_size(stalls) - 1);
+}
+
 static void rank_rows(json_t *report)
 {
     json_t *kernels = member_array(report, NAME(kernels));
@@ -117,6 +132,10 @@ static void complete(json_t *report, struct binaries *binaries, struct suppressi
     name_absent_ranks(report);
     resolve_details(binaries, member_array(report, NAME(findings)));
     times_merge(report);
+    keep_longest_stalls(member_array(report, NAME(stalls)));
+    resolve_places(binaries, member_array(report, NAME(stalls)));
+    for (size_t i = 0; i < json_array_size(member_array(report, NAME(stacks))); i++)
+        place_resolve_frame(binaries, json_array_get(member_array(report, NAME(stacks)), i));
 }
 
 json_t *load_merged(const json_t *files, const char *run, const char *binaries_folder,

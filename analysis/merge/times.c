@@ -122,6 +122,7 @@ static json_t *mean_ranges(const json_t *workers)
 static json_t *mean_of(const json_t *workers)
 {
     static const char *const step_keys[] = {"step_ns", "step_busy_ns", "steps", NULL};
+    static const char *const spread_keys[] = {"step_median_ns", "step_p99_ns", NULL};
     static const char *const part_keys[] = {"ns", NULL};
     json_t *time = json_object();
     set_means(time, workers, wall_keys);
@@ -129,6 +130,8 @@ static json_t *mean_of(const json_t *workers)
     json_object_set_new(time, "busy", mean_by_name(workers, "busy", part_keys));
     json_object_set_new(time, "idle", mean_by_name(workers, "idle", part_keys));
     set_means(time, workers, step_keys);
+    set_means(time, workers, spread_keys);
+    json_object_set_new(time, "host_causes", mean_by_name(workers, "host_causes", part_keys));
     if (json_array_size(workers) == 1)
         json_object_set(time, "gpus",
                         json_object_get(time_of(json_array_get(workers, 0)), NAME(gpus)));
@@ -267,7 +270,15 @@ struct totals totals_in(const json_t *time)
 struct step step_in(const json_t *time)
 {
     return (struct step){member_count(time, NAME(steps)), member_count(time, NAME(step_ns)),
-                         member_count(time, NAME(step_busy_ns))};
+                         member_count(time, NAME(step_busy_ns)),
+                         member_count(time, NAME(step_median_ns)),
+                         member_count(time, NAME(step_p99_ns))};
+}
+
+void host_causes_in(const json_t *time, uint64_t host_ns[HOST_CAUSE_COUNT])
+{
+    for (int cause = 0; cause < HOST_CAUSE_COUNT; cause++)
+        host_ns[cause] = part_ns(time, NAME(host_causes), host_cause_name(cause));
 }
 
 struct counters counters_in(const json_t *gpu)

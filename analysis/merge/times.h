@@ -19,6 +19,7 @@ void times_coarsen(json_t *process);
 /* These take the account of a report, a process or a GPU. NULL reads as all zero. */
 struct totals totals_in(const json_t *time);
 struct step step_in(const json_t *time);
+void host_causes_in(const json_t *time, uint64_t host_ns[HOST_CAUSE_COUNT]);
 struct counters counters_in(const json_t *gpu);
 uint64_t steady_ns_in(const json_t *time);
 

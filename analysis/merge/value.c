@@ -198,6 +198,14 @@ const struct rule *member_rule(const json_t *finding)
     return rule_named(name, strlen(name));
 }
 
+const char *call_of_finding(const json_t *finding)
+{
+    const struct rule *rule = member_rule(finding);
+    return rule && rule->names_no_call
+               ? ""
+               : member_string(json_object_get(finding, NAME(site)), NAME(call));
+}
+
 bool rests_on_timing(const json_t *finding)
 {
     const struct rule *rule = member_rule(finding);

@@ -29,6 +29,9 @@ const struct rule *member_rule(const json_t *finding);
 /* Such a finding is about a whole process. Its site is just the worst case that was seen. */
 bool rests_on_timing(const json_t *finding);
 
+/* The call at its site; empty if the finding is not about that. */
+const char *call_of_finding(const json_t *finding);
+
 /* For text from outside, such as a path: bytes that are not UTF-8 become \xNN. */
 json_t *value_string(const char *bytes);
 void set_string(json_t *object, const char *key, const char *bytes);

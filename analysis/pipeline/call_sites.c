@@ -57,7 +57,7 @@ static struct verdict weigh_site(const struct linter *linter, const struct site_
     uint64_t blocked_ns = line->tally.blocked_ns;
     double part =
         share_of(shorter(stats->blocked_ns, between(line->shared_out, blocked_ns)), blocked_ns);
-    return weigh_claim(linter, claim, (struct stake){part, part * loss});
+    return weigh_line(linter, claim, line, (struct stake){part, part * loss});
 }
 
 static void share_out(const struct account *account, const struct site_stats *stats)
@@ -98,12 +98,26 @@ static void add_next_wait(struct finding *finding, const struct run *run, const 
     const struct place *next = &claim->next_wait->place;
     size_t length = strlen(finding->fix);
     struct text fix = text_in(finding->fix + length, sizeof(finding->fix) - length);
-    if (next->python_file)
+    if (next->wait_switch)
+        text_addf(&fix, "; also %s, or the host will wait there instead", next->wait_switch);
+    else if (next->python_file)
         text_addf(&fix, "; do the same at %s:%d, or the host will wait there instead",
                   base_name(next->python_file), next->python_line);
     else
         text_addf(&fix, "; do the same for the %s after it, or the host will wait there instead",
                   call_as_written(next).s);
+}
+
+static void add_switch(struct finding *finding, const struct place *place)
+{
+    size_t length = strlen(finding->facts);
+    struct text facts = text_in(finding->facts + length, sizeof(finding->facts) - length);
+    if (place->within)
+        text_addf(&facts, "; the call is made in %s", place->within);
+    if (place->wait_switch) {
+        struct text fix = TEXT_IN(finding->fix);
+        text_add(&fix, place->wait_switch);
+    }
 }
 
 static void judge(struct linter *linter, const struct site_stats *stats)
@@ -112,6 +126,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
     struct finding finding;
     if (!finds(linter, stats, &finding))
         return;
+    add_switch(&finding, place);
     add_next_wait(&finding, &linter->run, stats->site->claims[CLAIM_WAIT]);
     finding_apply_owner(&finding, !place_is_the_users(place));
     struct text cost = TEXT_IN(finding.cost);

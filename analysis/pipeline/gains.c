@@ -5,11 +5,11 @@
 /* No fix makes a kernel shorter than this. */
 #define SHORTEST_KERNEL_NS 2000.0
 
-struct verdict weigh_claim(const struct linter *linter, const struct claim *claim,
-                           struct stake stake)
+struct verdict weigh_line(const struct linter *linter, const struct claim *claim,
+                          const struct line_account *line, struct stake stake)
 {
     const struct run *run = &linter->run;
-    struct verdict verdict = judge_line(&linter->judge, account_of_claim(run, claim), stake);
+    struct verdict verdict = judge_line(&linter->judge, line, stake);
     if (claim && claim->last.at) {
         verdict.gain.first_at = shorter(longer(claim->first_at, run->account.from), claim->last.at);
         verdict.gain.last_at = claim->last.at;

@@ -5,8 +5,8 @@
 #include "analysis/run/kernels/grid_groups.h"
 
 /* `claim` may be NULL. */
-struct verdict weigh_claim(const struct linter *linter, const struct claim *claim,
-                           struct stake stake);
+struct verdict weigh_line(const struct linter *linter, const struct claim *claim,
+                          const struct line_account *line, struct stake stake);
 /* Each finding about a kernel takes its part of what those before it have left. */
 uint64_t take_gain(const struct run *run, struct grid_group *group, double loss);
 /* For such a gain, from kernels like `group`'s. A library's are weighed against sleep as well. */

@@ -63,6 +63,18 @@ static int64_t number(struct recording *recording, int64_t value)
     return value;
 }
 
+/* The word announces a part that is left out where there is nothing to say. */
+static bool has_word(struct recording *recording, const char *word, bool has_part)
+{
+    if (!is_reading(recording)) {
+        text_add(&recording->lines, has_part ? word : "");
+        return has_part;
+    }
+    has_part = starts_with(recording->next, word);
+    recording->next += has_part ? strlen(word) : 0;
+    return has_part;
+}
+
 static uint64_t moment(struct recording *recording, uint64_t time)
 {
     return recording->time += (uint64_t)number(recording, (int64_t)(time - recording->time));
@@ -197,9 +209,34 @@ static void *describe_site(struct recording *recording, const void *object)
         return NULL;
     for (int i = 0; i < place.frame_count; i++)
         STRING(place.frames[i].library), NUMBER(place.frames[i].offset);
+    if (has_word(recording, " function", place.python_function))
+        STRING(place.python_function);
+    if (has_word(recording, " within", place.within))
+        STRING(place.wait_switch), STRING(place.within);
     if (object || recording->is_broken)
         return (void *)object;
     return catalog_site(recording->catalog, HASH_COUNT(recording->objects), &place);
+}
+
+static void *describe_function(struct recording *recording, const void *object)
+{
+    struct function_key is =
+        object ? ((const struct function *)object)->is : (struct function_key){0};
+    STRING(is.name), STRING(is.file), NUMBER(is.kind), NUMBER(is.is_users), NUMBER(is.mark);
+    if (object || !is.name || !is.file || is.kind > FRAME_MARK || is.mark >= ACTIVITY_COUNT)
+        return (void *)object;
+    return (void *)tree_function(&recording->stacks, is);
+}
+
+static void *describe_stack(struct recording *recording, const void *object)
+{
+    struct stack_key key = object ? ((const struct stack *)object)->key : (struct stack_key){0};
+    REFERENCE(key.caller, describe_stack), REFERENCE(key.function, describe_function),
+        NUMBER(key.line);
+    if (object || !key.function ||
+        !tree_push(&recording->stacks, &key.caller, key.function, key.line))
+        return (void *)object;
+    return key.caller;
 }
 
 static void *describe_kernel(struct recording *recording, const void *object)
@@ -324,6 +361,8 @@ static void code_poll(struct recording *recording, struct record *record)
     NUMBER(poll->is_over), NUMBER(poll->will_doze);
     NUMBER(poll->host.state), NUMBER(poll->host.cpu_ns), NUMBER(poll->host.others_ns);
     STRING(poll->range);
+    if (has_word(recording, " stack", poll->host.stack))
+        REFERENCE(poll->host.stack, describe_stack);
     recording->is_broken |= (unsigned)record->ordinal >= MAX_GPUS;
 }
 

@@ -50,6 +50,7 @@ struct recording {
     /* For reading. */
     const char *next;
     struct catalog *catalog;
+    struct stack_tree stacks;
     struct work_end *work_ends;
     bool is_broken;
 };

@@ -6,6 +6,7 @@
 #include "analysis/base/short_names.h"
 #include "analysis/report/time_words.h"
 #include "analysis/run/kernels/step.h"
+#include "analysis/run/stacks/evidence.h"
 
 enum {
     SUMMARY_FINDINGS = 8,
@@ -48,10 +49,10 @@ static bool has_two_lines(const struct subject *about)
 static void add_place(struct text *out, const struct subject *about)
 {
     if (has_two_lines(about)) {
-        text_add(out, "from ");
-        add_line(out, &about->from->place);
-        text_add(out, " to ");
+        text_add(out, "before ");
         add_line(out, &about->to->place);
+        text_add(out, ", since the call at ");
+        add_line(out, &about->from->place);
         return;
     }
     text_add(out, about->site->place.python_file ? "at " : "in ");
@@ -281,6 +282,34 @@ static void add_ranges(struct text *out, const struct run *run)
         text_addf(out, "  and %s\n", word_count(hidden, "shorter region", "shorter regions").s);
 }
 
+static void add_host_causes(struct text *out, const struct run *run, const struct totals *totals)
+{
+    char buffer[256];
+    struct text parts = TEXT_IN(buffer);
+    struct stack_times times = stack_times_of(run, NO_SUBJECT);
+    add_host_parts(&parts, times.host_ns, totals);
+    stack_times_free(&times);
+    if (parts.length)
+        text_addf(out, "\n  " HOST_PARTS_LABEL "%s", buffer);
+}
+
+static void add_longest_stall(struct text *out, const struct run *run)
+{
+    struct stalls stalls = stalls_of_run(run);
+    struct stack *stack = stalls.rows[0].stack;
+    struct step step = step_of_run(run);
+    if (!stalls.count || !step.count)
+        return;
+    text_add(out, "\n  ");
+    add_step_spread(out, step);
+    text_addf(out, "%sthe longest stall took %s", step.median_ns ? "; " : "",
+              word_duration(stalls.rows[0].ns).s);
+    if (stack) {
+        text_addf(out, " (%s)", host_cause_name(cause_of_stack(stack))->name);
+        add_site(out, site_of_stack(stack->users));
+    }
+}
+
 static void add_account(struct text *out, const struct run *run, const struct totals *totals)
 {
     size_t count = 0;
@@ -291,6 +320,8 @@ static void add_account(struct text *out, const struct run *run, const struct to
     add_busy_parts(out, totals);
     text_add(out, "\n  idle: ");
     add_idle_parts(out, totals);
+    add_host_causes(out, run, totals);
+    add_longest_stall(out, run);
     FOR_EACH_GPU(gpu, &run->watch)
     {
         if (count > 1 || !gpu->counters.covered_ns)

@@ -46,6 +46,23 @@ void add_idle_parts(struct text *out, const struct totals *totals)
     add_parts(out, steady.idle, IDLE_CAUSE_COUNT, steady_ns(totals), idle_cause_name);
 }
 
+void add_host_parts(struct text *out, const uint64_t host_ns[HOST_CAUSE_COUNT],
+                    const struct totals *totals)
+{
+    uint64_t named_ns = 0;
+    for (int cause = 0; cause < HOST_CAUSE_COUNT; cause++)
+        named_ns = longer(named_ns, cause == CAUSE_CODE ? 0 : host_ns[cause]);
+    if (rounded(share_of(named_ns, steady_ns(totals))))
+        add_parts(out, host_ns, HOST_CAUSE_COUNT, steady_ns(totals), host_cause_name);
+}
+
+void add_step_spread(struct text *out, struct step step)
+{
+    if (step.median_ns)
+        text_addf(out, "the median step takes %s, and one in a hundred takes %s or more",
+                  word_duration(step.median_ns).s, word_duration(step.tail_ns).s);
+}
+
 void add_counters(struct text *out, const struct counters *counters)
 {
     const double *means = counters->means;

@@ -13,6 +13,11 @@ void add_headline(struct text *out, const struct totals *totals, struct step ste
  */
 void add_busy_parts(struct text *out, const struct totals *totals);
 void add_idle_parts(struct text *out, const struct totals *totals);
+#define HOST_PARTS_LABEL "the host's own code: "
+/* These two add nothing if there is nothing to say. */
+void add_host_parts(struct text *out, const uint64_t host_ns[HOST_CAUSE_COUNT],
+                    const struct totals *totals);
+void add_step_spread(struct text *out, struct step step);
 void add_counters(struct text *out, const struct counters *counters);
 /* "about 1.2 s, of the 1.9 s in which it happens" */
 void add_gain(struct text *out, struct gain gain, uint64_t upfront_ns);

@@ -3,6 +3,7 @@
 #include "analysis/base/json.h"
 #include "analysis/base/version.h"
 #include "analysis/report/fields.h"
+#include "analysis/report/stack_rows.h"
 #include "analysis/run/call_names.h"
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
@@ -11,7 +12,8 @@
 struct writer {
     struct text *out;
     void (*between_rows)(struct text *out);
-    const struct process *process; /* NULL outside a report */
+    const struct process *process;   /* NULL outside a report */
+    const struct stack_rows *stacks; /* likewise */
     bool for_log;
 };
 
@@ -127,6 +129,14 @@ static void put_visits(const struct writer *w, const struct run *run, size_t reg
             ROW(visit, visit, account_first_at(&run->account));
 }
 
+static void put_stacks(const struct writer *w)
+{
+    const struct stack_times *times = &w->stacks->times;
+    for (const struct stack_time *row = times->rows; row < times->rows + times->count; row++)
+        if (row->stack)
+            ROW(stack, row->stack, &row->stack->key.function->is, row->self_ns);
+}
+
 static void put_examples(const struct writer *w, struct argument_record *record)
 {
     struct launch_integers examples[EXAMPLES];
@@ -227,14 +237,18 @@ void json_add_launch(struct text *out, const struct launch_line *line)
 
 void json_add_summary(struct text *out, const struct linter *linter)
 {
-    write_report(&(struct writer){out, .for_log = true}, linter, &linter->run,
+    struct stack_rows stacks = stack_rows_of(&linter->run);
+    write_report(&(struct writer){out, .stacks = &stacks, true}, linter, &linter->run,
                  &(struct process){0});
+    stack_times_free(&stacks.times);
 }
 
 void json_write_report(struct text *out, const struct linter *linter, const struct process *process,
                        void (*between_rows)(struct text *out))
 {
-    const struct writer *w = &(struct writer){out, between_rows, process};
+    struct stack_rows stacks = stack_rows_of(&linter->run);
+    const struct writer *w = &(struct writer){out, between_rows, process, &stacks};
     ROW(report, linter, &linter->run, process);
     text_add(out, "\n");
+    stack_times_free(&stacks.times);
 }

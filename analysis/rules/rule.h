@@ -162,6 +162,8 @@ struct rule {
 
     /* For a rule whose words change once the evidence has made its note graver. */
     void (*reword_as_warning)(struct finding *finding);
+    /* Its findings are about the host's own code, so a call at their place tells nothing. */
+    bool names_no_call;
     /* It would find something in every program, so it has no finding without a gain of note. */
     bool needs_gain;
     /* The code rule that finds out what this one only suspects. */

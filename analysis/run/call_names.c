@@ -45,6 +45,8 @@ static const struct {
 
 struct word call_as_written(const struct place *place)
 {
+    if (!place->call)
+        return (struct word){""};
     /* The headers add versions and stream forms after an underscore. */
     const char *name = place->entry ? place->entry : place->call + strspn(place->call, "_");
     struct word word;

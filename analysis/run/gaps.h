@@ -44,6 +44,11 @@
     GAP(GREEN_SHARING, "green-connections",                                                       \
         "contexts may share connections with green ones, and waits between them went unwatched")  \
     GAP(PYTHON, "python-lines", "calls had no Python line, since this Python cannot be read")     \
+    GAP(STACKS_OFF, "stacks-off", "what the host did while the GPU idled, since stacks were off") \
+    GAP(STACKS_REFUSED, "stacks-refused",                                                         \
+        "what the host did while the GPU idled, since the sandbox refuses process_vm_readv")      \
+    GAP(STACKS_DROPPED, "dropped-stacks",                                                         \
+        "stacks were dropped: they changed while they were read, or their table was full")        \
     GAP(UNMODELLED, "unmodelled-work",                                                            \
         "calls such as batched copies and prefetches put work in streams that no rule judges")    \
     GAP(UNJUDGED_WINDOWS, "unjudged-windows",                                                     \

@@ -25,6 +25,9 @@ struct place {
     int frame_count;
     const char *python_file; /* the user's own innermost file; NULL outside Python */
     int python_line;
+    const char *python_function; /* that holds that line; may be NULL */
+    /* Where a framework makes the call: that place in words, and any switch that stops it. */
+    const char *within, *wait_switch;
     int package_depth;       /* how many frames of installed packages lie below that line */
     const char *source_file; /* of native code; known only to the command line */
     int source_line;
@@ -42,6 +45,7 @@ enum claim_kind {
     CLAIM_MANAGED,
     CLAIM_COPIES,
     CLAIM_LAUNCHES, /* gaps between short launches, which are counted together, at no line */
+    CLAIM_STACK,    /* the host's own code too, but at a place that its stack has shown */
     CLAIM_KINDS,
 };
 

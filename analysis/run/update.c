@@ -86,7 +86,12 @@ static void account_for_launch(struct run *run, const struct event *event, unsig
         return;
     polls_add_launch(gpu, timings ? (uint64_t)timings->recent_ns : 0);
     gap_add_work(run, gpu, event, thread);
-    drains_resume(&gpu->drain_times, event->time);
+    const struct drain *drain = drains_resume(&gpu->drain_times, event->time);
+    /* A launch has its own time only if a poll has seen the gap before it, and a wait always has.
+     */
+    if (drain)
+        step_times_add(&gpu->step_times, drain,
+                       gpu->awaited.kernels == drain->kernels ? gpu->awaited.done_at : event->time);
     gpu->last_stream = event->kind == EVENT_LAUNCH ? event->launch.stream : event->work.stream;
     count_kernels(gpu, thread, pace, kernels);
 }

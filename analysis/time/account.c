@@ -17,6 +17,17 @@ const struct line_account *account_line(const struct account *account, unsigned 
                                                                     : &none;
 }
 
+void add_losses(struct line_account *sum, const struct line_account *line)
+{
+    for (unsigned scale = 0; scale < SCALES; scale++) {
+        sum->losses[scale].ns += line->losses[scale].ns;
+        sum->losses[scale].polls += line->losses[scale].polls;
+    }
+    sum->tally.gaps.ns += line->tally.gaps.ns;
+    sum->tally.gaps.gloo_ns += line->tally.gaps.gloo_ns;
+    sum->tally.gaps.parts += line->tally.gaps.parts;
+}
+
 struct loop loop_of(const struct line_account *line, unsigned scale)
 {
     struct loop loop = {0};
@@ -197,10 +208,33 @@ struct account account_of(const struct profile *profile, uint64_t from, size_t s
     account.lost_cells = profile->time.lost_cells + profile->counts.lost_cells;
     add_gpus(&account, profile);
     profile_read_tallies(profile, from, tally_in, &account);
-    profile_read_slices(profile, from, add_time, &account);
+    profile_read_slices(profile, from, false, add_time, &account);
     weigh_gpus(&account);
-    profile_read_slices(profile, from, add_loss, &account);
+    profile_read_slices(profile, from, false, add_loss, &account);
     return account;
+}
+
+struct stack_query {
+    const struct account *account;
+    stack_reader *read;
+    void *data;
+};
+
+static void read_stack(void *data, const struct slice *slice, size_t bin)
+{
+    (void)bin;
+    const struct stack_query *query = data;
+    const struct gpu_account *gpu = query->account->gpus[slice->gpu];
+    if (gpu && slice->stack && gpu->last_at - gpu->first_at >= SHORTEST_POLLED)
+        query->read(query->data, slice->stack, reason_for(query->account, slice),
+                    scaled(slice->ns, gpu->weight));
+}
+
+void account_read_stacks(const struct account *account, const struct profile *profile,
+                         stack_reader *read, void *data)
+{
+    profile_read_slices(profile, account->from, true, read_stack,
+                        &(struct stack_query){account, read, data});
 }
 
 void account_free(struct account *account)

@@ -37,7 +37,9 @@ struct loss {
 struct line_account {
     struct tally tally;
     struct loss losses[SCALES];
-    uint64_t shared_out; /* the judge's: how much of the blocked time its findings have taken */
+    /* The judge's. */
+    uint64_t shared_out; /* how much of the blocked time its findings have taken */
+    uint16_t pool;       /* the line whose finding includes this one's loss, if any */
 };
 
 struct account {
@@ -60,6 +62,10 @@ struct account {
 /* `from` is 0 or the profile's latest cut. No subject's number is as high as `subject_limit`. */
 struct account account_of(const struct profile *profile, uint64_t from, size_t subject_limit);
 void account_free(struct account *account);
+/* The idle time that has a stack. One stack may come several times. */
+typedef void stack_reader(void *data, unsigned stack, struct reason reason, uint64_t ns);
+void account_read_stacks(const struct account *account, const struct profile *profile,
+                         stack_reader *read, void *data);
 
 /* All zero for a subject that was not seen. */
 const struct line_account *account_line(const struct account *account, unsigned subject);
@@ -82,6 +88,8 @@ struct loop {
     uint64_t longest_returns; /* without a pause */
 };
 
+/* Adds the losses and the gaps, but not the turns. */
+void add_losses(struct line_account *sum, const struct line_account *line);
 struct loop loop_of(const struct line_account *line, unsigned scale);
 
 static inline struct loop whole_loop_of(const struct line_account *line)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 #include "analysis/time/pace.h"
 #include "analysis/time/totals.h"
 
@@ -27,10 +29,13 @@ struct drains {
 /* Only the first for each number of kernels counts. */
 void drains_add(struct drains *drains, struct drain drain);
 
-static inline void drains_resume(struct drains *drains, uint64_t at)
+/* Returns the latest drain if this is the first launch since, and otherwise NULL. */
+static inline const struct drain *drains_resume(struct drains *drains, uint64_t at)
 {
-    if (drains->count && !drains->rows[drains->count - 1].resumed_at)
-        drains->rows[drains->count - 1].resumed_at = at;
+    if (!drains->count || drains->rows[drains->count - 1].resumed_at)
+        return NULL;
+    drains->rows[drains->count - 1].resumed_at = at;
+    return &drains->rows[drains->count - 1];
 }
 
 /* The usual time of the cycle, without warm-up and pauses. All zero if it is not known. */

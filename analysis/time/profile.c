@@ -5,35 +5,41 @@
 enum {
     COUNTS_A_TALLY = sizeof(struct tally) / sizeof(uint64_t),
     FIRST_PEAK = offsetof(struct tally, peaks) / sizeof(uint64_t),
-    REASON_BITS = 24,
+    REASON_BITS = 21,
+    GPU_BITS = 6,
     SUBJECT_BITS = 16,
 };
 
+_Static_assert(IDLE_CAUSE_COUNT <= 8 && SCALES <= 4 && MAX_GPUS <= 1 << GPU_BITS, "they fit a key");
+
 static uint64_t packed(struct reason reason)
 {
-    return (uint64_t)reason.line << 8 | (uint64_t)reason.cause << 4 | reason.scale;
+    return (uint64_t)reason.line << 5 | (uint64_t)reason.cause << 2 | reason.scale;
 }
 
 static struct reason unpacked(uint64_t bits)
 {
-    return (struct reason){(uint16_t)(bits >> 8), bits >> 4 & 15, bits & 15};
+    return (struct reason){(uint16_t)(bits >> 5), bits >> 2 & 7, bits & 3};
 }
 
-static uint64_t key_of(const struct slice *slice)
+/* `top` is its kind, or among the stacks its stack. */
+static uint64_t key_of(const struct slice *slice, uint64_t top)
 {
-    uint64_t where = (uint64_t)slice->kind << 8 | slice->gpu;
+    uint64_t where = top << GPU_BITS | slice->gpu;
     return (where << REASON_BITS | packed(slice->host)) << REASON_BITS | packed(slice->wait);
 }
 
-static struct slice slice_in(const struct cell *cell)
+static struct slice slice_in(const struct cell *cell, bool has_stack)
 {
     uint64_t where = cell->key >> 2 * REASON_BITS;
+    uint16_t top = (uint16_t)(where >> GPU_BITS);
     return (struct slice){.ns = cell->value,
                           cell->polls,
-                          (uint8_t)(where >> 8),
-                          (uint8_t)where,
+                          has_stack ? SLICE_IDLE : (uint8_t)top,
+                          where % (1 << GPU_BITS),
                           unpacked(cell->key >> REASON_BITS),
-                          unpacked(cell->key)};
+                          unpacked(cell->key),
+                          has_stack ? top : 0};
 }
 
 static uint64_t *counts_of(const struct tally *tally)
@@ -77,8 +83,10 @@ void profile_start_gpu(struct profile *profile, int gpu, uint64_t at)
 
 static void store(struct profile *profile, const struct slice *slice)
 {
-    struct cell cell = {key_of(slice), slice->ns, slice->polls};
+    struct cell cell = {key_of(slice, slice->kind), slice->ns, slice->polls};
     uint64_t at = offset_of(profile, slice->from);
+    if (slice->stack && (slice->wait.line || slice->host.cause != IDLE_START_UP))
+        pieces_add(&profile->stacks, at, (struct cell){key_of(slice, slice->stack), slice->ns});
     if (slice->kind == SLICE_SAVING) {
         pieces_add(&profile->time, at, cell);
         return;
@@ -106,8 +114,10 @@ static void store_waiting(struct profile *profile)
 
 static bool continues(const struct slice *slice, const struct slice *before)
 {
-    return before->from + before->ns == slice->from && key_of(slice) == key_of(before) &&
-           slice->awaits_line == before->awaits_line && slice->is_trailing == before->is_trailing;
+    return before->from + before->ns == slice->from &&
+           key_of(slice, slice->kind) == key_of(before, before->kind) &&
+           slice->stack == before->stack && slice->awaits_line == before->awaits_line &&
+           slice->is_trailing == before->is_trailing;
 }
 
 static void keep_aside(struct profile *profile, const struct slice *slice)
@@ -169,6 +179,7 @@ uint64_t profile_cut(struct profile *profile, uint64_t at)
         close_tally(profile, open);
     at = longer(at, longer(profile->latest, profile->origin) + 1);
     pieces_cut(&profile->time, offset_of(profile, at));
+    pieces_cut(&profile->stacks, offset_of(profile, at));
     pieces_cut(&profile->counts, offset_of(profile, at));
     return profile->latest = at;
 }
@@ -185,14 +196,14 @@ static void read_waiting(const struct profile *profile, struct slice slice, slic
     }
 }
 
-void profile_read_slices(const struct profile *profile, uint64_t from, slice_reader *read,
-                         void *data)
+void profile_read_slices(const struct profile *profile, uint64_t from, bool by_stack,
+                         slice_reader *read, void *data)
 {
-    const struct pieces *time = &profile->time;
+    const struct pieces *time = by_stack ? &profile->stacks : &profile->time;
     for (const struct piece_of_time *piece = time->rows; piece < time->rows + time->count;
          piece++) {
         for (uint32_t i = 0; piece->from >= offset_of(profile, from) && i < piece->count; i++) {
-            struct slice slice = slice_in(&piece->cells[i]);
+            struct slice slice = slice_in(&piece->cells[i], by_stack);
             read(data, &slice, piece->from / bin_width(time));
         }
     }

@@ -27,6 +27,7 @@ struct slice {
     uint8_t kind, gpu;
     struct reason host; /* what the host was doing */
     struct reason wait; /* an earlier call, but for which the GPU would have had work */
+    uint16_t stack;     /* the number of the host's, if a poll saw it; under 32,768 */
 
     /* While either holds, the slice is kept aside. */
     bool awaits_line; /* the call that ended its gap had no Python line, and a later one will do */
@@ -50,7 +51,8 @@ struct profile {
         uint64_t slot_ns; /* that a poll has lately stood for */
     } gpus[MAX_GPUS];
     int gpu_limit; /* none from this ordinal on has had work */
-    struct pieces time, counts;
+    /* Idle time is among the stacks a second time, so that many stacks cannot widen the bins. */
+    struct pieces time, stacks, counts;
 
     size_t waiting_count;
     struct slice waiting[WAITING_SLICES];
@@ -76,8 +78,8 @@ uint64_t profile_cut(struct profile *profile, uint64_t at);
 
 /* From 0 or from the latest cut, to the end. These sum up slices that are alike and in one bin. */
 typedef void slice_reader(void *data, const struct slice *slice, size_t bin);
-void profile_read_slices(const struct profile *profile, uint64_t from, slice_reader *read,
-                         void *data);
+void profile_read_slices(const struct profile *profile, uint64_t from, bool by_stack,
+                         slice_reader *read, void *data);
 /* `tally_of` says what to add a subject's counts to, and may return NULL. */
 void profile_read_tallies(const struct profile *profile, uint64_t from,
                           struct tally *(*tally_of)(void *data, unsigned subject), void *data);

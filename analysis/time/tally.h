@@ -25,16 +25,6 @@ struct turns {
     uint64_t launches;   /* of kernels and graphs: a graph is one, however many kernels it has */
 };
 
-/* What lies on either side of an idle gap, which hints at what the host does in it. */
-enum gap_shape {
-    GAP_BETWEEN_KERNELS,
-    GAP_BEFORE_UPLOAD,
-    GAP_AFTER_DOWNLOAD,
-    GAP_ROUND_TRIP,
-    GAP_IN_GLOO,
-    GAP_SHAPES,
-};
-
 struct copy_totals {
     uint64_t count, bytes, ns;
     uint64_t pinned_ns; /* the part in which the host's memory was pinned */
@@ -57,9 +47,9 @@ struct tally {
         uint64_t made, freed, compiling_ns;
     } setup;
     struct {
-        uint64_t shapes_ns[GAP_SHAPES];
-        uint64_t parts;      /* their number, in PARTS_OF_A_GAP */
-        uint64_t short_ones; /* that ended here, and were blamed on launches */
+        uint64_t ns, gloo_ns; /* the second ended at a copy by gloo */
+        uint64_t parts;       /* their number, in PARTS_OF_A_GAP */
+        uint64_t short_ones;  /* that ended here, and were blamed on launches */
     } gaps;
     uint64_t longest_copies_ns; /* what a GPU's copies take at the most */
     struct region_time {

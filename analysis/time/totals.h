@@ -21,6 +21,24 @@
     KIND(ASLEEP, "asleep", "while the program slept")        \
     KIND(UNSEEN, "unseen", "not seen")
 
+/* What the host's own code was seen to be. CAUSE(ID, name in the report, words for the user) */
+#define HOST_CAUSES(CAUSE)                                                \
+    CAUSE(CODE, "code", "other code")                                     \
+    CAUSE(DATA_LOADING, "data-loading", "data loading")                   \
+    CAUSE(GARBAGE_COLLECTION, "garbage-collection", "garbage collection") \
+    CAUSE(GIL, "gil", "waits for the GIL")                                \
+    CAUSE(FILE_IO, "file-io", "files and the network")                    \
+    CAUSE(COMPILATION, "compilation", "compilation")                      \
+    CAUSE(LIBRARY, "library", "a library's planning")                     \
+    CAUSE(CPU_CONTENTION, "cpu-contention", "waits for a CPU")
+
+enum host_cause {
+#define CAUSE_ID(id, name, words) CAUSE_##id,
+    HOST_CAUSES(CAUSE_ID)
+#undef CAUSE_ID
+    HOST_CAUSE_COUNT,
+};
+
 enum busy_kind {
 #define BUSY_ID(id, name, words) BUSY_##id,
     BUSY_KINDS(BUSY_ID)
@@ -51,6 +69,12 @@ static inline const struct time_name *idle_cause_name(int cause)
     static const struct time_name names[] = {IDLE_CAUSES(TIME_NAME)};
     return &names[cause];
 }
+
+static inline const struct time_name *host_cause_name(int cause)
+{
+    static const struct time_name names[] = {HOST_CAUSES(TIME_NAME)};
+    return &names[cause];
+}
 #undef TIME_NAME
 
 /* From the first work to the last. The parts add up to the whole. */
@@ -64,6 +88,7 @@ struct totals {
 /* The repeating step; all zero if there is none. */
 struct step {
     uint64_t count, ns, busy_ns;
+    uint64_t median_ns, tail_ns; /* the second is the 99th percentile; 0 if they are not known */
 };
 
 /* Every share in a summary is a share of this. */

@@ -1,16 +1,13 @@
-/*
- * The Python line that the calling thread is running, in CPython 3.10 to 3.15 and in free-threaded
- * 3.13 and 3.14. With any other, each call is counted as a gap. It needs no GIL: a thread's own
- * frames cannot change while that thread is in a C call, and no count is touched.
- */
+/* The line of Python from which the calling thread has come. An unknown Python counts as a gap. */
 #pragma once
 
-#include <stdint.h>
-
-#include "analysis/base/text.h"
+#include "analysis/run/site.h"
+#include "shim/stacks/python_frames.h"
 
 struct python_line {
-    const void *file; /* a str object, alive until the call returns; NULL outside Python */
+    struct python_reader reader;
+    uintptr_t code;  /* alive until the call returns; 0 outside Python */
+    uintptr_t state; /* of the thread whose line it is */
     int line;
     int package_depth;
     uint64_t key; /* tells lines apart, and places within a package that one line leads to */
@@ -18,4 +15,15 @@ struct python_line {
 
 /* The innermost line of the program's own; failing that, the innermost. */
 struct python_line python_find_line(void);
-void python_add_file(struct text *out, const void *file);
+/* The same in the thread that is in backward(), if exactly one is. It reads through `peek`. */
+struct python_line python_find_backward(struct peek *peek);
+
+/* Holds the strings of a place. */
+struct python_words {
+    struct text file, function, within;
+};
+
+/* Fills in the Python of a new site. */
+void python_describe(const struct python_line *line, struct place *place,
+                     struct python_words *words);
+void python_words_free(struct python_words *words);

@@ -1,5 +1,6 @@
 #include "shim/callsite/sites.h"
 
+#include <stdlib.h>
 #include <unwind.h>
 
 #include "analysis/run/kernels/owners.h"
@@ -145,20 +146,15 @@ static bool is_in_a_runtime(const void *address)
 static struct site *add_site(const struct call *call, const char *name, uint64_t key,
                              const struct call_stack *stack, const struct python_line *python)
 {
-    struct text file = {0};
-    if (python->file)
-        python_add_file(&file, python->file);
+    struct python_words words = {0};
     struct word build_ids[MAX_FRAMES];
-    struct place place = {name,
-                          entry_of(stack),
-                          .python_file = file.data,
-                          .python_line = python->line,
-                          .package_depth = python->package_depth,
+    struct place place = {name, entry_of(stack),
                           .by_runtime = call->was_looked_up && is_in_a_runtime(call->caller),
                           .range = nvtx_current_range()};
+    python_describe(python, &place, &words);
     describe_frames(stack, &place, build_ids);
     struct site *site = shared_catalog_site(key, &place);
-    text_free(&file);
+    python_words_free(&words);
     return site;
 }
 
@@ -190,31 +186,40 @@ static struct site *native_site(const struct call *call, struct label label,
 static atomic_bool has_had_python;
 
 /* A Python line is one site, by whatever native paths it reaches the driver. */
-static struct site *find_site(const struct call *call, struct known_stacks **remembered,
-                              bool needs_python)
+static struct site *python_site(const struct call *call, const struct python_line *python)
 {
     struct label label = label_of(call);
-    struct python_line python = python_find_line();
-    if (!python.file)
-        return needs_python ? NULL : native_site(call, label, remembered);
     if (!has_had_python)
         has_had_python = true;
-    uint64_t key = hash_mix((uintptr_t)label.name) ^ python.key;
+    uint64_t key = hash_mix((uintptr_t)label.name) ^ python->key;
     struct site *site = shared_catalog_site(key, NULL);
     if (site)
         return site;
     struct call_stack stack = unwind(label);
-    return add_site(call, label.name, key, &stack, &python);
+    return add_site(call, label.name, key, &stack, python);
 }
 
 struct site *site_of(const struct call *call, struct known_stacks **remembered)
 {
-    return find_site(call, remembered, false);
+    struct python_line python = python_find_line();
+    return python.code ? python_site(call, &python) : native_site(call, label_of(call), remembered);
 }
 
 struct site *users_site_of(const struct call *call, struct known_stacks **remembered)
 {
-    return find_site(call, remembered, has_had_python);
+    struct python_line python = python_find_line();
+    if (python.code)
+        return python_site(call, &python);
+    return has_had_python ? NULL : native_site(call, label_of(call), remembered);
+}
+
+struct site *site_in_backward(const struct call *call, struct known_stacks **remembered)
+{
+    struct peek *peek = python_find_line().code ? NULL : calloc(1, sizeof(*peek));
+    struct python_line python = peek ? python_find_backward(peek) : (struct python_line){0};
+    struct site *site = python.code ? python_site(call, &python) : site_of(call, remembered);
+    free(peek);
+    return site;
 }
 
 bool sites_are_in_python(void)
@@ -231,7 +236,7 @@ struct site *site_of_launch(const struct call *call)
         stack = unwind(label);
     }
     struct python_line python = python_find_line();
-    if (python.file)
+    if (python.code)
         has_had_python = true;
     return site_on(call, label.name, &stack, &python);
 }

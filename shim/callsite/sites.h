@@ -13,6 +13,8 @@ struct known_stacks;
 struct site *site_of(const struct call *call, struct known_stacks **remembered);
 /* The same, but NULL for a call with no Python line in a process whose other calls have one. */
 struct site *users_site_of(const struct call *call, struct known_stacks **remembered);
+/* For a wait on PyTorch's autograd thread: the line of the backward() that it works for. */
+struct site *site_in_backward(const struct call *call, struct known_stacks **remembered);
 /* From a return address on the stack to the first one after it that is in another file. */
 const void *caller_outside(const void *inside);
 bool sites_are_in_python(void);

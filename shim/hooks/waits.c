@@ -3,6 +3,7 @@
 #include "analysis/run/watch/idle_gaps.h"
 #include "shim/callsite/sites.h"
 #include "shim/hooks/streams.h"
+#include "shim/timing/host_stack.h"
 #include "shim/timing/sampler.h"
 #include "shim/track/queue.h"
 
@@ -11,9 +12,15 @@ void before_wait(struct call *call)
     call->began = clock_ticks();
 }
 
+static struct site *site_of_wait(const struct call *call, struct thread *thread)
+{
+    bool is_for_another = thread->is_autograds && host_stacks_are_read();
+    return (is_for_another ? site_in_backward : site_of)(call, &thread->stacks);
+}
+
 void before_sync(struct call *call)
 {
-    call->site = local.thread ? site_of(call, &local.thread->stacks) : NULL;
+    call->site = local.thread ? site_of_wait(call, local.thread) : NULL;
     before_wait(call);
 }
 
@@ -29,7 +36,7 @@ static struct event *begin_wait(const struct call *call, enum event_kind kind, u
                                 uint64_t ticks)
 {
     struct thread *thread = local.thread;
-    struct site *site = call->site ? call->site : site_of(call, &thread->stacks);
+    struct site *site = call->site ? call->site : site_of_wait(call, thread);
     atomic_store_explicit(&thread->last_site, site, memory_order_relaxed);
     struct event *event = queue_next(thread);
     *event =

@@ -17,6 +17,7 @@
 #include "shim/timing/counters.h"
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/faults.h"
+#include "shim/timing/host_stack.h"
 #include "shim/timing/markers.h"
 #include "shim/timing/poller.h"
 #include "shim/timing/sampler.h"
@@ -57,6 +58,7 @@ const struct part parts[] = {
      .end_context = markers_end_context,
      .fork = markers_after_fork},
     {.start = poller_start, .fork = poller_after_fork},
+    {.start = host_stack_start, .fork = host_stack_after_fork},
     {.start = counters_start, .fork = counters_after_fork},
     {.fork = tracing_after_fork},
     {.start = fault_marks_start,

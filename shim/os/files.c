@@ -95,14 +95,18 @@ int file_write_stderr(struct outgoing *lines)
 }
 
 /* On the number of a standard stream that the host has closed, our file would get its output. */
-static int open_aside(const char *path, int flags)
+int descriptor_aside(int descriptor)
 {
-    int descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
     if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(descriptor);
     return moved;
+}
+
+static int open_aside(const char *path, int flags)
+{
+    return descriptor_aside(open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600));
 }
 
 static void make_parents(const char *path)

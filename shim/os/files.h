@@ -15,6 +15,9 @@ struct outgoing {
 /* Notes what stdout and stderr are when the program starts. */
 void files_note_stderr(void);
 
+/* Moves a new one off the numbers of the standard streams. Passes a failure on. */
+int descriptor_aside(int descriptor);
+
 /* Each returns 0 or an errno. */
 int file_write_stderr(struct outgoing *lines);
 int file_append_lines(const char *path, struct outgoing *lines);

@@ -27,10 +27,15 @@ static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *data
     return search->visit(&object, search->data);
 }
 
+bool objects_visit(bool (*visit)(const struct object *, void *), void *data)
+{
+    return dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
+}
+
 bool objects_search(bool (*visit)(const struct object *, void *), void *data)
 {
     forks_hold_off();
-    bool found = dl_iterate_phdr(describe_and_visit, &(struct search){visit, data});
+    bool found = objects_visit(visit, data);
     forks_allow();
     return found;
 }

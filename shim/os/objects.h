@@ -19,6 +19,8 @@ struct object {
 
 /* Visits objects in load order until `visit` returns true. It must not call the loader. */
 bool objects_search(bool (*visit)(const struct object *, void *), void *data);
+/* The same for the helper, which must put it between begin_calling_out and end_calling_out. */
+bool objects_visit(bool (*visit)(const struct object *, void *), void *data);
 bool object_at(const void *address, struct object *object);
 bool object_holds(const struct object *object, const void *address);
 /* In hex; empty if it has none. */

@@ -110,6 +110,11 @@ static void read_timing(const struct reading *reading)
     reading->settings->timing = choose(reading, switch_words, 1) % 2;
 }
 
+static void read_stacks(const struct reading *reading)
+{
+    reading->settings->stacks = choose(reading, switch_words, 1) % 2;
+}
+
 static void read_record(const struct reading *reading)
 {
     reading->settings->records = choose(reading, switch_words, 0) % 2;
@@ -248,7 +253,8 @@ static void defer_to_run(struct settings *settings)
 
 void settings_read(struct settings *settings, struct text *complaints)
 {
-    *settings = (struct settings){.level = SEVERITY_WARNING, .timing = true, .counters = true};
+    *settings = (struct settings){
+        .level = SEVERITY_WARNING, .timing = true, .stacks = true, .counters = true};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *name = variables[i].name;
         if (is_set(name) && variables[i].read)

@@ -2,19 +2,15 @@
 
 #include <stdlib.h>
 
-#include "analysis/base/text.h"
 #include "shim/os/clock.h"
-#include "shim/stacks/native_files.h"
+#include "shim/os/proc.h"
 #include "shim/stacks/perf_samples.h"
 
 /* The file says "running", or ends in the stack pointer and the program counter. */
 static bool is_blocked(int thread, struct registers *registers)
 {
-    struct word path;
-    struct text name = TEXT_IN(path.s);
-    text_addf(&name, "/proc/self/task/%d/syscall", thread);
     char line[256];
-    char *last = proc_read(path.s, line, sizeof(line)) ? strrchr(line, ' ') : NULL;
+    char *last = PROC_READ(line, "/proc/self/task/%d/syscall", thread) ? strrchr(line, ' ') : NULL;
     const char *before = last ? memrchr(line, ' ', (size_t)(last - line)) : NULL;
     if (before)
         *registers =
@@ -36,11 +32,6 @@ size_t native_stack_read(struct peek *peek, int thread, uintptr_t *addresses, si
     size_t count = unwind(peek, registers, NULL, addresses, most);
     /* A thread that ran meanwhile may have changed its stack, even if it now waits as before. */
     return cpu_ns_of(thread) == cpu_ns ? count : 0;
-}
-
-/* A sample's event ends with its read, so nothing is left on the host's threads. */
-void native_stacks_rest(void)
-{
 }
 
 void native_stacks_after_fork(void)

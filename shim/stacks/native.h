@@ -8,6 +8,4 @@
  * had now.
  */
 size_t native_stack_read(struct peek *peek, int thread, uintptr_t *addresses, size_t most);
-/* Stops whatever sampling is set up, so that it costs the host nothing until the next read. */
-void native_stacks_rest(void);
 void native_stacks_after_fork(void);

@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "shim/os/clock.h"
+#include "shim/os/files.h"
+#include "shim/os/proc.h"
 #include "shim/os/sanitizers.h"
-#include "shim/stacks/native_files.h"
 
 /* Long enough to map the ring first. It is also how often a thread in the kernel is interrupted. */
 #define PERIOD (100 * MICROSECOND)
@@ -55,7 +56,7 @@ static struct {
 static bool is_unfiltered(const char *path)
 {
     static char status[16 << 10];
-    if (!proc_read(path, status, sizeof(status)))
+    if (!PROC_READ(status, "%s", path))
         return false;
     sampling.is_refused = !strstr(status, "\nSeccomp:\t0\n");
     return !sampling.is_refused;

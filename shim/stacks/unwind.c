@@ -1,8 +1,7 @@
 #include "shim/stacks/unwind.h"
 
-#include <link.h>
-
 #include "shim/driver/call.h"
+#include "shim/os/objects.h"
 #include "shim/os/sanitizers.h"
 #include "shim/stacks/unwind_code.h"
 #include "shim/stacks/unwind_tables.h"
@@ -34,15 +33,14 @@ struct table_search {
 };
 
 /* The list of segments is safe to read only during the visit. */
-static int note_table(struct dl_phdr_info *object, size_t size, void *data)
+static bool note_table(const struct object *object, void *data)
 {
-    (void)size;
     struct table_search *search = data;
     bool holds_code = false;
     search->table = 0;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+    for (int i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        uintptr_t start = object->base + segment->p_vaddr;
         if (segment->p_type == PT_GNU_EH_FRAME)
             search->table = start;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
@@ -51,11 +49,10 @@ static int note_table(struct dl_phdr_info *object, size_t size, void *data)
     return holds_code;
 }
 
-/* Under a sanitizer, objects_search would hold forks off a second time, and stall one. */
 static bool find_table(struct table_search *search)
 {
     begin_calling_out();
-    bool found = dl_iterate_phdr(note_table, search);
+    bool found = objects_visit(note_table, search);
     end_calling_out();
     return found;
 }

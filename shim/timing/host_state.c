@@ -1,52 +1,27 @@
 #include "shim/timing/host_state.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/os/clock.h"
-#include "shim/os/files.h"
+#include "shim/stacks/thread_state.h"
+#include "shim/timing/host_stack.h"
 
 /* A thread that has not run is not asked about again sooner, as that takes two files. */
 #define STATE_LASTS (2 * MILLISECOND)
-
-static void read_about(int thread, const char *file, struct text *content)
-{
-    struct word path;
-    struct text name = TEXT_IN(path.s);
-    text_addf(&name, "/proc/self/task/%d/%s", thread, file);
-    file_read(path.s, 0, content);
-}
-
-/* `stat` gives the state after the thread's name. `syscall`, which sandboxes lack, starts with the
- * number of the call in which the thread is blocked. */
-static enum host_state state_of(int thread)
-{
-    char line[64];
-    struct text content = TEXT_IN(line);
-    read_about(thread, "stat", &content);
-    const char *name_end = strrchr(line, ')');
-    if (!name_end || strlen(name_end) < 3)
-        return HOST_UNKNOWN;
-    if (name_end[2] == 'R')
-        return HOST_RUNNABLE;
-    content = TEXT_IN(line);
-    read_about(thread, "syscall", &content);
-    bool is_other_call = isdigit(line[0]) && strtol(line, NULL, 10) != SYS_futex;
-    return is_other_call ? HOST_BLOCKED : HOST_AWAITS_THREAD;
-}
+/* Some systems count a thread's time in ticks of 10 ms. */
+#define LATELY (20 * MILLISECOND)
 
 static enum host_state state_of_either(int feeder, int main)
 {
-    enum host_state state = state_of(feeder);
-    bool main_runs = state != HOST_RUNNABLE && feeder != main && state_of(main) == HOST_RUNNABLE;
+    enum host_state state = thread_state(feeder).state;
+    bool main_runs =
+        state != HOST_RUNNABLE && feeder != main && thread_state(main).state == HOST_RUNNABLE;
     return main_runs ? HOST_RUNNABLE : state;
 }
 
 /* The main thread counts too, since the feeder may only be working for it. */
-struct host_reading host_state_read(struct host_clocks *last, int feeder)
+struct host_reading host_state_read(struct host_clocks *last, int feeder, uint64_t works,
+                                    uint64_t slot_ns)
 {
     int main = getpid();
     struct host_clocks now = {feeder, clock_ns(), cpu_ns_of(main)};
@@ -57,8 +32,13 @@ struct host_reading host_state_read(struct host_clocks *last, int feeder)
     if (feeder == last->thread)
         reading = (struct host_reading){HOST_UNKNOWN, between(last->cpu_ns, now.cpu_ns),
                                         between(last->others_ns, now.others_ns)};
+    now.others_share =
+        last->others_share + (share_of(reading.others_ns, now.at - last->at) - last->others_share) *
+                                 share_of(shorter(now.at - last->at, LATELY), LATELY);
+    reading.stack =
+        host_stack_read((struct host_question){feeder, works, slot_ns, now.others_share});
     /* Only a thread that has used little time needs the slower question. */
-    if (is_sleep(reading.cpu_ns, now.at - last->at)) {
+    if (!reading.stack && is_sleep(reading.cpu_ns, now.at - last->at)) {
         bool is_fresh =
             feeder == last->thread && !reading.cpu_ns && now.at < last->asked_at + STATE_LASTS;
         now.asked_at = is_fresh ? last->asked_at : now.at;

@@ -7,9 +7,11 @@
 struct host_clocks {
     int thread;
     uint64_t at, cpu_ns, others_ns;
+    double others_share; /* of a processor, lately */
     enum host_state state;
     uint64_t asked_at; /* for that state */
 };
 
-/* `feeder` is the system's id of the thread that gave the GPU its latest work. */
-struct host_reading host_state_read(struct host_clocks *last, int feeder);
+/* The last three are as in a host_question. */
+struct host_reading host_state_read(struct host_clocks *last, int feeder, uint64_t works,
+                                    uint64_t slot_ns);

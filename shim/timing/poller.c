@@ -16,6 +16,12 @@
 #define LONGEST_IDLE_PERIOD (5 * MILLISECOND)
 #define DOZE (100 * MILLISECOND)
 
+enum {
+    /* Reading the host may take this part of the time from one poll to the next. */
+    READINGS_PART = 10,
+    READINGS_AVERAGED = 64,
+};
+
 /* The time between two launches of a run. */
 enum {
     NATIVE_LAUNCH_GAP_NS = 20000,
@@ -31,6 +37,7 @@ static struct poller {
     uint64_t period, due_at, slot_end;
     uint64_t random;
     struct host_clocks clocks[MAX_GPUS];
+    double reading_ns;
     bool counts_faults;
     long faults, blocks_read;
 } poller;
@@ -80,6 +87,7 @@ struct round {
     uint64_t being_fed, unasked; /* a bit for each */
     int feeders[MAX_GPUS];
     struct host_reading hosts[MAX_GPUS];
+    uint64_t reading_ns; /* that the helper usually needs for those; 0 if it read none */
 };
 
 static void note_works(struct round *round, const struct watch *watch)
@@ -115,6 +123,39 @@ static void look_for_launches(struct round *round, const struct watch *watch)
     note_works(round, watch);
 }
 
+/*
+ * Work that comes while the host is being read must not end the gap before the poll is in it. So
+ * the events wait meanwhile, and that work is asked for its place beforehand.
+ */
+static void read_hosts(struct round *round, const struct watch *watch)
+{
+    uint64_t wanted = 0;
+    for (int i = 0; i < round->gpu_limit; i++) {
+        enum gpu_state state = round->works[i] ? questions.gpus[i].state : GPU_UNSEEN;
+        wanted |= (uint64_t)(state == GPU_IDLE || state == GPU_BEING_FED) << i;
+        if (state == GPU_IDLE && watch->gpus[i]->works == round->works[i] &&
+            !polls_see_sleep(watch, watch->gpus[i]))
+            trace_next_work(poller.is_dozing, false);
+    }
+    if (!wanted)
+        return;
+    close_linter();
+    uint64_t began = ns_on(CLOCK_THREAD_CPUTIME_ID);
+    for (int i = 0, last = -1; i < round->gpu_limit; i++) {
+        if (!(wanted >> i & 1))
+            continue;
+        round->hosts[i] = last >= 0 && round->feeders[last] == round->feeders[i]
+                              ? round->hosts[last]
+                              : host_state_read(&poller.clocks[i], round->feeders[i],
+                                                round->works[i], poller.period);
+        last = i;
+    }
+    poller.reading_ns +=
+        ((double)(ns_on(CLOCK_THREAD_CPUTIME_ID) - began) - poller.reading_ns) / READINGS_AVERAGED;
+    round->reading_ns = (uint64_t)poller.reading_ns;
+    reopen_linter();
+}
+
 /* Work that came while the driver was being asked has ended the gap that the answer saw. */
 static void add_poll(struct linter *linter, const struct round *round, int ordinal,
                      struct poll poll)
@@ -124,8 +165,7 @@ static void add_poll(struct linter *linter, const struct round *round, int ordin
     poll.has_rivals = questions.gpus[ordinal].streams > 1;
     poll.is_over = gpu->works != round->works[ordinal];
     poll.is_being_fed = round->being_fed >> ordinal & 1;
-    if (!poll.is_over)
-        poll.host = round->hosts[ordinal];
+    poll.host = round->hosts[ordinal];
     linter_add_poll(linter, ordinal, &poll);
 }
 
@@ -158,10 +198,12 @@ static void plan_slot(uint64_t start)
     poller.due_at = start + hash_mix(hash_mix(++poller.random)) % poller.period;
 }
 
-static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for)
+static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for,
+                      uint64_t reading_ns)
 {
     /* The longer a gap, the less its exact end matters. */
     poller.period = longer(polls_period(watch), shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
+    poller.period = longer(poller.period, READINGS_PART * reading_ns);
     if (poller.is_dozing)
         poller.slot_end = poller.due_at = now + DOZE;
     else
@@ -183,10 +225,8 @@ static void poll_gpus(void)
         round.feeders[i] = feeder_of(run->watch.gpus[i]);
     close_linter();
     questions_ask(&questions);
-    for (int i = 0; i < round.gpu_limit; i++)
-        if (round.works[i] && questions.gpus[i].state == GPU_IDLE)
-            round.hosts[i] = host_state_read(&poller.clocks[i], round.feeders[i]);
     open_linter();
+    read_hosts(&round, &run->watch);
     questions_note_answers(&questions, run);
     if (run->managed.site)
         linter_add_faults(linter, new_managed_faults(), poll.at);
@@ -197,7 +237,7 @@ static void poll_gpus(void)
         if (round.works[i])
             add_poll(linter, &round, i, poll);
     arrange_tracing(&run->watch);
-    plan_next(&run->watch, clock_ns(), idle_for);
+    plan_next(&run->watch, clock_ns(), idle_for, round.reading_ns);
     close_linter();
 }
 

@@ -25,14 +25,14 @@ struct answers {
 
 static _Atomic(CUfunction) known_functions[1024];
 
-static _Atomic(CUfunction) *known_function(CUfunction handle)
+static _Atomic(CUfunction) *slot_of_function(CUfunction handle)
 {
     return &known_functions[hash_place((uintptr_t)handle, COUNT_OF(known_functions))];
 }
 
 void describe_expect_function(CUfunction function)
 {
-    *known_function(function) = function;
+    *slot_of_function(function) = function;
 }
 
 static int attribute_or(CUfunction function, CUfunction_attribute attribute, int otherwise)
@@ -44,7 +44,7 @@ static int attribute_or(CUfunction function, CUfunction_attribute attribute, int
 CUfunction function_of(CUfunction handle)
 {
     CUfunction function;
-    if (*known_function(handle) == handle &&
+    if (*slot_of_function(handle) == handle &&
         attribute_or(handle, CU_FUNC_ATTRIBUTE_NUM_REGS, -1) >= 0)
         return handle;
     return ASK(cuKernelGetFunction, &function, (CUkernel)handle) ? function : handle;

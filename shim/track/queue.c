@@ -129,10 +129,15 @@ static void merge_rings(void)
     }
 }
 
-struct linter *open_linter(void)
+void reopen_linter(void)
 {
     hide_from_sanitizer();
     lock_take(LOCK_LINTER);
+}
+
+struct linter *open_linter(void)
+{
+    reopen_linter();
     merge_rings();
     gaps_move_to(&queue.linter.run);
     return &queue.linter;

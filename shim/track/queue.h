@@ -13,6 +13,8 @@
 void queue_start(const struct start *start);
 /* Locks the linter and brings it up to date. Make no driver call and no I/O until close_linter. */
 struct linter *open_linter(void);
+/* The same, but it leaves the events that have come since in their rings. */
+void reopen_linter(void);
 void close_linter(void);
 /* Counts the events merged so far; the linter must be open. */
 uint64_t queue_position(void);

@@ -94,6 +94,7 @@ struct thread *thread_enrol(void)
     char name[THREAD_NAME_BYTES] = "";
     prctl(PR_GET_NAME, name);
     local.thread->is_gloos = starts_with(name, "pt_gloo");
+    local.thread->is_autograds = starts_with(name, "pt_autograd");
     if (has_key)
         pthread_setspecific(key, local.thread);
     return local.thread;

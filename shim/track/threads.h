@@ -66,8 +66,9 @@ struct thread {
     atomic_bool taken;
     atomic_int open_captures; /* that it began */
     unsigned number;
-    atomic_int id; /* the system's */
-    bool is_gloos; /* by its name, it runs the collectives of PyTorch's gloo backend */
+    atomic_int id;     /* the system's */
+    bool is_gloos;     /* by its name, it runs the collectives of PyTorch's gloo backend */
+    bool is_autograds; /* likewise, it runs PyTorch's backward passes */
     struct thread *next;
 
     _Alignas(CACHE_LINE) struct event ring[RING_EVENTS];

@@ -3,7 +3,9 @@
  * static runtime's do, so only unwinding can tell its callers apart.
  */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "shim/driver/cuda_api.h"
 #include "tests/fake/control.h"
@@ -33,6 +35,22 @@ __attribute__((noinline)) void item(void)
     cuMemAlloc_v2(&device, sizeof(value));
     launch(256);
     cuMemcpy((CUdeviceptr)&value, device, sizeof(value));
+}
+
+static void *run_as_autograd(void *unused)
+{
+    prctl(PR_SET_NAME, "pt_autograd_0");
+    start();
+    item();
+    return unused;
+}
+
+/* As PyTorch's engine does, it has another thread do the work. */
+void backward(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_as_autograd, NULL) == 0)
+        pthread_join(thread, NULL);
 }
 
 int two_lines(void)

@@ -1,5 +1,7 @@
 #include "tests/support/live.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/run/watch/polls.h"
@@ -29,6 +31,7 @@ static struct {
     uint64_t polled_at, done_at[GPUS], launched_at[GPUS];
     uint64_t faults;
     struct host_reading host;
+    struct stack_tree stacks;
 } live;
 
 bool live_is_locked;
@@ -126,7 +129,7 @@ static struct site *site_for(struct live_wait wait)
         wait.entry || wait.caller ? 2 : 1,
         wait.python_file,
         wait.line,
-        wait.package_depth};
+        .package_depth = wait.package_depth};
     return catalog_site(&live.catalog, (uint64_t)wait.line << 16 | wait.resource << 8 | wait.kind,
                         &place);
 }
@@ -305,6 +308,34 @@ void live_pass_as(double ms, struct host_reading host)
     live.host = host;
     live_pass(ms);
     live.host = (struct host_reading){0};
+}
+
+static void push_frame(struct stack **stack, char *frame)
+{
+    if (*frame == '#') {
+        enum activity mark = (enum activity)strtol(frame + 1, NULL, 10);
+        cr_assert(tree_push_mark(&live.stacks, stack, mark, mark == IN_CUDA_CALL ? "call" : NULL));
+        return;
+    }
+    const char *file = strsep(&frame, ":");
+    const char *name = strsep(&frame, ":");
+    const struct function *function = tree_function(
+        &live.stacks, (struct function_key){name, file, FRAME_PYTHON, !strchr(file, '/')});
+    cr_assert(function && frame &&
+              tree_push(&live.stacks, stack, function, strtoul(frame, NULL, 10)));
+}
+
+void live_pass_at(double ms, const char *frames, ...)
+{
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, frames);
+    (void)vsnprintf(line, sizeof(line), frames, arguments);
+    va_end(arguments);
+    struct stack *stack = NULL;
+    for (char *rest = line; rest;)
+        push_frame(&stack, strsep(&rest, " "));
+    live_pass_as(ms, (struct host_reading){.stack = stack});
 }
 
 void live_work(double ms)

@@ -108,6 +108,8 @@ function showTime() {
     html("h2", {}, account.headline),
     html("p", { class: "key busy" }, `busy: ${account.busy}`),
     html("p", { class: "key idle" }, `idle: ${account.idle}`),
+    account.host && html("p", {}, `the host's own code: ${account.host}`),
+    account.steps && html("p", {}, account.steps),
     html("div", { class: "strips" },
       html("small", { class: "axis" },
         [0, 0.25, 0.5, 0.75, 1].map((part) => html("span", {}, part ? duration(part * span) : "0"))),
@@ -235,9 +237,9 @@ function findingCard(finding) {
     counted(finding.count, "time"),
     !report.time && finding.time_ns && `about ${duration(finding.time_ns)} at stake`,
   ];
-  const call = !finding.has_two_places && site.call && (site.written_as ?? site.call);
+  const call = finding.names_call && (site.written_as ?? site.call);
   const place = finding.has_two_places
-    ? `from ${finding.from.place} to ${finding.to.place}` : site.place;
+    ? `before ${finding.to.place}, since the call at ${finding.from.place}` : site.place;
   return html("article", { class: `card finding ${finding.severity}` },
     html("div", { class: "title" },
       html("span", { class: "tone" }, finding.severity),

@@ -34,7 +34,9 @@ struct mentions mentions_of(const json_t *finding)
         add_site(&all, finding, "from", "the last call before the host's work");
     }
     add_site(&all, finding, "site",
-             member_known(finding, NAME(kernel)) ? "the launch" : "the call");
+             member_known(finding, NAME(kernel)) ? "the launch"
+             : *call_of_finding(finding)         ? "the call"
+                                                 : "the host's work");
     size_t i;
     json_t *row;
     json_array_foreach (json_object_get(finding, NAME(places)), i, row)

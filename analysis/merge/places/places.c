@@ -9,11 +9,6 @@
 #include "analysis/run/kernels/owners.h"
 
 /* Code that stands between the user's line and the driver. Each list is of globs. */
-static const char *const passing_libraries[] = {
-    "libcuda.so*", "libcudart[.-]*", "libwarplint.so*", "libc[.-]*", "libpthread[.-]*", "ld-*",
-    "libstdc++.*", "libgomp[.-]*",   "libffi[.-]*",     "_ctypes.*", "libpython*",      "python3*",
-    NULL,
-};
 static const char *const passing_sources[] = {
     "/usr/include/*",
     "/usr/lib/*",
@@ -149,11 +144,6 @@ static void take_function(const struct search *search, const json_t *frame)
     text_free(&name);
 }
 
-static bool is_vendors(const char *library)
-{
-    return owner_of("", library) || is_among(base_name(library), passing_libraries);
-}
-
 /* NULL unless every way leads through the same line of the user's. */
 static const json_t *only_line(struct search *search, const json_t *ways)
 {
@@ -242,7 +232,7 @@ static bool find_line(struct search *search)
     size_t i;
     json_t *frame;
     json_array_foreach (json_object_get(search->site, NAME(frames)), i, frame) {
-        bool vendors = is_vendors(member_string(frame, NAME(library)));
+        bool vendors = !is_users_library(member_string(frame, NAME(library)));
         if (!vendors && look_at_frame(search, frame, inner))
             return true;
         inner = vendors ? NULL : frame;
@@ -255,7 +245,8 @@ static void find_function(const struct search *search)
     size_t i;
     json_t *frame;
     json_array_foreach (json_object_get(search->site, NAME(frames)), i, frame) {
-        if (!is_vendors(member_string(frame, NAME(library))) && is_users_function(search, frame)) {
+        if (is_users_library(member_string(frame, NAME(library))) &&
+            is_users_function(search, frame)) {
             take_function(search, frame);
             return;
         }
@@ -299,6 +290,35 @@ void place_resolve(struct binaries *binaries, json_t *row, const char *key)
     describe(site);
 }
 
+static json_t *frame_words(const char *symbol, const char *file, int64_t line)
+{
+    struct text words = {0};
+    name_demangle(&words, *symbol ? symbol : "?");
+    text_addf(&words, line ? " (%s:%" PRId64 ")" : " (%s)", file, line);
+    json_t *string = value_string(or_exit(words.data));
+    text_free(&words);
+    return string;
+}
+
+void place_resolve_frame(struct binaries *binaries, json_t *frame)
+{
+    if (!member_known(frame, NAME(library)) || member_known(frame, NAME(lines)) ||
+        binaries_problem(binaries, frame))
+        return;
+    const char *library = member_string(frame, NAME(library));
+    const json_t *lines = is_users_library(library) ? binaries_lines(binaries, frame) : NULL;
+    json_t *words = member_array(frame, NAME(lines));
+    for (size_t i = json_array_size(lines); i-- > 0;) {
+        const json_t *line = json_array_get(lines, i);
+        json_array_append_new(words, frame_words(member_string(line, NAME(function)),
+                                                 member_string(line, NAME(file)),
+                                                 member_int(line, NAME(line))));
+    }
+    if (!json_array_size(words))
+        json_array_append_new(words,
+                              frame_words(binaries_symbol(binaries, frame), base_name(library), 0));
+}
+
 void place_add_key(struct text *key, const json_t *site)
 {
     text_addf(key, "%s %s", member_string(site, NAME(call)), member_string(site, NAME(place)));
@@ -308,6 +328,6 @@ void place_add_key(struct text *key, const json_t *site)
     size_t i;
     json_t *frame;
     json_array_foreach (json_object_get(site, NAME(frames)), i, frame)
-        if (!is_vendors(member_string(frame, NAME(library))))
+        if (is_users_library(member_string(frame, NAME(library))))
             text_addf(key, " %" PRId64, member_int(frame, NAME(offset)));
 }

@@ -10,3 +10,5 @@
 void place_resolve(struct binaries *binaries, json_t *row, const char *key);
 /* What makes two resolved sites the same site. */
 void place_add_key(struct text *key, const json_t *site);
+/* Gives a native row of `stacks` its lines, if its file is there to ask. */
+void place_resolve_frame(struct binaries *binaries, json_t *frame);

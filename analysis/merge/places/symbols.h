@@ -10,7 +10,7 @@
 
 /* All zero until the first question. `module` may be NULL, and then there are no functions. */
 struct symbols {
-    struct function *by_address;
+    struct symbol_range *by_address;
     size_t count;
     json_t *by_name;
 };

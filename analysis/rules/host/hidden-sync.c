@@ -169,7 +169,9 @@ const struct rule hidden_sync_rule = {
     .quiet = "A wait that costs less is a note, such as one `loss.item()` in a long training step. "
              "It also stays a note if the calls are part of set-up; if a library such as cuSOLVER "
              "makes them; or if they come from three or more frames deep in an installed Python "
-             "package. A running process logs the warning once the fault has recurred for 2.5 s, "
+             "package that has no switch for them. The Hugging Face Trainer and Lightning have "
+             "such switches, and the finding names them. A running process logs the warning once "
+             "the fault has recurred for 2.5 s, "
              "and otherwise at exit.",
     .example_glob = "train.py:41",
 };

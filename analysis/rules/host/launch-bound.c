@@ -2,20 +2,12 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/kernels/owners.h"
+#include "analysis/run/stacks/evidence.h"
 
 enum {
     /* Fewer than this are set-up, or too few for a graph to pay for its capture. */
     FLOOD_LAUNCHES = 500
 };
-
-static const struct kernel *most_launched(const struct run *run)
-{
-    const struct kernel *most = run->kernels;
-    for (const struct kernel *kernel = most; kernel; kernel = kernel->next)
-        most = kernel->runs[RAN_DIRECTLY] > most->runs[RAN_DIRECTLY] ? kernel : most;
-    return most;
-}
 
 /* Where the gaps between short launches end most often; NULL if that is not known. */
 static const struct site *busiest_launcher(const struct run *run)
@@ -42,11 +34,13 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
     else if (run->graph_kernels > run->launches)
         text_add(fix, "put more of each step into one CUDA graph");
     else
-        text_addf(fix, "capture the loop in a CUDA graph%s, or fuse small kernels",
+        text_addf(fix, "capture the loop in a CUDA graph%s, or fuse small kernels%s",
                   ADVICE(run, site, "",
                          [PYTORCH] =
                              " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")",
-                         [CUPY] = " (cupy.cuda.Stream.begin_capture)"));
+                         [CUPY] = " (cupy.cuda.Stream.begin_capture)"),
+                  ADVICE(run, site,
+                         "", [PYTORCH] = " (torch._foreach_* does a loop over tensors in one)"));
     offer_larger_batch(fix, run);
 }
 
@@ -60,10 +54,15 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s", kernels,
               word_duration(idle->loop->loss.ns / kernels).s);
     text_add(&say->cost, "the GPU waits for the host to issue the next launch");
-    const struct site *site = busiest_launcher(run);
-    site = site ? site : most_launched(run)->site;
-    add_fix(&say->fix, run, site);
-    say->finding->subject.site = site;
+    struct stack_times times = stack_times_of(run, idle->claim->subject);
+    struct evidence evidence = evidence_in(&times);
+    stack_times_free(&times);
+    text_add(&say->facts, evidence.lines[0].line ? "; of that time, the host spent " : "");
+    add_line_shares(&say->facts, &evidence);
+    const struct site *launcher = busiest_launcher(run);
+    add_fix(&say->fix, run, launcher);
+    say->finding->subject.site =
+        evidence.lines[0].line ? site_of_stack(evidence.lines[0].line) : launcher;
     say->finding->count = kernels;
     return SEVERITY_WARNING;
 }
@@ -72,11 +71,13 @@ const struct rule launch_bound_rule = {
     .name = "launch-bound",
     .checks = {CHECK(idle, check)},
     .rests_on_timing = true,
+    .names_no_call = true,
     .summary = "Many kernels each end sooner than the host can launch the next.",
     .finds =
         "This rule finds a loop of at least 500 launches in which the GPU keeps running out of "
         "work for a moment, because the host is still issuing the next launch. Its gain is "
-        "the sum of those short gaps, and its place is the line at which they end most often. "
+        "the sum of those short gaps, and its place is the line of yours that issues launches for "
+        "most of that time. "
         "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
         "time in which the loop runs.",
     .why = "Each launch costs the host some microseconds, and more through a Python framework. "

@@ -45,6 +45,8 @@ struct site *catalog_site(struct catalog *catalog, uint64_t key, const struct pl
         return site;
     *site = (struct site){.key = key, .place = *place};
     site->place.python_file = kept(catalog, place->python_file, NULL);
+    site->place.within = kept(catalog, place->within, NULL);
+    site->place.python_function = kept(catalog, place->python_function, NULL);
     site->place.entry = kept(catalog, place->entry, NULL);
     site->is_in_library = is_called_library(place->frames[0].library);
     site->framework = framework_at(place);

@@ -19,6 +19,7 @@ static void list_configuration(struct run *run, struct configuration *configurat
         run->name_count += !kernel->key.symbol->uses;
     }
     run->configuration_count++;
+    run->watch.settled_at = run_progress(run);
     run->watch.has_python |= configuration->site && configuration->site->place.python_file;
     if (!run->framework && configuration->site)
         run->framework = configuration->site->framework;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/pattern.h"
 #include "analysis/base/text.h"
 
 enum clue {
@@ -19,10 +20,7 @@ enum {
     WHEEL_HASH_DIGITS = 8,
 };
 
-/*
- * A pattern must match the whole of its subject. `*` is any text, `#` a digit, and `{a,b}` a
- * choice. The first match wins, so names come before the frameworks that link those kernels in.
- */
+/* The first match wins, so names come before the frameworks that link those kernels in. */
 static const struct owner {
     const char *name;
     enum clue clue;
@@ -100,45 +98,6 @@ static const char destroying_entries[] = "{cu,nv,nccl}*Destroy*";
 static const char framework_files[] =
     "*{-packages/{torch/,cupy/,cupyx/,jaxlib/,jax_*,tensorflow/,nvidia/,vllm/,xformers/,"
     "flash_attn,flashinfer},/.cache/flashinfer/}*";
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-/* Goes to the end of the choice that `pattern` is in, or with `all` to the end of the last. */
-static const char *end_of_choice(const char *pattern, bool all)
-{
-    for (int depth = 0; depth || (*pattern != '}' && (all || *pattern != ',')); pattern++)
-        depth += (*pattern == '{') - (*pattern == '}');
-    return pattern;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than a pattern has stars and braces
-static bool matches(const char *pattern, const char *at, const char *end)
-{
-    for (; *pattern; pattern++) {
-        if (*pattern == '*') {
-            while (!matches(pattern + 1, at, end))
-                if (at++ == end)
-                    return false;
-            return true;
-        }
-        if (*pattern == '{') {
-            for (; *pattern != '}'; pattern = end_of_choice(pattern + 1, false))
-                if (matches(pattern + 1, at, end))
-                    return true;
-            return false;
-        }
-        if (*pattern == ',' || *pattern == '}')
-            pattern = end_of_choice(pattern, true);
-        else if (at < end && (*pattern == '#' ? is_digit(*at) : *pattern == *at))
-            at++;
-        else
-            return false;
-    }
-    return at == end;
-}
 
 /* A wheel that bundles a library adds a hash to its name, as in libcublas-1a2b3c4d.so.12. */
 static bool library_matches(const char *pattern, const char *path)
@@ -235,11 +194,6 @@ bool is_toolkit_header(const char *path)
     return false;
 }
 
-static bool matches_whole(const char *pattern, const char *text)
-{
-    return matches(pattern, text, text + strlen(text));
-}
-
 bool is_training_kernel(const char *symbol)
 {
     for (const struct owner *row = owners; row < owners + COUNT_OF(owners); row++)
@@ -305,7 +259,7 @@ bool is_librarys_own_copy(const struct site *site)
 /* torch.cuda.synchronize() is one frame of a package; a model library's loop is many. */
 bool is_deep_in_package(const struct place *place)
 {
-    return place->python_file && place->package_depth >= DEEP_IN_PACKAGE;
+    return place->python_file && place->package_depth >= DEEP_IN_PACKAGE && !place->wait_switch;
 }
 
 /* PyTorch makes its calls for the user's line; cuSOLVER's, say, are its own business. */
@@ -324,4 +278,12 @@ bool is_triton_kernel(const char *symbol, const char *library)
     const char *name = base_name(library);
     return !starts_with(symbol, "_Z") &&
            (strstr(name, "triton_launcher") || starts_with(name, "cuda_utils."));
+}
+
+bool is_users_library(const char *path)
+{
+    static const char system[] =
+        "{libcuda.so,libcudart{.,-},libwarplint.so,lib{c,m,pthread}{.,-},ld-,libstdc++.,"
+        "libgcc_s,lib{g,i,}omp,libgfortran,libffi{.,-},_ctypes.,libpython,python3,linux-vdso}*";
+    return !owner_of("", path) && !matches_whole(system, base_name(path));
 }

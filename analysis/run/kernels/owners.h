@@ -41,6 +41,9 @@ enum kernel_role role_of_kernel(const char *symbol);
 enum entry_role role_of_entry(const char *function);
 /* A vendor's library that programs call, as cuBLAS is, and not a framework that calls for them. */
 bool is_called_library(const char *path);
+/* False for a vendor's, a language's or the system's, which stand between the user and the driver.
+ */
+bool is_users_library(const char *path);
 enum framework framework_at(const struct place *place);
 /* cuDNN does some convolutions as matrix products, with its own kernels or through cuBLAS. */
 bool is_called_for_cudnn(const struct place *place);

@@ -7,6 +7,7 @@
 enum {
     FEWEST_STEPS = 8,
     MOST_VOTES = 256,
+    MOST_GAPS_A_STEP = 4,
     /* Fewer than this part of the kernels are those of a log line or an evaluation. */
     MINORITY_PART = 6,
 };
@@ -42,10 +43,13 @@ static int longest_first(const void *first, const void *second)
 }
 
 /* With gradients that are accumulated, only the optimiser tells a step from its parts. */
-static struct step step_of_gpu(const struct run *run, const struct gpu_watch *gpu)
+static struct cycle cycle_of_gpu(const struct run *run, const struct gpu_watch *gpu)
 {
     struct votes votes = {0};
-    vote(&votes, gpu, &gpu->long_gaps, false);
+    /* Polls miss a gap now and then, and by chance those misses can look like a long cycle. */
+    if (pace_cycle(&gpu->long_gaps).count * MOST_GAPS_A_STEP + MOST_GAPS_A_STEP >
+        gpu->long_gaps.runs)
+        vote(&votes, gpu, &gpu->long_gaps, false);
     vote(&votes, gpu, &gpu->ended_graph, false);
     for (const struct graph *graph = run->graphs.table; graph; graph = graph->hh.next)
         if (graph->gpu == gpu->ordinal)
@@ -57,16 +61,39 @@ static struct step step_of_gpu(const struct run *run, const struct gpu_watch *gp
         if (claim->paced_gpu == gpu->ordinal)
             vote(&votes, gpu, claim->pace, false);
     qsort(votes.cycles, votes.count, sizeof(*votes.cycles), longest_first);
-    struct cycle cycle =
-        votes.optimiser.count ? votes.optimiser : votes.cycles[(votes.voters + 2) / MINORITY_PART];
-    return cycle.count ? drains_step(&gpu->drain_times, cycle) : (struct step){0};
+    return votes.optimiser.count ? votes.optimiser
+                                 : votes.cycles[(votes.voters + 2) / MINORITY_PART];
 }
 
-/* The busiest GPU's. */
-struct step step_of_run(const struct run *run)
+static struct gpu_watch *busiest_gpu(const struct run *run)
 {
-    const struct gpu_watch *busiest = NULL;
+    struct gpu_watch *busiest = NULL;
     FOR_EACH_GPU(gpu, &run->watch)
     busiest = !busiest || gpu->busy_ns > busiest->busy_ns ? gpu : busiest;
-    return busiest && !run->account.from ? step_of_gpu(run, busiest) : (struct step){0};
+    return busiest;
+}
+
+void step_follow(struct run *run)
+{
+    struct gpu_watch *gpu = busiest_gpu(run);
+    if (gpu)
+        step_times_follow(&gpu->step_times, cycle_of_gpu(run, gpu).kernels);
+}
+
+struct step step_of_run(const struct run *run)
+{
+    const struct gpu_watch *gpu = run->account.from ? NULL : busiest_gpu(run);
+    struct cycle cycle = gpu ? cycle_of_gpu(run, gpu) : (struct cycle){0};
+    if (!cycle.count)
+        return (struct step){0};
+    struct step step = drains_step(&gpu->drain_times, cycle);
+    step_times_describe(&gpu->step_times, &step);
+    return step;
+}
+
+struct stalls stalls_of_run(const struct run *run)
+{
+    struct step step = step_of_run(run);
+    return stalls_of_note(&run->watch.stalls, run_progress(run), run->account.from,
+                          2 * step.ns - step.busy_ns);
 }

@@ -114,7 +114,10 @@ void copies_add_large(struct run *run, struct gpu_watch *gpu, const struct event
     add_to_totals(&tally_of(run, claim)->large_copies, bytes_of_copy(event), ns,
                   gpu->blocking.is_pinned);
     /* A download that mostly feeds the host's own work, as a checkpoint's does, goes with that. */
-    struct claim *host = claim_at(&run->watch.claims, event->wait.site, CLAIM_HOST);
+    struct site *site = event->wait.site;
+    struct claim *host = site && site->claims[CLAIM_STACK]
+                             ? site->claims[CLAIM_STACK]
+                             : claim_at(&run->watch.claims, site, CLAIM_HOST);
     if (gpu->blocking.op == OP_COPY_OUT && host && 2 * host->lost_ns > claim->lost_ns)
         count_saving(run, gpu, host, seen_ns, polls);
     else

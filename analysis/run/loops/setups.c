@@ -64,17 +64,25 @@ static void count_call(struct run *run, struct claim *claim, const struct event 
     tally->blocked_ns += claim->is_routine ? ns : 0;
 }
 
-/* What the host did before it loaded code that it had in hand, was to compile that code. */
+static bool is_in_a_compiler(const struct stack *stack)
+{
+    return stack->activity == COMPILING;
+}
+
+/*
+ * Before the host loaded code that it had in hand, it compiled that code. A framework's compiler,
+ * which makes the code of a whole graph, shows on the stack instead.
+ */
 static void blame_compilation(struct run *run, struct gpu_watch *gpu, struct claim *claim,
                               uint64_t at)
 {
     gap_catch_up(gpu, at);
-    if (gpu->gap.ns < SHORTEST_COMPILATION)
+    if (gpu->gap.ns < SHORTEST_COMPILATION || samples_share(&gpu->samples, is_in_a_compiler) > 0.5)
         return;
 
     tally_of(run, claim)->setup.compiling_ns += claim->is_routine ? gpu->gap.ns : 0;
     blame(run, gpu, claim, IDLE_CALLS, gpu->gap.ns, gpu->gap.polls);
-    gpu->gap.ns = 0;
+    gpu->gap.ns = gpu->samples.count = 0;
 }
 
 /* The pool has had to map memory that it had before, so it gave that back in the last wait. */

@@ -1,5 +1,7 @@
 #include "analysis/run/watch/blame.h"
 
+#include <stdlib.h>
+
 enum {
     LEAD_PERIODS = 8
 };
@@ -7,7 +9,7 @@ enum {
 static const enum idle_cause causes[CLAIM_KINDS] = {
     [CLAIM_WAIT] = IDLE_WAITS,      [CLAIM_HOST] = IDLE_HOST,         [CLAIM_SETUP] = IDLE_CALLS,
     [CLAIM_CODE] = IDLE_CALLS,      [CLAIM_POOL] = IDLE_CALLS,        [CLAIM_MANAGED] = IDLE_HOST,
-    [CLAIM_COPIES] = IDLE_LAUNCHES, [CLAIM_LAUNCHES] = IDLE_LAUNCHES,
+    [CLAIM_COPIES] = IDLE_LAUNCHES, [CLAIM_LAUNCHES] = IDLE_LAUNCHES, [CLAIM_STACK] = IDLE_HOST,
 };
 
 enum idle_cause cause_of(const struct claim *claim)
@@ -39,21 +41,62 @@ void count_busy(struct run *run, struct gpu_watch *gpu, enum slice_kind kind, ui
                 (struct slice){.ns = ns, .kind = (uint8_t)kind, (uint8_t)gpu->ordinal});
 }
 
-static void add_idle(struct run *run, struct gpu_watch *gpu, struct slice slice)
+static bool make_room_for(struct watch *watch, const struct stack *stack)
 {
+    if (stack->number < watch->stack_limit)
+        return true;
+    size_t limit = shorter(stack->number + stack->number / 4 + 64U, MAX_STACKS);
+    struct stack **stacks = realloc((void *)watch->stacks, limit * sizeof(struct stack *));
+    if (!stacks)
+        return false;
+    memset((void *)(stacks + watch->stack_limit), 0,
+           (limit - watch->stack_limit) * sizeof(struct stack *));
+    watch->stacks = stacks;
+    watch->stack_limit = limit;
+    return true;
+}
+
+void add_sample(struct watch *watch, struct gpu_watch *gpu, struct stack *stack, uint64_t ns)
+{
+    if (!stack || !make_room_for(watch, stack))
+        return;
+    watch->stacks[stack->number] = stack;
+    watch->has_python_stacks |= stack->users && stack->users->key.function->is.kind == FRAME_PYTHON;
+    samples_add(&gpu->samples, stack, ns);
+}
+
+/* A slice with no stack of its own is divided among those of the gap. */
+static void add_by_stack(struct run *run, const struct gpu_watch *gpu, struct slice slice,
+                         bool is_in_call)
+{
+    struct stack_sample parts[GAP_STACKS];
+    size_t count = slice.stack ? 0 : samples_divide(&gpu->samples, slice.ns, is_in_call, parts);
+    if (!count)
+        profile_add(&run->profile, slice);
+    for (size_t i = 0; i < count; i++, slice.polls = 0) {
+        slice.ns = parts[i].ns;
+        slice.stack = parts[i].stack->number;
+        profile_add(&run->profile, slice);
+    }
+}
+
+static void add_idle(struct run *run, struct gpu_watch *gpu, struct slice slice, bool is_in_call)
+{
+    if (!slice.ns)
+        return;
     enum idle_cause cause = slice.wait.line ? slice.wait.cause : slice.host.cause;
     gpu->polled.hurried_ns += cause == IDLE_LAUNCHES ? slice.ns : 0;
     gpu->polled.worked_ns += cause < IDLE_START_UP ? slice.ns : 0;
     gpu->polled.asleep_ns += cause == IDLE_ASLEEP ? slice.ns : 0;
     slice.gpu = (uint8_t)gpu->ordinal;
     slice.is_trailing = true;
-    gpu->has_trailing |= slice.ns > 0;
-    profile_add(&run->profile, slice);
+    gpu->has_trailing = true;
+    add_by_stack(run, gpu, slice, is_in_call);
 }
 
 void count_idle(struct run *run, struct gpu_watch *gpu, enum idle_cause cause, uint64_t ns)
 {
-    add_idle(run, gpu, (struct slice){.ns = ns, .host.cause = (uint8_t)cause});
+    add_idle(run, gpu, (struct slice){.ns = ns, .host.cause = (uint8_t)cause}, false);
 }
 
 void note_loss(struct run *run, struct claim *claim, uint64_t ns)
@@ -69,7 +112,7 @@ void note_loss(struct run *run, struct claim *claim, uint64_t ns)
 void blame(struct run *run, struct gpu_watch *gpu, struct claim *claim, enum idle_cause cause,
            uint64_t ns, uint64_t polls)
 {
-    add_idle(run, gpu, (struct slice){.ns = ns, polls, .host = reason_of(claim, cause)});
+    add_idle(run, gpu, (struct slice){.ns = ns, polls, .host = reason_of(claim, cause)}, true);
     note_loss(run, claim, ns);
 }
 
@@ -114,7 +157,7 @@ static uint64_t give_to_waits(struct run *run, struct gpu_watch *gpu, struct sli
         struct slice part = idle;
         part.ns = shorter(idle.ns, lead->ns);
         part.wait = reason_of(lead->claim, cause_of(lead->claim));
-        add_idle(run, gpu, part);
+        add_idle(run, gpu, part, false);
         note_loss(run, lead->claim, part.ns);
         if (lead > gpu->leads && gpu->leads[0].drains) {
             lead->claim->next_wait = gpu->leads[0].claim->site;
@@ -134,7 +177,7 @@ uint64_t blame_waits(struct run *run, struct gpu_watch *gpu, uint64_t ns, uint64
 uint64_t count_host_time(struct run *run, struct gpu_watch *gpu, struct slice idle)
 {
     idle.ns = give_to_waits(run, gpu, idle, 0);
-    add_idle(run, gpu, idle);
+    add_idle(run, gpu, idle, false);
     return idle.ns;
 }
 

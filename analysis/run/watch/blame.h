@@ -10,6 +10,8 @@ enum {
 
 /* The GPU has had work at this time, so the idle time before it counts. */
 void note_activity(struct run *run, struct gpu_watch *gpu, uint64_t at);
+/* A poll has found the host at this stack, which may be NULL, while the GPU idled. */
+void add_sample(struct watch *watch, struct gpu_watch *gpu, struct stack *stack, uint64_t ns);
 void count_busy(struct run *run, struct gpu_watch *gpu, enum slice_kind kind, uint64_t ns);
 /* For idle time that is no line's. */
 void count_idle(struct run *run, struct gpu_watch *gpu, enum idle_cause cause, uint64_t ns);

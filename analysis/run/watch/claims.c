@@ -22,6 +22,16 @@ static struct claim *add(struct claims *claims, const struct claim_key *key,
     return NULL;
 }
 
+static struct claim *find_or_add(struct claims *claims, struct claim_key key,
+                                 const struct site *site)
+{
+    struct claim *claim;
+    HASH_FIND_KEY(claims->table, &key, claim);
+    claim = claim ? claim : add(claims, &key, site);
+    claims->dropped += !claim;
+    return claim;
+}
+
 /* One line of Python, or one call of a library, makes several calls, and the user fixes them
  * together. */
 struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind kind)
@@ -29,18 +39,47 @@ struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind
     if (site && site->claims[kind])
         return site->claims[kind];
     struct claim_key key = {site, 0, kind};
-    if (site && site->place.python_file)
+    if (site && site->place.wait_switch && kind == CLAIM_WAIT)
+        key = (struct claim_key){site->place.wait_switch, 0, kind};
+    else if (site && site->place.python_file)
         key = (struct claim_key){site->place.python_file, site->place.python_line, kind};
     else if (site && kind == CLAIM_SETUP && site->place.entry && site->place.frame_count > 1)
         key = (struct claim_key){site->place.frames[1].library,
                                  -(int)(site->place.frames[1].offset & INT32_MAX), kind};
-    struct claim *claim;
-    HASH_FIND_KEY(claims->table, &key, claim);
-    claim = claim ? claim : add(claims, &key, site);
-    claims->dropped += !claim;
+    struct claim *claim = find_or_add(claims, key, site);
     if (site)
         site->claims[kind] = claim;
     return claim;
+}
+
+/* What one fix would change. NULL for a cause that is the whole process's, wherever it strikes. */
+static const void *extent_of(const struct stack *stack)
+{
+    const struct stack *users = stack->began ? stack->began->users : stack->users;
+    switch (cause_of_stack(stack)) {
+    case CAUSE_GARBAGE_COLLECTION:
+    case CAUSE_GIL:
+    case CAUSE_CPU_CONTENTION:
+        return NULL;
+    case CAUSE_COMPILATION:
+        return stack->began;
+    default:
+        return users ? users->key.function : NULL;
+    }
+}
+
+struct claim *claim_of_stack(struct claims *claims, struct stack *stack)
+{
+    if (stack->claim)
+        return stack->claim;
+    enum host_cause cause = cause_of_stack(stack);
+    int kind = stack->activity == IN_COLLECTIVE ? HOST_CAUSE_COUNT : (int)cause;
+    struct claim *pool = find_or_add(claims, (struct claim_key){NULL, kind, CLAIM_STACK}, NULL);
+    stack->claim =
+        find_or_add(claims, (struct claim_key){extent_of(stack), kind, CLAIM_STACK}, NULL);
+    if (stack->claim && stack->claim != pool && cause != CAUSE_COMPILATION)
+        stack->claim->pool = pool;
+    return stack->claim;
 }
 
 static void count_return(struct claim *claim, struct tally *tally)

@@ -6,6 +6,7 @@
 
 #include "analysis/run/resource.h"
 #include "analysis/run/site.h"
+#include "analysis/run/stacks/tree.h"
 #include "analysis/time/pace.h"
 #include "analysis/time/tally.h"
 
@@ -21,7 +22,7 @@ struct point {
 struct claim {
     UT_hash_handle hh;
     struct claim_key {
-        const void *where; /* a Python file, or a site of native code; NULL if it is not known */
+        const void *where; /* a Python file, a site, a function or a stack; NULL if not known */
         int line;
         enum claim_kind kind;
     } key;
@@ -53,10 +54,14 @@ struct claim {
     } made;
     uint64_t pool_bytes;
 
-    /* For the host's code. */
-    const struct site *from, *to;  /* the calls round its longest gaps; either may be NULL */
+    /* For what stacks show. */
+    struct claim *pool; /* the one for its whole cause; NULL for that itself, and for compilation */
+    const struct claim *leader; /* of a pool: the one whose place its warning gave */
+    unsigned compilations;
+
+    /* For the host's code, where there are no stacks. */
+    const struct site *from;       /* the call before its gaps; may be NULL */
     unsigned from_seen;            /* in a row */
-    uint64_t to_ns;                /* how far that call leads the others */
     uint64_t watched_ns, awake_ns; /* within its latest gaps */
     uint64_t traced_at_ns;         /* the loss at which its first call was last looked for */
     uint64_t turn_kernels;         /* in its latest turn */
@@ -70,6 +75,8 @@ struct claims {
 
 /* Adds the claim if it is new. `site` may be NULL. NULL if memory is short. */
 struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind kind);
+/* The one that idle time at this stack belongs to. NULL if memory is short. */
+struct claim *claim_of_stack(struct claims *claims, struct stack *stack);
 /* The line has come round, and has held the host for `blocked_ns`. `tally` is its own. */
 void claim_occur(struct claim *claim, struct tally *tally, struct point now, uint64_t blocked_ns);
 /* Whether the two are on one line. Either may be NULL. */

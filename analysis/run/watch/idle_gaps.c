@@ -2,6 +2,7 @@
 
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/watch/blame.h"
+#include "analysis/run/watch/host_code.h"
 
 /* Longer than it takes to issue one launch, natively or through a framework. */
 #define LONG_NATIVE_GAP (60 * MICROSECOND)
@@ -14,23 +15,8 @@
 enum {
     MOST_TRACED_CALLS = 8192,
     MOST_UNPLACED_POLLS = 256,
+    ENOUGH_STACKS = 16,
 };
-
-static enum gap_shape shape_of(struct gap_edge before, struct gap_edge after)
-{
-    if (after.is_gloos)
-        return GAP_IN_GLOO;
-    if (is_large(before, OP_COPY_OUT))
-        return is_large(after, OP_COPY_IN) ? GAP_ROUND_TRIP : GAP_AFTER_DOWNLOAD;
-    return after.op == OP_COPY_IN ? GAP_BEFORE_UPLOAD : GAP_BETWEEN_KERNELS;
-}
-
-/* The code after a download works on that data, wherever the program goes next. */
-static struct claim *claim_of_gap(struct run *run, struct gap_edge before, struct gap_edge after)
-{
-    bool follows = is_large(before, OP_COPY_OUT) && before.site;
-    return claim_at(&run->watch.claims, follows ? before.site : after.site, CLAIM_HOST);
-}
 
 /* A launch has no place unless it is asked for, so the next few steps are traced, if that is cheap
  * beside what has been lost. */
@@ -46,26 +32,14 @@ static void look_for_start(struct watch *watch, struct claim *claim)
     watch->wanted_places = (unsigned)calls;
 }
 
-/* Of the calls that end a line's gaps, the one with most of the time wins in the end. */
-static void note_ends(struct claim *claim, const struct host_work *work)
+static void note_start(struct claim *claim, const struct site *site)
 {
-    if (is_same_line(claim->to, work->after.site)) {
-        claim->to_ns += work->whole_ns;
-    } else if (work->whole_ns < claim->to_ns) {
-        claim->to_ns -= work->whole_ns;
-        return;
-    } else {
-        claim->to_ns = work->whole_ns - claim->to_ns;
-        claim->to = work->after.site;
-    }
-    if (!work->before.site)
-        return;
-    if (is_same_line(claim->from, work->before.site)) {
+    if (is_same_line(claim->from, site)) {
         claim->from_seen++;
     } else if (claim->from_seen > 2) {
         claim->from_seen--;
     } else {
-        claim->from = work->before.site;
+        claim->from = site;
         claim->from_seen = 1;
     }
 }
@@ -73,17 +47,16 @@ static void note_ends(struct claim *claim, const struct host_work *work)
 static void blame_host(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
                        uint64_t at)
 {
-    struct claim *claim = claim_of_gap(run, work->before, work->after);
+    struct claim *claim = claim_at(&run->watch.claims, work->after.site, CLAIM_HOST);
     if (claim)
         claim_occur(claim, tally_of(run, claim), run_point(run, at), 0);
     profile_name(&run->profile, gpu->ordinal, reason_of(claim, IDLE_HOST));
     if (!claim || !claim->is_routine)
         return;
     note_loss(run, claim, work->ns);
-    struct tally *tally = tally_of(run, claim);
-    tally->gaps.shapes_ns[shape_of(work->before, work->after)] += work->whole_ns;
-    tally->gaps.parts += work->gaps;
-    note_ends(claim, work);
+    count_gap(run, claim, work, 1);
+    if (work->before.site)
+        note_start(claim, work->before.site);
     look_for_start(&run->watch, claim);
 }
 
@@ -108,23 +81,32 @@ static void add_host_work(struct gpu_watch *gpu, struct host_work work)
     kept->polls += work.polls;
     kept->gaps += work.gaps;
     kept->whole_ns += work.whole_ns;
-    kept->after = kept->after.op == OP_COPY_IN ? kept->after : work.after;
+    kept->after.is_gloos |= work.after.is_gloos;
 }
 
 /* A server sleeps until its next request. A training job has none, and sleeps only for its data. */
-static bool was_asleep(struct run *run, const struct idle_gap *gap, const struct host_work *work,
-                       uint64_t length)
+static bool is_sleep_a_loss(const struct watch *watch, uint64_t length)
 {
-    struct claim *claim = claim_of_gap(run, work->before, work->after);
-    if (run->watch.trains && length < LONGEST_WAIT_FOR_DATA)
-        return false;
+    return watch->trains && length < LONGEST_WAIT_FOR_DATA;
+}
+
+/* What a server does between two sleeps costs it nothing, so a gap is judged as a whole. */
+static bool was_asleep(struct run *run, const struct gpu_watch *gpu, struct idle_gap gap,
+                       struct site *end)
+{
+    struct claim *claim = claim_at(&run->watch.claims, end, CLAIM_HOST);
     /* Some systems count a thread's time in ticks of 10 ms, which takes several gaps to judge. */
     uint64_t enough_ns = 4 * (run->watch.cpu_tick_ns ? run->watch.cpu_tick_ns : 10 * MILLISECOND);
+    if (gpu->samples.count) {
+        gap.watched_ns = gap.ns;
+        gap.awake_ns = scaled(gap.ns, 1 - samples_share(&gpu->samples, is_asleep));
+        enough_ns = ENOUGH_STACKS * gpu->period;
+    }
     if (!claim)
-        return is_sleep(gap->awake_ns, gap->watched_ns);
-    double kept = share_of(between(gap->watched_ns, enough_ns), claim->watched_ns);
-    claim->watched_ns = scaled(claim->watched_ns, kept) + gap->watched_ns;
-    claim->awake_ns = scaled(claim->awake_ns, kept) + gap->awake_ns;
+        return is_sleep(gap.awake_ns, gap.watched_ns);
+    double kept = share_of(between(gap.watched_ns, enough_ns), claim->watched_ns);
+    claim->watched_ns = scaled(claim->watched_ns, kept) + gap.watched_ns;
+    claim->awake_ns = scaled(claim->awake_ns, kept) + gap.awake_ns;
     return is_sleep(claim->awake_ns, claim->watched_ns);
 }
 
@@ -137,28 +119,35 @@ static bool is_long(struct watch *watch, struct site *site, uint64_t length, uin
     return seen_ns >= limit || *long_gaps > 0.4F;
 }
 
-static void count_launcher(struct run *run, struct site *site)
+static void count_launcher(struct run *run, struct gap_edge edge)
 {
+    struct site *site = edge.op == OP_WAIT ? NULL : edge.site;
     struct claim *claim = site ? claim_at(&run->watch.claims, site, CLAIM_HOST) : NULL;
     if (claim)
         tally_of(run, claim)->gaps.short_ones++;
 }
 
 static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct idle_gap *gap,
-                         struct host_work work, uint64_t length)
+                         struct host_work work, uint64_t length, uint64_t at)
 {
     bool is_start_up = gpu->configurations != run->configuration_count;
     gpu->configurations = run->configuration_count;
     pace_add_pause(&gpu->long_gaps, gpu->kernels);
-    if (was_asleep(run, gap, &work, length)) {
+    bool sleep_is_loss = is_sleep_a_loss(&run->watch, length);
+    if (!sleep_is_loss && was_asleep(run, gpu, *gap, work.after.site)) {
         count_idle(run, gpu, is_start_up ? IDLE_START_UP : IDLE_ASLEEP, work.ns);
         memset(gpu->leads, 0, sizeof(gpu->leads));
         return;
     }
+    note_stall(run, gpu, work.ns, at);
     work.whole_ns = work.ns;
     work.gaps = work.ns * PARTS_OF_A_GAP / longer(length, 1);
     if (!(work.ns = blame_waits(run, gpu, work.ns, work.polls)))
         return;
+    if (run->watch.has_python_stacks && gpu->samples.count) {
+        blame_stacks(run, gpu, &work, sleep_is_loss, at);
+        return;
+    }
     struct slice idle = {.ns = work.ns,
                          work.polls,
                          .host.cause = is_start_up ? IDLE_START_UP : IDLE_HOST,
@@ -167,7 +156,7 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
     add_host_work(gpu, work);
 }
 
-void gap_end(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint64_t at)
+static void blame_gap(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint64_t at)
 {
     const struct idle_gap gap = gpu->gap;
     gpu->gap = (struct idle_gap){0};
@@ -181,11 +170,17 @@ void gap_end(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint
     uint64_t seen_ns = between(gap.first_poll_at, at);
     uint64_t length = between(gap.elsewhere_ns, seen_ns + shorter(seen_ns, gpu->period / 2));
     if (is_long(&run->watch, after.site, length, shorter(seen_ns, length))) {
-        add_long_gap(run, gpu, &gap, work, length);
+        add_long_gap(run, gpu, &gap, work, length, at);
     } else {
-        count_launcher(run, after.site);
+        count_launcher(run, after);
         blame_short_gap(run, gpu, at, work.ns, work.polls);
     }
+}
+
+void gap_end(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint64_t at)
+{
+    blame_gap(run, gpu, after, at);
+    samples_keep_calls(&gpu->samples);
 }
 
 void gap_catch_up(struct gpu_watch *gpu, uint64_t at)
@@ -230,10 +225,11 @@ void gap_add_work(struct run *run, struct gpu_watch *gpu, const struct event *ev
     if (gpu->gap.polls) {
         gap_catch_up(gpu, event->time);
         gap_end(run, gpu, edge, event->time);
+        gpu->samples.count = 0;
     }
     if (gpu->wants_launcher && edge.site) {
         gpu->wants_launcher = false;
-        count_launcher(run, edge.site);
+        count_launcher(run, edge);
     }
     if (gpu->unplaced.polls)
         place_host_work(run, gpu, edge.site, event->time);

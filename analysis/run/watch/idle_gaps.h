@@ -17,7 +17,7 @@ void gap_add_work(struct run *run, struct gpu_watch *gpu, const struct event *ev
                   unsigned thread);
 /* While the poller dozes or is late, only the call that ends a gap tells how long it was. */
 void gap_catch_up(struct gpu_watch *gpu, uint64_t at);
-/* The host came out of its own code at `at`. */
+/* The host came out of its own code at `at`. Stacks seen within the call are left to the caller. */
 void gap_end(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint64_t at);
 /* JAX copies, and PyTorch goes backward, on threads with no Python line. The next line stands in.
  */

@@ -130,6 +130,14 @@ static uint64_t add_busy(struct run *run, struct gpu_watch *gpu, const struct po
     return busy_ns;
 }
 
+/* For a gap that has ended by the time that its poll is added. */
+static void blame_poll(struct run *run, struct gpu_watch *gpu, const struct poll *poll, uint64_t ns)
+{
+    add_sample(&run->watch, gpu, poll->host.stack, ns);
+    blame_short_gap(run, gpu, poll->at, ns, 1);
+    gpu->samples.count = gpu->gap.polls ? gpu->samples.count : 0;
+}
+
 /* Returns the busy part of `ns`. */
 static uint64_t add_unasked(struct run *run, struct gpu_watch *gpu, const struct poll *poll,
                             uint64_t ns)
@@ -140,7 +148,7 @@ static uint64_t add_unasked(struct run *run, struct gpu_watch *gpu, const struct
     count_busy(run, gpu, SLICE_BUSY, busy_ns);
     gpu->latency_ns += ns - busy_ns;
     gpu->drain_latency_ns = gpu->launch_latency_ns = 0;
-    blame_short_gap(run, gpu, poll->at, ns - busy_ns, 1);
+    blame_poll(run, gpu, poll, ns - busy_ns);
     note_activity(run, gpu, poll->at);
     return busy_ns;
 }
@@ -148,6 +156,8 @@ static uint64_t add_unasked(struct run *run, struct gpu_watch *gpu, const struct
 /* A host that waits for a processor, or for another of its threads which works, is not asleep. */
 static uint64_t awake_ns_in(const struct host_reading *host, uint64_t ns)
 {
+    if (host->stack)
+        return is_asleep(host->stack) ? 0 : ns;
     if (host->state == HOST_RUNNABLE)
         return ns;
     return host->cpu_ns + (host->state == HOST_AWAITS_THREAD ? host->others_ns : 0);
@@ -163,9 +173,10 @@ static void add_idle(struct run *run, struct gpu_watch *gpu, const struct poll *
 
     gpu->backlog_ns = shorter(gpu->backlog_ns, CARRIED_PERIODS * gpu->period);
     if (poll->is_over) {
-        blame_short_gap(run, gpu, poll->at, ns, 1);
+        blame_poll(run, gpu, poll, ns);
         return;
     }
+    add_sample(&run->watch, gpu, poll->host.stack, ns);
     if (gap->polls++) {
         gap->watched_ns += between(gap->last_poll_at, poll->at);
         gap->awake_ns += awake_ns_in(&poll->host, between(gap->last_poll_at, poll->at));

@@ -15,14 +15,17 @@ enum host_state {
     HOST_UNKNOWN,
     HOST_RUNNABLE,      /* it is running, or waiting for a processor */
     HOST_AWAITS_THREAD, /* at a lock or a condition, such as the GIL, a queue or a join */
-    HOST_BLOCKED,       /* in any other system call */
+    HOST_BLOCKED,       /* in any other system call but these: */
+    HOST_IN_FILE,       /* one that waits for a disk, or writes to a pipe or the network */
 };
 
-/* It is read only while the GPU idles. The times are those since the last such reading. */
+/* It is read only while the GPU idles, or is being fed. The times are those since the last such
+ * reading. */
 struct host_reading {
     enum host_state state;
-    uint64_t cpu_ns;    /* used by that thread and the main one */
-    uint64_t others_ns; /* used by the program's other threads */
+    uint64_t cpu_ns;     /* used by that thread and the main one */
+    uint64_t others_ns;  /* used by the program's other threads */
+    struct stack *stack; /* may be NULL */
 };
 
 struct poll {

@@ -75,6 +75,7 @@ static void add_time_within(struct run *run, struct gpu_watch *gpu, const struct
         blame(run, gpu, blamed, event->kind >= EVENT_ALLOCATION ? IDLE_CALLS : cause_of(blamed),
               within, polls);
     }
+    gpu->samples.count = 0;
     /* The host has to have a download before it can go on, however it waits for it. */
     if (claim && !is_large(edge, OP_COPY_OUT))
         add_lead(run, gpu, claim, event->wait.duration, empties_the_queue(event, edge));
@@ -96,8 +97,11 @@ static void note_end_of_kernels(struct gpu_watch *gpu, const struct event *event
                                 struct gap_edge edge)
 {
     uint64_t doubt_ns = shorter(edge.bytes / SLOWEST_BYTES_A_NS, event->wait.duration) / 2;
-    if (awaits_last_launch(gpu, event))
-        polls_note_drain(gpu, event->time - doubt_ns, doubt_ns);
+    if (!awaits_last_launch(gpu, event))
+        return;
+    polls_note_drain(gpu, event->time - doubt_ns, doubt_ns);
+    if (gpu->awaited.kernels != gpu->kernels)
+        gpu->awaited = (struct drain){gpu->kernels, .done_at = event->time};
 }
 
 static void note_drain(struct gpu_watch *gpu, const struct event *event, struct gap_edge edge)

@@ -5,10 +5,12 @@
 #pragma once
 
 #include "analysis/run/history/visits.h"
+#include "analysis/run/stacks/samples.h"
+#include "analysis/run/stacks/stalls.h"
 #include "analysis/run/streams/streams.h"
 #include "analysis/run/watch/claims.h"
 #include "analysis/time/account.h"
-#include "analysis/time/drains.h"
+#include "analysis/time/step_times.h"
 
 enum counter {
     COUNTER_SMS_BUSY,
@@ -104,6 +106,8 @@ struct gpu_watch {
     uint64_t unsure_launches; /* since the latest of its drains */
     uintptr_t last_stream;    /* that was given a launch */
     struct drains drain_times;
+    struct drain awaited; /* the latest that a wait has shown */
+    struct step_times step_times;
     struct pace long_gaps, ended_graph; /* the second of the destroyed graph that went on longest */
 
     /* Since the last poll. */
@@ -122,8 +126,9 @@ struct gpu_watch {
     struct gap_edge before;
     struct gap_edge blocking; /* work whose wait is yet to come */
     struct idle_gap gap;
-    struct host_work unplaced; /* it ended at calls that have no Python line */
-    struct lead leads[LEADS];  /* the latest first */
+    struct stack_samples samples; /* of that gap */
+    struct host_work unplaced;    /* it ended at calls that have no Python line */
+    struct lead leads[LEADS];     /* the latest first */
     struct emptied_pool pool;
     uint64_t largest_pool_bytes;
     struct claim *copier; /* the line of its latest small copies; may be NULL */
@@ -147,6 +152,10 @@ struct watch {
     char region_names[MAX_REGIONS][64];
     size_t region_count;
     struct visits visits;
+    struct stalls stalls;
+    struct stack **stacks; /* by number; NULL for one that no poll has found the host at */
+    size_t stack_limit;
+    uint64_t settled_at; /* the run's count of kernels when it last met a new one */
 
     /* The place of each thread's next work, where `is_set`. */
     struct next_place {
@@ -156,6 +165,8 @@ struct watch {
     float long_gaps;      /* as in a site, for the gaps that end at none */
     uint64_t cpu_tick_ns; /* the least processor time that a poll has seen the host use */
     bool has_python, trains;
+    bool has_python_stacks; /* so idle time has its lines from those, and not from the calls round
+                               it */
 
     /* What it asks of the poller, which clears them. */
     unsigned wanted_places;
@@ -163,7 +174,12 @@ struct watch {
 };
 
 /* A thread that has had under a third of a processor was mostly asleep. */
+static inline bool is_at_work(double share_of_processor)
+{
+    return share_of_processor * 3 >= 1;
+}
+
 static inline bool is_sleep(uint64_t cpu_ns, uint64_t watched_ns)
 {
-    return cpu_ns * 3 < watched_ns;
+    return watched_ns && !is_at_work(share_of(cpu_ns, watched_ns));
 }

@@ -209,7 +209,6 @@ Test(native, a_spinning_thread)
     start(spin, 100);
     cr_assert(has_chain(read_patiently()));
     cr_assert_lt(stack[0] - (uintptr_t)spin, 256);
-    native_stacks_rest();
     cr_assert(has_chain(read_patiently()));
     stop();
 }

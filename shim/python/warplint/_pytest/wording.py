@@ -36,9 +36,7 @@ def subject(finding: Json) -> str:
 def place(finding: Json) -> str:
     if finding.get("line"):
         return f"{relative(finding['file'])}:{finding['line']}"
-    sites = [finding[key] for key in ("from", "to") if key in finding]
-    sites = sites if len(sites) == 2 else [finding.get("site", {})]
-    return " to ".join(dict.fromkeys(relative(site.get("place", "")) for site in sites))
+    return relative(finding.get("site", {}).get("place", ""))
 
 
 def describe(finding: Json) -> str:

@@ -16,25 +16,14 @@ static void train(const char *kernel, void (*load)(double ms), double load_ms)
     live_exit();
 }
 
-Test(gpu_starved, a_loader_is_named_by_both_lines)
+Test(gpu_starved, without_stacks_it_gives_the_calls_on_both_sides_and_guesses_no_cause)
 {
     train("k", live_work, 25);
-    assert_logged("warning: gpu-starved: from train.py:41 to train.py:36", 1);
-    assert_logged("num_workers", 1);
+    assert_logged("warning: gpu-starved: before train.py:36, since the call at train.py:41", 1);
+    assert_logged("num_workers", 0);
     assert_about(live_gain_ms("gpu-starved"), 1000);
     assert_number(live_finding("gpu-starved"), "from.python_line", 41);
-}
-
-Test(gpu_starved, a_jax_program_is_not_told_of_pytorchs_loader)
-{
-    live_start(NULL);
-    TIMES (50) {
-        live_work(25);
-        UPLOAD(IN_PYTHON(36), .library = "xla_cuda_plugin.so");
-        LAUNCH_OF(.us = 5000, IN_PYTHON(41), .library = "xla_cuda_plugin.so");
-    }
-    live_exit();
-    assert_logged("prepare the next input on another thread", 1);
+    cr_assert_str_eq(string_at(live_finding("gpu-starved"), "cause"), "code");
 }
 
 Test(gpu_starved, code_that_the_gpu_hides_costs_nothing)
@@ -150,7 +139,7 @@ Test(gpu_starved, a_checkpoint_is_one_finding_with_its_copies)
         live_work(10);
         for (int tensor = 0; turn % 10 == 9 && tensor < 4; tensor++) {
             DOWNLOAD(AT(20), .us = 5000);
-            live_work(20);
+            live_pass_at(20, "train.py:main:20 /torch/serialization.py:save:900");
         }
     }
     live_exit();
@@ -158,21 +147,6 @@ Test(gpu_starved, a_checkpoint_is_one_finding_with_its_copies)
     assert_logged("async_save", 1);
     assert_number(live_finding("gpu-starved"), "site.python_line", 20);
     assert_about(live_gain_ms("gpu-starved"), 1900);
-}
-
-Test(gpu_starved, a_round_trip)
-{
-    live_start(NULL);
-    TIMES (50) {
-        LAUNCH_OF(.us = 2000, AT(10));
-        DOWNLOAD(AT(11));
-        live_work(10);
-        UPLOAD(AT(13));
-    }
-    live_exit();
-    assert_logged("gpu-starved: from train.py:11 to train.py:13", 1);
-    assert_logged("the framework's own GPU operations", 1);
-    assert_logged("NumPy", 0);
 }
 
 Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_a_note_that_names_gloo)
@@ -187,33 +161,6 @@ Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_a_note_that_names_gloo)
     live_exit();
     assert_live("gpu-starved", "note");
     assert_has(string_at(live_finding("gpu-starved"), "fix"), "the nccl backend");
-}
-
-Test(gpu_starved, no_other_framework_is_told_of_pytorchs_loader)
-{
-    live_start(NULL);
-    TIMES (50) {
-        live_work(25);
-        UPLOAD(IN_PYTHON(36), .library = "/site-packages/cupy_backends/cuda/api/runtime.so");
-        LAUNCH_OF(.us = 5000, IN_PYTHON(41));
-    }
-    live_exit();
-    assert_logged(
-        "prepare the next input on another thread while the GPU works, or use a larger batch", 1);
-}
-
-Test(gpu_starved, a_larger_batch_is_not_offered_without_the_memory_for_it)
-{
-    live_start(NULL);
-    MAKE(MEMORY, AT(3), .handle = 1, .kib = 60 << 20);
-    TIMES (50) {
-        live_work(25);
-        UPLOAD(AT(36));
-        LAUNCH_OF(.us = 5000, AT(41));
-    }
-    live_exit();
-    assert_logged("num_workers", 1);
-    assert_logged("larger batch", 0);
 }
 
 Test(gpu_starved, compilation_is_start_up)

@@ -1,5 +1,6 @@
-#include "shim/callsite/python_files.h"
+#include "shim/stacks/python_files.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -203,7 +204,7 @@ static bool is_of_started_package(const char *within)
            (within[length] == '/' || within[length] == '.');
 }
 
-enum python_owner python_owner_of(const char *path)
+static enum python_owner owner_by_path(const char *path)
 {
     if (path[0] == '<')
         return was_typed(path) ? OWN_CODE : PLUMBING;
@@ -216,4 +217,19 @@ enum python_owner python_owner_of(const char *path)
                        is_compiled_by_torch(path) ||
                        (program.launcher[0] && strcmp(base_name(path), program.launcher) == 0);
     return is_plumbing ? PLUMBING : OWN_CODE;
+}
+
+static atomic_bool has_own_code;
+
+enum python_owner python_owner_of(const char *path)
+{
+    enum python_owner owner = *path ? owner_by_path(path) : PLUMBING;
+    if (owner == OWN_CODE && !has_own_code)
+        has_own_code = true;
+    return owner;
+}
+
+bool python_is_users(enum python_owner owner)
+{
+    return owner == OWN_CODE || (owner == PACKAGE_CODE && !has_own_code);
 }

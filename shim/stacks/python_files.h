@@ -12,3 +12,5 @@ enum python_owner {
 /* Finds out what was started, from the command line. Call it before the rest, on one thread. */
 void python_files_start(void);
 enum python_owner python_owner_of(const char *path);
+/* With no code of the user's seen in the whole process, an installed program is the user's. */
+bool python_is_users(enum python_owner owner);

@@ -1,0 +1,75 @@
+#include "analysis/run/stacks/times.h"
+
+struct query {
+    const struct run *run;
+    unsigned subject;
+    struct stack_times times;
+};
+
+static void add_time(void *data, unsigned number, struct reason reason, uint64_t ns)
+{
+    struct query *query = data;
+    struct stack_times *times = &query->times;
+    const struct account *account = &query->run->account;
+    bool is_wanted = query->subject ? reason.line == query->subject ||
+                                          account_line(account, reason.line)->pool == query->subject
+                                    : reason.cause != IDLE_START_UP;
+    if (!is_wanted || number >= times->count)
+        return;
+    struct stack *stack = times->rows[number].stack = query->run->watch.stacks[number];
+    times->rows[number].self_ns += ns;
+    times->host_ns[cause_of_stack(stack)] += reason.cause == IDLE_HOST ? ns : 0;
+    times->ns += ns;
+}
+
+static bool is_running_natively(const struct stack *stack)
+{
+    return stack && stack->key.function->is.kind == FRAME_NATIVE;
+}
+
+/* A running thread has a native stack in a random few of its samples, which speak for the rest. */
+static void spread_running(struct stack_times *times)
+{
+    struct stack_time *end = times->rows + times->count;
+    struct stack_time *bare = NULL;
+    uint64_t seen_ns = 0;
+    for (struct stack_time *row = times->rows; row < end; row++) {
+        bare = row->stack && is_bare(row->stack) ? row : bare;
+        seen_ns += is_running_natively(row->stack) ? row->self_ns : 0;
+    }
+    for (struct stack_time *row = times->rows; bare && row < end; row++) {
+        uint64_t own_ns = is_running_natively(row->stack) ? row->self_ns : 0;
+        uint64_t part = shorter(scaled(bare->self_ns, share_of(own_ns, seen_ns)), bare->self_ns);
+        seen_ns -= own_ns;
+        bare->self_ns -= part;
+        row->self_ns += part;
+    }
+}
+
+struct stack_times stack_times_of(const struct run *run, unsigned subject)
+{
+    size_t count = run->watch.stack_limit;
+    struct query query = {
+        run, subject, {.rows = count ? calloc(count, sizeof(struct stack_time)) : NULL}};
+    struct stack_time *rows = query.times.rows;
+    if (!rows)
+        return query.times;
+    query.times.count = count;
+    account_read_stacks(&run->account, &run->profile, add_time, &query);
+    spread_running(&query.times);
+    for (struct stack_time *row = rows + count - 1; row > rows; row--) {
+        struct stack *caller = row->stack ? row->stack->key.caller : NULL;
+        row->total_ns += row->self_ns;
+        if (!caller)
+            continue;
+        rows[caller->number].stack = caller;
+        rows[caller->number].total_ns += row->total_ns;
+    }
+    return query.times;
+}
+
+void stack_times_free(struct stack_times *times)
+{
+    free(times->rows);
+    *times = (struct stack_times){0};
+}

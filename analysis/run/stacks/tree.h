@@ -1,0 +1,108 @@
+/*
+ * Every stack that has been seen, as one bounded tree of frames. A stack is its innermost node, so
+ * two are the same if their pointers are. Nodes are never freed or moved.
+ *
+ * One thread adds to the tree. The fields under "the run's" belong to whoever holds the state of
+ * the run, and the others never change.
+ */
+#pragma once
+
+#include "analysis/run/site.h"
+#include "analysis/run/stacks/activities.h"
+
+enum {
+    MAX_STACKS = 32768,
+    MAX_FUNCTIONS = 8192,
+};
+
+enum frame_kind {
+    FRAME_PYTHON,
+    FRAME_NATIVE, /* its function is a whole library, and its line a return address in that */
+    FRAME_MARK,   /* see activities.h */
+};
+
+struct function_key {
+    const char *name; /* for native code, the build id */
+    const char *file; /* empty for a mark */
+    enum frame_kind kind;
+    bool is_users;
+    enum activity mark;
+};
+
+struct function {
+    UT_hash_handle hh;
+    uint64_t key;
+    struct function_key is;
+    const struct known_function *known;
+    uint16_t number; /* from 0 */
+    char names[];
+};
+
+struct stack {
+    UT_hash_handle hh;
+    struct stack_key {
+        struct stack *caller; /* NULL at the root */
+        const struct function *function;
+        uint64_t line;
+    } key;
+    uint16_t number; /* from 1, and higher than its caller's */
+    uint16_t depth;
+    uint8_t activity, trainer; /* of the whole stack */
+    struct stack *users;       /* the innermost frame of the user's; may be NULL */
+    struct stack *began;       /* the frame at which its cause began; NULL for plain code */
+
+    /* The run's. */
+    struct claim *claim;
+    struct site *site; /* made when a finding first names it */
+};
+
+/* All zero is empty. */
+struct stack_tree {
+    struct function *functions;
+    struct stack *stacks;
+};
+
+/* Copies the strings. NULL if there is no room, which libraries' functions run out of first. */
+const struct function *tree_function(struct stack_tree *tree, struct function_key is);
+/* NULL unless the tree has it. */
+struct stack *tree_find(const struct stack_tree *tree, struct stack_key key);
+/*
+ * Once the tree is nearly full, a library's frame that tells nothing is left out, and the result is
+ * its caller. Returns false, and leaves `stack` as it is, if there is no room for one that matters.
+ */
+bool tree_push(struct stack_tree *tree, struct stack **stack, const struct function *function,
+               uint64_t line);
+/* `name` is NULL for the mark's own. */
+bool tree_push_mark(struct stack_tree *tree, struct stack **stack, enum activity mark,
+                    const char *name);
+
+static inline enum activity activity_of_frame(const struct stack *stack)
+{
+    const struct function *function = stack->key.function;
+    return function->is.kind == FRAME_MARK ? function->is.mark : function->known->activity;
+}
+
+static inline const struct stack *outermost_of(const struct stack *stack)
+{
+    while (stack->key.caller)
+        stack = stack->key.caller;
+    return stack;
+}
+
+/* Of a running thread whose frames could not be read. */
+static inline bool is_bare(const struct stack *stack)
+{
+    return stack->key.function->is.kind == FRAME_MARK && activity_of_frame(stack) == IN_CODE;
+}
+
+static inline enum host_cause cause_of_stack(const struct stack *stack)
+{
+    return activity_info(stack->activity)->cause;
+}
+
+/* A request over the network may be one for the next piece of work. */
+static inline bool is_asleep(const struct stack *stack)
+{
+    return activity_of_frame(stack) == ASLEEP &&
+           (stack->activity == ASLEEP || stack->activity == REQUESTING);
+}

@@ -1,0 +1,126 @@
+#include "analysis/run/watch/host_code.h"
+
+#include "analysis/run/watch/blame.h"
+
+enum {
+    /* So few polls meet a loop's functions only now and then, and each of them once a first time.
+     */
+    FEW_POLLS = 2,
+    /* A program that has issued this many kernels since its last new one has left its start-up. */
+    SETTLED_KERNELS = 32,
+};
+
+/* Compilation brings new kernels, so here it is start-up until the same call has done it often. */
+static void come_round(struct run *run, struct claim *claim, const struct stack *stack, uint64_t at)
+{
+    struct point now = run_point(run, at);
+    if (stack->activity == COMPILING) {
+        claim->compilations += now.kernels != claim->last.kernels;
+        now.configurations = shorter(claim->compilations, RETURNS_OF_A_LOOP);
+    }
+    claim_occur(claim, tally_of(run, claim), now, 0);
+}
+
+/* NULL for time that is no line's. */
+static struct claim *claim_for(struct run *run, struct stack *stack, bool sleep_is_loss,
+                               uint64_t at)
+{
+    if (stack->activity == STARTING_UP || (is_asleep(stack) && !sleep_is_loss))
+        return NULL;
+    struct claim *claim = claim_of_stack(&run->watch.claims, stack);
+    if (claim)
+        come_round(run, claim, stack, at);
+    if (claim && claim->pool)
+        come_round(run, claim->pool, stack, at);
+    return claim;
+}
+
+void count_gap(struct run *run, const struct claim *claim, const struct host_work *work,
+               double part)
+{
+    struct tally *tally = tally_of(run, claim);
+    tally->gaps.ns += scaled(work->whole_ns, part);
+    tally->gaps.gloo_ns += work->after.is_gloos ? scaled(work->whole_ns, part) : 0;
+    tally->gaps.parts +=
+        part >= 0.5 || work->polls > 2 * FEW_POLLS ? work->gaps : scaled(work->gaps, part);
+}
+
+/* A claim may have several of the gap's stacks, and counts the gap once for all of them. */
+static void count_gaps(struct run *run, struct claim **claims, const struct stack_sample *parts,
+                       size_t count, const struct host_work *work)
+{
+    for (size_t first = 0; first < count; first++) {
+        const struct claim *claim = claims[first];
+        uint64_t ns = 0;
+        for (size_t i = first; claim && i < count; i++) {
+            ns += claims[i] == claim ? parts[i].ns : 0;
+            claims[i] = claims[i] == claim ? NULL : claims[i];
+        }
+        if (claim && claim->is_routine)
+            count_gap(run, claim, work, share_of(ns, work->ns));
+    }
+}
+
+static void blame_stack(struct run *run, struct gpu_watch *gpu, struct claim *claim,
+                        const struct stack_sample *part)
+{
+    struct slice idle = {.ns = part->ns,
+                         part->polls,
+                         .host = reason_of(claim, IDLE_HOST),
+                         .stack = part->stack->number};
+    idle.host.cause = !claim && is_asleep(part->stack) ? IDLE_ASLEEP : idle.host.cause;
+    uint64_t lost_ns = count_host_time(run, gpu, idle);
+    note_loss(run, claim, lost_ns);
+    if (claim && claim->is_routine)
+        note_loss(run, claim->pool, lost_ns);
+}
+
+/* `site` may be NULL. */
+static bool is_at_site(const struct stack *stack, const struct site *site)
+{
+    const struct stack *users = stack->users;
+    return users && site && site->place.python_file &&
+           users->key.line == (uint64_t)site->place.python_line &&
+           strcmp(users->key.function->is.file, site->place.python_file) == 0;
+}
+
+void blame_stacks(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
+                  bool sleep_is_loss, uint64_t at)
+{
+    struct stack_sample parts[GAP_STACKS];
+    struct claim *claims[GAP_STACKS];
+    size_t count = samples_divide(&gpu->samples, work->ns, false, parts);
+    uint64_t routine_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        claims[i] = claim_for(run, parts[i].stack, sleep_is_loss, at);
+        routine_ns += claims[i] && claims[i]->is_routine ? parts[i].ns : 0;
+    }
+    bool is_routine = work->polls <= FEW_POLLS || routine_ns * 2 > work->ns;
+    for (size_t i = 0; i < count; i++) {
+        claims[i] = claims[i] && !claims[i]->is_routine && is_routine ? claims[i]->pool : claims[i];
+        blame_stack(run, gpu, claims[i], &parts[i]);
+        if (claims[i] && is_at_site(parts[i].stack, work->after.site))
+            work->after.site->claims[CLAIM_STACK] = claims[i];
+    }
+    count_gaps(run, claims, parts, count, work);
+}
+
+void note_stall(struct run *run, const struct gpu_watch *gpu, uint64_t ns, uint64_t at)
+{
+    struct stall stall = {between(ns, at), ns, run_progress(run), gpu->ordinal};
+    uint64_t causes[HOST_CAUSE_COUNT] = {0};
+    const struct stack_sample *end = gpu->samples.rows + gpu->samples.count;
+    for (const struct stack_sample *row = gpu->samples.rows; row < end; row++)
+        causes[cause_of_stack(row->stack)] += row->ns;
+    uint64_t row_ns = 0;
+    for (const struct stack_sample *row = gpu->samples.rows; row < end; row++) {
+        uint64_t cause_ns = causes[cause_of_stack(row->stack)];
+        if (cause_ns < stall.stack_ns || (cause_ns == stall.stack_ns && row->ns <= row_ns))
+            continue;
+        stall.stack = row->stack;
+        stall.stack_ns = cause_ns;
+        row_ns = row->ns;
+    }
+    if (stall.kernels >= run->watch.settled_at + SETTLED_KERNELS)
+        stalls_add(&run->watch.stalls, stall);
+}
