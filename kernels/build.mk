@@ -47,7 +47,7 @@ $(KERNELS)/player: kernels/player.cu analysis/gpu/script.c analysis/base/spellin
 
 .PHONY: gpu-programs run-demo run-bench
 gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared forms-per-thread \
-    driver_api bench bench_calls bench_helper player soak)
+    driver_api bench bench_calls bench_helper player soak starved/heat_sources)
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \

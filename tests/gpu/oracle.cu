@@ -2,7 +2,11 @@
 // first line has the nanoseconds from the first work to the last, those in which some kernel, graph
 // or copy ran, and those of graphs. Then each kernel has a line: launches outside graphs, launches
 // inside them, nanoseconds outside them, and the symbol.
+//
+// If ORACLE_GAPS names a file, that gets a line for each gap in the timeline: its start and its
+// end, in seconds of the monotonic clock.
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cupti.h>
@@ -83,6 +87,24 @@ static void write_timeline(FILE *file)
                  graph_ns);
 }
 
+// After write_timeline, which sorts the spans.
+static void write_gaps(const char *path)
+{
+    uint64_t cupti_now = 0, until = 0;
+    cuptiGetTimestamp(&cupti_now);
+    const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
+    auto seconds = [&](uint64_t ns) {
+        return now.count() - static_cast<int64_t>(cupti_now - ns) / 1e9;
+    };
+    FILE *file = std::fopen(path, "w");
+    for (const auto &[start, end] : spans) {
+        if (until && start > until)
+            std::fprintf(file, "%.7f %.7f\n", seconds(until), seconds(start));
+        until = std::max(end, until);
+    }
+    std::fclose(file);
+}
+
 static void write_totals()
 {
     if (getpid() != owner)
@@ -95,6 +117,8 @@ static void write_totals()
         std::fprintf(file, "%llu %llu %llu %s\n", totals.direct, totals.in_graphs, totals.ns,
                      name.c_str());
     std::fclose(file);
+    if (const char *gaps = std::getenv("ORACLE_GAPS"))
+        write_gaps(gaps);
 }
 
 // The timeline takes memory for each launch, so it is kept only with ORACLE_TIMELINE set.

@@ -25,6 +25,8 @@ class Run:
     gpu_ns: Counter = field(default_factory=Counter)
     timeline: Counter = field(default_factory=Counter)
     recording: str = ""  # with WARPLINT_RECORD=1
+    folded: str = ""  # the report as folded stacks
+    timer_shares: dict = field(default_factory=dict)  # see starved_tests.py
 
     def printed(self, key):
         return [line.split()[1] for line in self.stdout.splitlines() if line.split()[:1] == [key]]

@@ -19,6 +19,7 @@ import python_tests
 import ranks_tests
 import rule_tests
 import soak_test
+import starved_tests
 import step_tests
 import stream_tests
 import time_tests
@@ -51,6 +52,9 @@ def phases():
         (time_tests.python_tests(), 16),
         (step_tests.tests(), 21),
         (waste_tests.tests(in_python=True), 8),
+        # All at once: one that started later would hold up the others while it imported.
+        (starved_tests.program_tests(), 21),
+        (starved_tests.tally_tests(), 1),
         (python_tests.tests() | framework_tests.lone_tests(), 1),
         (time_tests.lone_tests() | waste_tests.tests(in_python=False), 1),
         (rule_tests.lone_tests() | stream_tests.tests() | green_tests.tests(), 1),
