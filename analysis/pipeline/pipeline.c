@@ -10,7 +10,6 @@
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/run/kernels/owners.h"
-#include "analysis/run/kernels/step.h"
 #include "analysis/run/loops/setups.h"
 #include "analysis/run/streams/window_replay.h"
 #include "analysis/run/update.h"
@@ -201,8 +200,6 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     linter->now = now;
     linter->is_over = is_over;
     graphs_settle(&linter->run, now);
-    if (!is_over)
-        step_follow(&linter->run);
     account_free(&linter->run.account);
     linter->run.account = run_account_from(&linter->run, 0);
     estimates_refresh(&linter->run);

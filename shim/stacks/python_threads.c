@@ -3,11 +3,15 @@
 #include "analysis/time/units.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define LIST_LASTS (100 * MILLISECOND)
 
 enum {
     LONGEST_LIST = 4096,
+    RECORDS_HEADER = 128,
+    RECORDS_BYTES = 1024,
     THREADS_NEXT = 8,
     GIL_HOLDER = 8,
     GIL_LOCKED = 16,
@@ -27,17 +31,22 @@ uintptr_t python_older_thread(struct python_reader reader, uintptr_t state)
     return FIELD(uintptr_t, state, THREADS_NEXT);
 }
 
-/*
- * 3.10 keeps only a pthread_t. That points to libc's record of the thread, which may be unmapped at
- * any moment, so libc is asked about a copy. The number of a thread's clock holds its id.
- */
+/* Where libc keeps the id in its record of a thread, as found in the calling thread's own. 0 if
+ * nowhere. */
+static size_t offset_of_id(void)
+{
+    static size_t offset;
+    int own = offset ? 0 : (int)syscall(SYS_gettid);
+    for (size_t at = RECORDS_HEADER; !offset && at < RECORDS_BYTES; at += sizeof(void *))
+        offset = PEEK(NULL, int, (uintptr_t)pthread_self() + at) == own ? at : 0;
+    return offset;
+}
+
+/* Python's own copy of the id is missing in 3.10, and may be the parent's after a fork. */
 static int id_of(struct python_reader reader, uintptr_t state)
 {
-    uintptr_t record[128];
-    clockid_t clock;
-    peek_bytes(reader.peek, record, FIELD(uintptr_t, state, reader.python->layout->thread.handle),
-               sizeof(record));
-    return pthread_getcpuclockid((pthread_t)record, &clock) == 0 ? ~(clock >> 3) : 0;
+    uintptr_t record = FIELD(uintptr_t, state, reader.python->layout->thread.handle);
+    return offset_of_id() ? FIELD(int, record, offset_of_id()) : 0;
 }
 
 /* The main thread is the oldest, and takes the last row of a full table. */

@@ -176,6 +176,15 @@ struct hindrance {
     int thread;
 };
 
+/* Workers are also blocked when they are ahead of a thread of this process, such as the one that
+ * pins. */
+static enum activity hindrance_of_loader(const struct sample *sample, int thread)
+{
+    enum activity workers = workers_activity(&sampling->workers, thread, sample->question.works);
+    return workers == AWAITING_STORAGE && is_at_work(sample->question.others_share) ? IN_CODE
+                                                                                    : workers;
+}
+
 static struct hindrance hindrance_of_blocked(const struct sample *sample, int thread,
                                              struct thread_state is, int holder)
 {

@@ -175,14 +175,50 @@ def memory() -> None:
     print_growth(MEMORY_MARKS[:2], {"WARPLINT_TRACE_FAULTS": "1"})
 
 
-PARTS = {
-    part.__name__: part for part in (instructions, calls, misses, waits, shapes, start, memory)
-}
+def start_loop(python: Path, case: str, seconds: int, more: dict[str, str]) -> subprocess.Popen[str]:
+    words = [str(python), "tests/hosts/starved.py", case, str(seconds)]
+    return subprocess.Popen(words, env=PLAIN | more, stdout=subprocess.PIPE, text=True)
+
+
+def figures_of(loop: subprocess.Popen[str]) -> list[int]:
+    output = loop.communicate()[0]
+    if loop.returncode or not output.startswith("done"):
+        sys.exit(f"{loop.args!r} ended with status {loop.returncode}")
+    return [int(word) for word in output.split()[1:]]
+
+
+def stacks() -> None:
+    python, seconds, pairs = Path(sys.executable), 2, 30
+    sides = (SHIM, SHIM | {"WARPLINT_STACKS": "0"})
+    print("A launch-bound loop of Python with stacks, over the same without (aim: under 1.01)")
+    ratios = []
+    for pair in range(pairs):
+        order = (0, 1) if pair % 2 else (1, 0)
+        steps = {i: figures_of(start_loop(python, "flood", seconds, sides[i]))[0] for i in order}
+        ratios.append(steps[1] / steps[0])
+    error = 2.05 * statistics.stdev(ratios) / math.sqrt(pairs)
+    print(f"  {statistics.mean(ratios):.3f} times as long (95%: within {error:.3f})")
+    print("The helper's share of a core in the first 30 s of a starved loop")
+    for name, side in zip(("with stacks", "without"), sides, strict=True):
+        print(f"  {name}: {figures_of(start_loop(python, 'code', 30, side))[2] / 30e6:.2%}")
+
+
+def soak() -> None:
+    print("20 minutes of threads, generators, asyncio and forks, on each Python side by side")
+    pythons = sorted(Path(".deps").glob("python-3.1*/bin/python")) or sys.exit("run `make test` first")
+    loops = [start_loop(python, "churn", 20 * 60, SHIM) for python in pythons]
+    for python, loop in zip(pythons, loops, strict=True):
+        steps, kib, _ = figures_of(loop)
+        print(f"  {python.parts[1]}: unharmed after {steps:,} steps, in {kib / 1024:.0f} MiB")
+
+
+USUAL = (instructions, calls, misses, waits, shapes, start, memory, stacks)
+PARTS = {part.__name__: part for part in (*USUAL, soak)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(PARTS):
         sys.exit(f"no part named {min(unknown)}; there are {', '.join(PARTS)}")
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} processors")
-    for chosen in sys.argv[2:] or PARTS:
+    for chosen in sys.argv[2:] or [part.__name__ for part in USUAL]:
         PARTS[chosen]()
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """Loops that keep the fake driver's GPU idle, each for another reason. It needs only Python.
 
 Usage: starved.py CASE [SECONDS]. A line that a test names is marked with its case.
+It prints its steps, its largest memory in KiB, and the microseconds that its other threads used.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import json
 import os
 import platform
 import queue
+import resource
 import struct
 import sys
 import threading
@@ -29,15 +31,16 @@ def installed(name, source):
 gpu = installed("framework.py", (Path(__file__).parents[1] / "python/framework.py").read_text())
 libc = ctypes.CDLL(None)
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 0.6
+taken = 0
 
 
 def steps():
+    global taken
     end = time.monotonic() + SECONDS
-    count = 0
-    while count < 12 or time.monotonic() < end:
+    while taken < 12 or time.monotonic() < end:
         gpu.launch(micros=500)
-        yield count
-        count += 1
+        yield taken
+        taken += 1
 
 
 def name_thread(name):
@@ -294,4 +297,6 @@ def churn():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DeprecationWarning)
     globals()[sys.argv[1]]()
-    print("done")
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    others_s = time.process_time() - time.thread_time()
+    print("done", taken, usage.ru_maxrss, round(others_s * 1e6))

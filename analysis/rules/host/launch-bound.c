@@ -2,6 +2,7 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
+#include "analysis/run/kernels/owners.h"
 #include "analysis/run/stacks/evidence.h"
 
 enum {
@@ -22,7 +23,21 @@ static const struct site *busiest_launcher(const struct run *run)
     return busiest;
 }
 
-static void add_fix(struct text *fix, const struct run *run, const struct site *site)
+/* The line runs operators itself, and has not been seen to run PyTorch's kernel for many tensors.
+ */
+static bool could_use_foreach(const struct run *run, const struct evidence *evidence)
+{
+    const struct stack *line = evidence->lines[0].line;
+    if (!line || evidence->library || run->framework != PYTORCH)
+        return false;
+    for (const struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
+        if (kernel->role == ROLE_OPTIMISER && is_at_site(line, kernel->site))
+            return false;
+    return true;
+}
+
+static void add_fix(struct text *fix, const struct run *run, const struct site *site,
+                    const struct evidence *evidence)
 {
     if (run->broken_captures && !run->graph_launches) {
         text_add(fix, "repair the graph capture that failed; see broken-capture");
@@ -39,8 +54,8 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
                          [PYTORCH] =
                              " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")",
                          [CUPY] = " (cupy.cuda.Stream.begin_capture)"),
-                  ADVICE(run, site,
-                         "", [PYTORCH] = " (torch._foreach_* does a loop over tensors in one)"));
+                  could_use_foreach(run, evidence) ? " (torch._foreach_* for a loop over tensors)"
+                                                   : "");
     offer_larger_batch(fix, run);
 }
 
@@ -60,7 +75,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     text_add(&say->facts, evidence.lines[0].line ? "; of that time, the host spent " : "");
     add_line_shares(&say->facts, &evidence);
     const struct site *launcher = busiest_launcher(run);
-    add_fix(&say->fix, run, launcher);
+    add_fix(&say->fix, run, launcher, &evidence);
     say->finding->subject.site =
         evidence.lines[0].line ? site_of_stack(evidence.lines[0].line) : launcher;
     say->finding->count = kernels;

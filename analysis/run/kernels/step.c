@@ -7,6 +7,9 @@
 enum {
     FEWEST_STEPS = 8,
     MOST_VOTES = 256,
+    /* To time single steps, the vote is taken again whenever the kernels have grown by this part.
+     */
+    GROWTH_PART = 4,
     MOST_GAPS_A_STEP = 4,
     /* Fewer than this part of the kernels are those of a log line or an evaluation. */
     MINORITY_PART = 6,
@@ -73,11 +76,16 @@ static struct gpu_watch *busiest_gpu(const struct run *run)
     return busiest;
 }
 
-void step_follow(struct run *run)
+/* A launch has its own time only if a poll has seen the gap before it, and a wait always has. */
+void step_add_drain(const struct run *run, struct gpu_watch *gpu, const struct drain *drain)
 {
-    struct gpu_watch *gpu = busiest_gpu(run);
-    if (gpu)
+    if (gpu->kernels >= gpu->next_vote_at) {
         step_times_follow(&gpu->step_times, cycle_of_gpu(run, gpu).kernels);
+        gpu->next_vote_at = gpu->kernels + gpu->kernels / GROWTH_PART + FEWEST_STEPS;
+    }
+    step_times_add(&gpu->step_times, drain,
+                   gpu->awaited.kernels == drain->kernels ? gpu->awaited.done_at
+                                                          : drain->resumed_at);
 }
 
 struct step step_of_run(const struct run *run)

@@ -88,3 +88,11 @@ bool tree_push_mark(struct stack_tree *tree, struct stack **stack, enum activity
                                                   FRAME_MARK, .mark = mark});
     return function && tree_push(tree, stack, function, 0);
 }
+
+bool is_at_site(const struct stack *stack, const struct site *site)
+{
+    const struct stack *users = stack->users;
+    return users && site && site->place.python_file &&
+           users->key.line == (uint64_t)site->place.python_line &&
+           strcmp(users->key.function->is.file, site->place.python_file) == 0;
+}

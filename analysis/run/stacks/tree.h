@@ -76,6 +76,9 @@ bool tree_push(struct stack_tree *tree, struct stack **stack, const struct funct
 bool tree_push_mark(struct stack_tree *tree, struct stack **stack, enum activity mark,
                     const char *name);
 
+/* Whether its innermost line of the user's is that of the site, which may be NULL. */
+bool is_at_site(const struct stack *stack, const struct site *site);
+
 static inline enum activity activity_of_frame(const struct stack *stack)
 {
     const struct function *function = stack->key.function;

@@ -75,15 +75,6 @@ static void blame_stack(struct run *run, struct gpu_watch *gpu, struct claim *cl
         note_loss(run, claim->pool, lost_ns);
 }
 
-/* `site` may be NULL. */
-static bool is_at_site(const struct stack *stack, const struct site *site)
-{
-    const struct stack *users = stack->users;
-    return users && site && site->place.python_file &&
-           users->key.line == (uint64_t)site->place.python_line &&
-           strcmp(users->key.function->is.file, site->place.python_file) == 0;
-}
-
 void blame_stacks(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
                   bool sleep_is_loss, uint64_t at)
 {

@@ -108,6 +108,7 @@ struct gpu_watch {
     struct drains drain_times;
     struct drain awaited; /* the latest that a wait has shown */
     struct step_times step_times;
+    uint64_t next_vote_at;
     struct pace long_gaps, ended_graph; /* the second of the destroyed graph that went on longest */
 
     /* Since the last poll. */

@@ -35,6 +35,12 @@
   seen.graphs = texts("#graphs p");
   seen.streams = all("rect.stream").length;
   seen.holds = texts("path.hold title");
+  const flames = () => all(".flame:not(.above) > button").map((bar) =>
+    `${bar.textContent} ${Math.round((100 * bar.offsetWidth) / all(".flame")[0].offsetWidth)}`);
+  seen.flames = flames();
+  all(".flame > button")[2]?.click();
+  seen.zoomed = flames();
+  seen.stalls = texts("#stalls p");
   seen.foreign = all("img, iframe, link, [src], [href]").length;
   seen.requests = performance.getEntriesByType("resource").length;
   seen.title = document.title;

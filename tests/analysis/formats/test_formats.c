@@ -1,6 +1,7 @@
 /* Each format, judged by the tool that reads it. */
 #include "analysis/base/text.h"
 #include "tests/analysis/formats/source_cases.h"
+#include "tests/analysis/merge/made_stacks.h"
 
 #define HOSTILE_MARKUP "</script><!--<img/src=x/onerror=document.title='hit'>"
 /* Leaves the report of a faulty kernel with such a name in r/. */
@@ -74,12 +75,12 @@ Test(formats, colour_is_only_for_a_terminal_that_wants_it)
 
 Test(formats, hostile_names_stay_text)
 {
-    struct outcome o =
-        script(RECORD_HOSTILE
-               "record clean host " CLEAN "\n"
-               "for f in text json html sarif trace prometheus; do warplint report r --format $f;"
-               " done >all; warplint diff clean r >>all || :\n"
-               "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
+    struct outcome o = script(
+        RECORD_HOSTILE
+        "record clean host " CLEAN "\n"
+        "for f in text json html sarif trace folded prometheus; do warplint report r --format $f;"
+        " done >all; warplint diff clean r >>all || :\n"
+        "warplint suppress r >>all; iconv -f UTF-8 -t UTF-8 all");
     assert_status(o, 0);
     assert_lacks(o.out, "\033");
     assert_lacks(o.out, "\xc2\x9b");
@@ -198,10 +199,21 @@ Test(formats, the_page_opens_with_each_ranks_time_and_shows_gains)
     assert_has(string_at(seen, "timelines.1"), "rank 1, GPU 0");
     assert_string(seen, "bins.1", "62.5 ms to 125 ms: 40% busy");
     assert_string(seen, "heights.0", "0.4");
-    assert_has(string_at(seen, "cards.0"), "from train.py:41 to train.py:36");
+    assert_has(string_at(seen, "cards.0"), "before train.py:36, since the call at train.py:41");
     assert_has(string_at(seen, "cards.0"), "gain: about 600 ms, of the 952 ms");
     assert_string(seen, "ranges.0", "<img>");
     assert_has(string_at(seen, "graphs.0"), "1 ms each");
+    assert_number(seen, "foreign", 0);
+}
+
+Test(formats, the_page_has_a_flame_graph_of_the_idle_time)
+{
+    json_t *seen = browse(STACKED "stacked 0 '<img>' >r/a.json");
+    cr_assert_str_eq(json_dumps(at(seen, "flames"), 0),
+                     "[\"idle 100\", \"main (train.py:1) 83\", \"<img> (train.py:2) 50\", "
+                     "\"[garbage collection] 17\"]");
+    cr_assert_str_eq(json_dumps(at(seen, "zoomed"), 0), "[\"<img> (train.py:2) 100\"]");
+    assert_has(string_at(seen, "stalls.0"), "100 ms in rank 0 (file-io) at train.py:2");
     assert_number(seen, "foreign", 0);
 }
 
@@ -275,5 +287,5 @@ Test(formats, zsh_completes_them_too)
         script("warplint completion zsh >c\n"
                "zsh -fc 'compadd() { echo $@; }; words=(warplint report --format \"\");"
                "CURRENT=4; f() { . ./c; }; f'");
-    cr_assert_str_eq(o.out, "-- text json html sarif trace prometheus\n");
+    cr_assert_str_eq(o.out, "-- text json html sarif trace folded prometheus\n");
 }

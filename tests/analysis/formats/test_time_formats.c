@@ -37,11 +37,11 @@ Test(time_formats, a_finding_has_its_gain_and_both_of_its_lines)
 {
     struct outcome o = script(
         MADE "made" FINDINGS(STARVED("warning", GAIN(600, 0.63) ",~time_ns~:5")) ">a;" TEXT "a");
-    assert_has(o.out, "warning: gpu-starved: from train.py:41 to train.py:36\n");
+    assert_has(o.out, "warning: gpu-starved before train.py:36, since the call at train.py:41\n");
     assert_has(o.out, "  gain: about 600 ms, of the 952 ms in which it happens\n");
     assert_lacks(o.out, "at stake");
     o = script(MADE "made" FINDINGS(STARVED("note", GAIN(30, 0.03))) ">a;" TEXT "a | tr -s ' '");
-    assert_has(o.out, " 3% gpu-starved 100 train.py:41 to train.py:36\n");
+    assert_has(o.out, " 3% gpu-starved 100 train.py:36\n");
     assert_has(script(TEXT RECORDED_JOB).out, "at stake");
 }
 

@@ -253,7 +253,8 @@ Test(report, wrong_usage_is_named)
         const char *words;
     } cases[] = {
         {CLI("report"), "needs a report file"},
-        {CLI("report", "--format=xml", "."), "not one of: text json html sarif trace prometheus"},
+        {CLI("report", "--format=xml", "."),
+         "not one of: text json html sarif trace folded prometheus"},
         {CLI("report", "--fail-on=fatal", "."), "not one of: error warning note"},
         {CLI("run"), "needs a program"},
         {CLI("diff", "."), "needs two runs"},

@@ -19,7 +19,7 @@
 #include "shim/stacks/native.h"
 #include "shim/stacks/perf_samples.h"
 #include "shim/stacks/unwind_tables.h"
-#include "tests/support/harness.h"
+#include "tests/support/scripts.h"
 
 /* A sanitizer would give these functions frame pointers. */
 #define FRAME static __attribute__((noinline, no_sanitize("address", "undefined")))
@@ -211,6 +211,25 @@ Test(native, a_spinning_thread)
     cr_assert_lt(stack[0] - (uintptr_t)spin, 256);
     cr_assert(has_chain(read_patiently()));
     stop();
+}
+
+Test(native, a_host_that_computes_has_its_function_in_the_report)
+{
+    need_perf();
+    struct outcome o =
+        script("record r host init 'kernel us=500' 'launch n=100; spin us=20000'\n"
+               "warplint report r --format folded | grep ';spin_for (.*host_process.c:[0-9]*)'\n"
+               "warplint report r | grep 'warning: gpu-starved at .*/'");
+    assert_status(o, 0);
+}
+
+Test(native, a_host_that_is_blocked_has_its_function_too)
+{
+    need_syscall_file();
+    struct outcome o = script("record r host init 'kernel us=500' 'launch n=20; sleep us=20000'\n"
+                              "warplint report r --format folded | grep ';pause_for "
+                              "(.*host_process.c:.*;\\[asleep\\] [0-9]*$'");
+    assert_status(o, 0);
 }
 
 Test(native, a_blocked_thread)

@@ -117,9 +117,11 @@ Test(kernel_fault, it_survives_an_abort_and_fails_the_gate)
     assert_has(o.out, "it surfaced in");
 }
 
+/* With timing, a poll may meet the error before the program does. */
 Test(kernel_fault, a_client_that_mps_has_terminated_blames_no_kernel)
 {
-    struct outcome o = HOST("init", "kernel fault=810", "launch", "devsync");
+    struct outcome o =
+        HOST_WITH("WARPLINT_TIMING=0", "init", "kernel fault=810", "launch", "devsync");
     assert_has(o.err, "error: kernel-fault: in host\n  the MPS server has terminated this client");
     assert_lacks(o.err, "suspect");
 }

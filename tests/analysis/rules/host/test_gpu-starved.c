@@ -188,7 +188,8 @@ Test(gpu_starved, one_long_pause_among_short_ones_is_no_warning)
 
 Test(gpu_starved, is_seen_through_the_driver)
 {
-    struct outcome o = HOST("init", "kernel us=500", "launch n=30; spin us=10000");
+    struct outcome o =
+        HOST_WITH("WARPLINT_STACKS=0", "init", "kernel us=500", "launch n=30; spin us=10000");
     assert_severity(o, "gpu-starved", "warning");
     assert_has(string_at(finding_of(&o, "gpu-starved"), "to.call"), "cuLaunchKernel");
 }

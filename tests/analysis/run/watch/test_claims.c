@@ -172,9 +172,9 @@ Test(claims, what_start_up_would_save_is_no_gain)
 
 Test(claims, each_kind_has_its_cause)
 {
-    const enum idle_cause causes[CLAIM_KINDS] = {IDLE_WAITS,    IDLE_HOST,    IDLE_CALLS,
-                                                 IDLE_CALLS,    IDLE_CALLS,   IDLE_HOST,
-                                                 IDLE_LAUNCHES, IDLE_LAUNCHES};
+    const enum idle_cause causes[CLAIM_KINDS] = {IDLE_WAITS,    IDLE_HOST,     IDLE_CALLS,
+                                                 IDLE_CALLS,    IDLE_CALLS,    IDLE_HOST,
+                                                 IDLE_LAUNCHES, IDLE_LAUNCHES, IDLE_HOST};
     for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
         cr_assert_eq(cause_of(claim_of(kind)), causes[kind]);
 }
