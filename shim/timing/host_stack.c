@@ -191,8 +191,7 @@ static struct hindrance hindrance_of_blocked(const struct sample *sample, int th
     const struct stack *stack = sample->stack;
     enum activity innermost = stack ? activity_of_frame(stack) : IN_CODE;
     if (stack && stack->activity == AWAITING_WORKERS)
-        return (struct hindrance){
-            workers_activity(&sampling->workers, thread, sample->question.works)};
+        return (struct hindrance){hindrance_of_loader(sample, thread)};
     if (is.state != HOST_AWAITS_THREAD)
         return (struct hindrance){is.state == HOST_IN_FILE ? FILING : ASLEEP};
     if (innermost == IN_BACKWARD)

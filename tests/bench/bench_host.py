@@ -188,18 +188,17 @@ def figures_of(loop: subprocess.Popen[str]) -> list[int]:
 
 
 def stacks() -> None:
-    python, seconds, pairs = Path(sys.executable), 2, 30
-    sides = (SHIM, SHIM | {"WARPLINT_STACKS": "0"})
-    print("A launch-bound loop of Python with stacks, over the same without (aim: under 1.01)")
-    ratios = []
-    for pair in range(pairs):
-        order = (0, 1) if pair % 2 else (1, 0)
-        steps = {i: figures_of(start_loop(python, "flood", seconds, sides[i]))[0] for i in order}
-        ratios.append(steps[1] / steps[0])
-    error = 2.05 * statistics.stdev(ratios) / math.sqrt(pairs)
-    print(f"  {statistics.mean(ratios):.3f} times as long (95%: within {error:.3f})")
+    python, rounds = Path(sys.executable), 15
+    sides = {"with stacks": SHIM, "without": SHIM | {"WARPLINT_STACKS": "0"}}
+    print("Pauses added to a launch-bound loop of Python (aim: under 1%)")
+    words: list[object] = [python, "tests/bench/launch_loop.py"]
+    runs = [[run(words, side)[0] / 1e6 for side in ({}, *sides.values())] for _ in range(rounds)]
+    for column, name in enumerate(sides, 1):
+        added = [row[column] - row[0] for row in runs]
+        error = 2.14 * statistics.stdev(added) / math.sqrt(rounds)
+        print(f"  {name}: {statistics.mean(added):.2%} (95%: within {error:.2%})")
     print("The helper's share of a core in the first 30 s of a starved loop")
-    for name, side in zip(("with stacks", "without"), sides, strict=True):
+    for name, side in sides.items():
         print(f"  {name}: {figures_of(start_loop(python, 'code', 30, side))[2] / 30e6:.2%}")
 
 
