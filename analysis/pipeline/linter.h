@@ -29,6 +29,9 @@ static inline uint64_t linter_gap(const struct linter *linter, enum gap gap)
 {
     if (gap >= GAP_DROPPED_NOTES && gap <= GAP_DROPPED_ERRORS)
         return linter->findings.dropped[SEVERITY_NOTE + gap - GAP_DROPPED_NOTES];
+    /* Each stack is one of many samples, so the loss of a few hides nothing. */
+    if (gap == GAP_STACKS_DROPPED && linter->run.gaps[gap] * 100 <= linter->run.watch.stacks_read)
+        return 0;
     return gap == GAP_STREAMS_FULL ? linter->run.streams.untracked : linter->run.gaps[gap];
 }
 

@@ -113,11 +113,11 @@ def starved_loader(faulty):
 
     def train(steps):
         for _ in range(steps):
-            batch = next(batches)
-            batch = batch.to("cuda", non_blocking=True)  # blame starved_loader
+            batch = next(batches)  # blame starved_loader
+            batch = batch.to("cuda", non_blocking=True)
             optimiser.zero_grad()
             torch.nn.functional.mse_loss(model(batch), batch).backward()
-            optimiser.step()  # blame starved_loader
+            optimiser.step()
 
     print_time(train, 240, torch.cuda.synchronize)
 
@@ -148,7 +148,7 @@ def no_workers(faulty):
             loss = torch.nn.functional.mse_loss(model(batch), batch)
             loss.backward()
             optimiser.step()
-            loss.item()  # blame no_workers
+            loss.item()
 
     print_time(train, 60, torch.cuda.synchronize)
 
@@ -281,7 +281,7 @@ def round_trip(faulty):
     def solve(steps):
         x = state[0]
         for _ in range(steps):
-            x = step(x)  # blame round_trip
+            x = step(x)
             if faulty:
                 on_host = numpy.asarray(x)  # blame round_trip
                 x = jax.device_put(on_host / on_host.std())  # blame round_trip

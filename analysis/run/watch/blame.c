@@ -61,6 +61,7 @@ void add_sample(struct watch *watch, struct gpu_watch *gpu, struct stack *stack,
     if (!stack || !make_room_for(watch, stack))
         return;
     watch->stacks[stack->number] = stack;
+    watch->stacks_read++;
     watch->has_python_stacks |= stack->users && stack->users->key.function->is.kind == FRAME_PYTHON;
     samples_add(&gpu->samples, stack, ns);
 }

@@ -156,6 +156,7 @@ struct watch {
     struct stalls stalls;
     struct stack **stacks; /* by number; NULL for one that no poll has found the host at */
     size_t stack_limit;
+    uint64_t stacks_read;
     uint64_t settled_at; /* the run's count of kernels when it last met a new one */
 
     /* The place of each thread's next work, where `is_set`. */
