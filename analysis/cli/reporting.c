@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/cli/clock_times.h"
 #include "analysis/cli/output_file.h"
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
@@ -90,11 +91,12 @@ static void read_suppressions(struct suppressions *suppressions, int *status)
     text_free(&bytes);
 }
 
-json_t *load_files(const json_t *files, const char *run, const char *binaries, int *status)
+static json_t *load_selection(const json_t *files, struct selection selection, const char *binaries,
+                              int *status)
 {
     struct suppressions suppressions = {0};
     read_suppressions(&suppressions, status);
-    json_t *report = load_merged(files, run, binaries, &suppressions);
+    json_t *report = load_merged(files, selection, binaries, &suppressions);
     suppressions_free(&suppressions);
     size_t i;
     json_t *one;
@@ -103,7 +105,18 @@ json_t *load_files(const json_t *files, const char *run, const char *binaries, i
     return report;
 }
 
+json_t *load_files(const json_t *files, const char *run, const char *binaries, int *status)
+{
+    return load_selection(files, (struct selection){run}, binaries, status);
+}
+
 json_t *load_paths(char *const *paths, int count, const char *binaries, int *status)
+{
+    return load_range(paths, count, NULL, binaries, status);
+}
+
+json_t *load_range(char *const *paths, int count, struct time_range *range, const char *binaries,
+                   int *status)
 {
     json_t *files = json_array();
     for (int i = 0; i < count; i++) {
@@ -114,7 +127,9 @@ json_t *load_paths(char *const *paths, int count, const char *binaries, int *sta
                            "uses CUDA with WARPLINT_DIR set",
                            paths[i]);
     }
-    json_t *report = load_files(files, NULL, binaries, status);
+    json_t *report = load_selection(files, (struct selection){.range = range}, binaries, status);
+    if (range && has_processes(report) && !member_known(report, NAME(time)))
+        *status = refuse_empty_range(range);
     json_decref(files);
     return report;
 }

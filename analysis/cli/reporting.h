@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/cli/cli.h"
-#include "analysis/merge/value.h"
+#include "analysis/merge/time_range.h"
 
 /* `run` and `report` begin their tables with these. */
 enum {
@@ -52,6 +52,9 @@ bool showing_read(const struct arguments *arguments, struct showing *showing);
 /* Honours WARPLINT_SUPPRESS. Names each file that cannot be read, and then sets *status. */
 json_t *load_files(const json_t *files, const char *run, const char *binaries, int *status);
 json_t *load_paths(char *const *paths, int count, const char *binaries, int *status);
+/* `range` is NULL for the whole run. */
+json_t *load_range(char *const *paths, int count, struct time_range *range, const char *binaries,
+                   int *status);
 bool has_processes(const json_t *report);
 /* Text goes to `text_stream` and the other formats to stdout, unless a file was named. */
 int show(const struct showing *showing, json_t *report, FILE *text_stream);

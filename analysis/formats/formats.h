@@ -20,6 +20,7 @@ void format_html(struct screen *screen, json_t *report, size_t top);
 void text_account(struct screen *screen, const json_t *report);
 void text_findings(struct screen *screen, const json_t *report, size_t top);
 void text_stalls(struct screen *screen, const json_t *report, size_t top);
+void text_idle_lines(struct screen *screen, const json_t *report, size_t top);
 void text_gpus(struct screen *screen, const json_t *report, size_t top);
 void text_ranges(struct screen *screen, const json_t *report, size_t top);
 void text_kernels(struct screen *screen, const json_t *report, size_t top);

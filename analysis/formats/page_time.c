@@ -18,6 +18,7 @@ static json_t *timeline_of(const json_t *row)
 {
     json_t *timeline = json_copy(json_object_get(row, NAME(gpu)));
     json_object_del(timeline, "ranges");
+    json_object_del(timeline, NAME(periods));
     set_string(timeline, "label", phrase_gpu(row).s);
     set_string(timeline, "busy", phrase_busy(json_object_get(row, NAME(gpu))).s);
     set_string(timeline, "idle", phrase_idle(json_object_get(row, NAME(gpu))).s);

@@ -180,8 +180,24 @@ static void say_gaps(struct screen *screen, const json_t *report, size_t top)
     }
 }
 
+static void say_time_range(struct screen *screen, const json_t *report, size_t top)
+{
+    if (merged_has_account(report))
+        text_account(screen, report);
+    say_where(screen, report);
+    text_idle_lines(screen, report, top);
+    text_stalls(screen, report, top);
+    text_gpus(screen, report, top);
+    text_findings(screen, report, top);
+    say_gaps(screen, report, top);
+}
+
 void format_text(struct screen *screen, json_t *report, size_t top)
 {
+    if (member_known(report, NAME(since_epoch_ns))) {
+        say_time_range(screen, report, top);
+        return;
+    }
     say_totals(screen, report);
     text_findings(screen, report, top);
     say_processes(screen, report, top);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 #include "analysis/merge/times.h"
 #include "analysis/report/fields.h"
@@ -17,6 +18,10 @@ struct phrase phrase_headline(const json_t *report)
     json_decref(workers);
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
+    if (member_known(report, NAME(since_epoch_ns)))
+        text_addf(&out, "from %s to %s, ",
+                  word_clock_time(member_count(report, NAME(since_epoch_ns))).s,
+                  word_clock_time(member_count(report, NAME(until_epoch_ns))).s);
     add_headline(&out, &totals, step_in(time), are_several);
     return phrase;
 }
@@ -118,4 +123,13 @@ bool has_two_places(const json_t *finding)
     const char *from = member_string(json_object_get(finding, NAME(from)), NAME(place));
     const char *to = member_string(json_object_get(finding, NAME(to)), NAME(place));
     return *from && *to && strcmp(from, to) != 0;
+}
+
+struct word word_clock_time(uint64_t epoch_ns)
+{
+    struct word word = {""};
+    struct tm parts;
+    if (localtime_r(&(time_t){(time_t)(epoch_ns / SECOND)}, &parts))
+        (void)strftime(word.s, sizeof(word.s), "%F %T", &parts);
+    return word;
 }

@@ -22,3 +22,5 @@ struct phrase phrase_gain(const json_t *finding);
 struct phrase phrase_gpu(const json_t *row);
 /* Whether the finding lies between two calls that can be told apart. */
 bool has_two_places(const json_t *finding);
+/* "2027-01-31 03:12:30", in local time. */
+struct word word_clock_time(uint64_t epoch_ns);

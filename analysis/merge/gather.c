@@ -23,7 +23,7 @@ enum {
  */
 struct gathering {
     const json_t *files;
-    const char *run;
+    struct selection selection;
     bool is_second_pass;
     json_t **piped; /* by file: a copy of what cannot be read twice */
     atomic_size_t taken;
@@ -66,7 +66,7 @@ static bool is_another_runs(const json_t *processes, const char *run)
 static void take_first(struct gathering *gathering, json_t *report, size_t index)
 {
     json_t *processes = report ? processes_of(report, path_of(gathering, index)) : NULL;
-    bool wanted = report && !is_another_runs(processes, gathering->run);
+    bool wanted = report && !is_another_runs(processes, gathering->selection.run);
     census_add(&gathering->census, wanted ? processes : NULL,
                member_known(report, NAME(processes)));
     if (wanted && !gathering->census.has_overlap)
@@ -131,6 +131,7 @@ static json_t *make_pass(struct gathering *gathering, struct binaries *binaries)
     gathering->taken = 0;
     gathering->turn = 0;
     gathering->merger = merger_start(binaries);
+    gathering->merger.range = gathering->selection.range;
     json_object_set(gathering->merger.report, "unreadable", gathering->unreadable);
     pthread_t others[MOST_READERS];
     size_t started = 0;
@@ -144,11 +145,11 @@ static json_t *make_pass(struct gathering *gathering, struct binaries *binaries)
     return merger_finish(&gathering->merger);
 }
 
-json_t *gather_reports(const json_t *files, const char *run, struct binaries *binaries)
+json_t *gather_reports(const json_t *files, struct selection selection, struct binaries *binaries)
 {
     struct gathering gathering = {
         .files = files,
-        .run = run,
+        .selection = selection,
         .piped = ZEROED(json_t *, json_array_size(files) + 1),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .moved_on = PTHREAD_COND_INITIALIZER,

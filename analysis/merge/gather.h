@@ -3,6 +3,13 @@
 #pragma once
 
 #include "analysis/merge/places/binaries.h"
+#include "analysis/merge/time_range.h"
 
-/* Files that cannot be merged are listed in the result's `unreadable`. load.h explains `run`. */
-json_t *gather_reports(const json_t *files, const char *run, struct binaries *binaries);
+/* Either may be NULL. */
+struct selection {
+    const char *run; /* reports that carry the mark of another `warplint run` are passed over */
+    struct time_range *range;
+};
+
+/* Files that cannot be merged are listed in the result's `unreadable`. */
+json_t *gather_reports(const json_t *files, struct selection selection, struct binaries *binaries);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/merge/collectives.h"
-#include "analysis/merge/gather.h"
 #include "analysis/merge/places/places.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/suppress.h"
@@ -138,11 +137,13 @@ static void complete(json_t *report, struct binaries *binaries, struct suppressi
         place_resolve_frame(binaries, json_array_get(member_array(report, NAME(stacks)), i));
 }
 
-json_t *load_merged(const json_t *files, const char *run, const char *binaries_folder,
+json_t *load_merged(const json_t *files, struct selection selection, const char *binaries_folder,
                     struct suppressions *suppressions)
 {
     struct binaries binaries = {.folder = binaries_folder};
-    json_t *report = gather_reports(files, run, &binaries);
+    json_t *report = gather_reports(files, selection, &binaries);
+    if (selection.range)
+        note_range(report, selection.range);
     complete(report, &binaries, suppressions);
     binaries_close(&binaries);
     return report;

@@ -1,7 +1,7 @@
 /* From files to the merged report that every command and format works on. */
 #pragma once
 
-#include "analysis/merge/value.h"
+#include "analysis/merge/gather.h"
 #include "analysis/pipeline/suppressions.h"
 
 /* With the name of a list, the gap of a saved report that had no room for all of its rows. */
@@ -10,9 +10,8 @@
 /*
  * Merges `files`, which come from reports_list. Those that cannot be read are left out, and listed
  * in the result's `unreadable`. `binaries` is a folder to search for programs too, or NULL.
- * Unless `run` is NULL, reports that carry the mark of another `warplint run` are passed over.
  */
-json_t *load_merged(const json_t *files, const char *run, const char *binaries,
+json_t *load_merged(const json_t *files, struct selection selection, const char *binaries,
                     struct suppressions *suppressions);
 /* Why the report shows too little to call the run clean, or NULL. */
 const char *merged_blindness(const json_t *report);

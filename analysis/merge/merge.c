@@ -440,6 +440,8 @@ void merger_add(struct merger *merger, json_t *report, const json_t *processes, 
         add_code_findings(merger->launched, report, path);
         make_merged(report, json_array_get(processes, 0));
     }
+    if (merger->range)
+        narrow_report(report, processes, merger->range);
     take_processes(merger, processes);
     fold(merger, report);
     free(merger->positions);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "analysis/merge/places/binaries.h"
+#include "analysis/merge/time_range.h"
 
 struct merger {
     json_t *report; /* the result so far; docs/reports.md describes it */
     struct binaries *binaries;
+    struct time_range *range; /* NULL for the whole run */
     struct launched *launched;
     struct row *rows;
     struct text key;

@@ -243,6 +243,7 @@ void times_drop_details(json_t *process)
     }
     json_object_set_new(time, "ranges", ranges);
     json_object_del(time, "windows");
+    json_object_del(time, NAME(periods));
     json_object_set_new(process, "time", time);
 }
 

@@ -26,5 +26,5 @@ uint64_t steady_ns_in(const json_t *time);
 /* Its time inside graphs and outside them. */
 uint64_t kernel_time_ns(const json_t *kernel);
 bool kernel_is_timed(const json_t *kernel);
-/* Leaves out its windows and the visits to its ranges, which only a trace shows. */
+/* Leaves out its periods, and the windows and the visits to ranges that only a trace shows. */
 void times_drop_details(json_t *process);

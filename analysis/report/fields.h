@@ -6,7 +6,9 @@
 #include <stddef.h>
 
 enum {
-    REPORT_FORMAT = 1
+    REPORT_FORMAT = 1,
+    /* Of a stack's id: what a double holds exactly, as in JavaScript. */
+    ID_BITS = 53,
 };
 
 /* The reader takes null for any field that is not NEEDED. The schema allows it only where it is

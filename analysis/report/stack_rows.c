@@ -1,10 +1,9 @@
 #include "analysis/report/stack_rows.h"
 
+#include "analysis/report/fields.h"
 #include "analysis/run/kernels/step.h"
 
 enum {
-    /* What a double holds exactly, as in JavaScript. */
-    ID_BITS = 53,
     FINEST_PART = 4096,
 };
 

@@ -111,14 +111,37 @@ static void put_bins(const struct writer *w, const struct gpu_account *gpu)
             ROW(bin, bin);
 }
 
-static void put_causes(const struct writer *w, const struct bin *bin)
+static void put_counts(const struct writer *w, const char *name, const uint64_t *counts,
+                       size_t count)
 {
-    if (!bin_idle_ns(bin))
+    size_t zeros = 0;
+    while (zeros < count && !counts[zeros])
+        zeros++;
+    if (zeros == count)
         return;
-    json_open_array(w->out, "idle_by_cause");
-    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
-        json_put_count(w->out, NULL, bin->idle_ns[cause]);
+    json_open_array(w->out, name);
+    for (size_t i = 0; i < count; i++)
+        json_put_count(w->out, NULL, counts[i]);
     json_close_array(w->out);
+}
+
+static void put_period_lines(const struct writer *w, const struct period *period)
+{
+    enum {
+        NAMED_PART = 50
+    };
+    for (const struct period_line *line = period->lines; line < period->lines + PERIOD_LINES;
+         line++)
+        if (line->frame && line->ns * NAMED_PART >= period_ns(period))
+            ROW(period_line, line, &line->frame->key.function->is);
+}
+
+/* A span's report has none, since its edges lie within periods. */
+static void put_periods(const struct writer *w, const struct run *run)
+{
+    const struct periods *periods = &run->watch.periods;
+    for (size_t i = 0; i < periods->count && !run->account.from; i++)
+        ROW(period, &periods->rows[i], run->profile.latest + 1);
 }
 
 static void put_visits(const struct writer *w, const struct run *run, size_t region)

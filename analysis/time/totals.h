@@ -89,6 +89,7 @@ struct totals {
 struct step {
     uint64_t count, ns, busy_ns;
     uint64_t median_ns, tail_ns; /* the second is the 99th percentile; 0 if they are not known */
+    double kernels;              /* in each, on all of the GPUs; 0 if that is not known */
 };
 
 /* Every share in a summary is a share of this. */

@@ -11,8 +11,8 @@
 #include "shim/track/images.h"
 #include "shim/track/queue.h"
 
-#define HELPER_PERIOD (4 * MILLISECOND)
-#define POLL_PERIOD MILLISECOND
+#define HELPER_PERIOD (4 * MILLISECOND * live.coarseness * live.coarseness)
+#define POLL_PERIOD (MILLISECOND * live.coarseness)
 
 enum {
     GPUS = 2
@@ -29,7 +29,7 @@ static struct {
     struct work_end work_ends[WINDOW_MARKERS];
     uint16_t markers;
     uint64_t polled_at, done_at[GPUS], launched_at[GPUS];
-    uint64_t faults;
+    uint64_t faults, coarseness;
     struct host_reading host;
     struct stack_tree stacks;
 } live;
@@ -88,6 +88,7 @@ static void add(struct event event, unsigned thread)
 void live_start(const char *const *variables)
 {
     memset(&live, 0, sizeof(live));
+    live.coarseness = 1;
     live.files.folder = new_folder();
     live.now = live.helper_ran_at = live.polled_at = 100 * SECOND;
     clearenv();
@@ -341,6 +342,16 @@ void live_pass_at(double ms, const char *frames, ...)
 void live_work(double ms)
 {
     live_pass_as(ms, (struct host_reading){HOST_RUNNABLE, POLL_PERIOD});
+}
+
+void live_coarsen(unsigned factor)
+{
+    live.coarseness = factor;
+}
+
+const char *live_folder(void)
+{
+    return live.files.folder;
 }
 
 void live_stop(double ms)

@@ -72,6 +72,10 @@ void live_pass_as(double ms, struct host_reading host);
 void live_pass_at(double ms, const char *frames, ...) __attribute__((format(printf, 2, 3)));
 /* The clock moves, but neither the host nor the helper runs. */
 void live_stop(double ms);
+/* For a run of days: polls come that many times less often, and the helper's turns its square. */
+void live_coarsen(unsigned factor);
+/* The reports are in its reports/. */
+const char *live_folder(void);
 void live_exit(void);
 /* From now on, saving the report takes this long. */
 void live_set_saving_ms(int ms);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/cli/clock_times.h"
 #include "analysis/cli/reporting.h"
 #include "analysis/diff/diff.h"
 #include "analysis/diff/kernel_times.h"
@@ -10,7 +11,9 @@
 enum {
     FORMAT,
     BINARIES,
-    MAX_SLOWDOWN
+    MAX_SLOWDOWN,
+    OLD_RANGE,
+    NEW_RANGE,
 };
 
 #define NO_LIMIT (-1.0)
@@ -60,19 +63,29 @@ static int run(const struct arguments *arguments)
     if (!option_json(arguments, FORMAT, &json) ||
         !read_limit(arguments->values[MAX_SLOWDOWN], &limit))
         return EXIT_USAGE;
-    if (arguments->operand_count != 2)
+    struct time_range ranges[2];
+    const char *old_range = arguments->values[OLD_RANGE];
+    const char *new_range = arguments->values[NEW_RANGE];
+    bool has_ranges = old_range || new_range;
+    if (!range_read_pair("--old", old_range ? old_range : "..", &ranges[0]) ||
+        !range_read_pair("--new", new_range ? new_range : "..", &ranges[1]))
+        return EXIT_USAGE;
+    if (arguments->operand_count != 2 && !(arguments->operand_count == 1 && has_ranges))
         return fail("diff needs two runs, the old and the new: each a report or a folder of them");
     int status = EXIT_FINE;
-    json_t *old = load_paths(arguments->operands, 1, arguments->values[BINARIES], &status);
-    json_t *new = load_paths(arguments->operands + 1, 1, arguments->values[BINARIES], &status);
+    char *old_path = arguments->operands[0];
+    char *new_path = arguments->operands[arguments->operand_count - 1];
+    json_t *old = load_range(&old_path, 1, has_ranges ? &ranges[0] : NULL,
+                             arguments->values[BINARIES], &status);
+    json_t *new = load_range(&new_path, 1, has_ranges ? &ranges[1] : NULL,
+                             arguments->values[BINARIES], &status);
     if (merged_blindness(old))
-        status =
-            fail("%s: nothing to compare with: %s", arguments->operands[0], merged_blindness(old));
-    if (refuse_losses(arguments->operands[1], new, SEVERITY_WARNING))
+        status = fail("%s: nothing to compare with: %s", old_path, merged_blindness(old));
+    if (refuse_losses(new_path, new, SEVERITY_WARNING))
         status = EXIT_USAGE;
     if (limit >= 0) {
-        check_times(old, arguments->operands[0], &status);
-        check_times(new, arguments->operands[1], &status);
+        check_times(old, old_path, &status);
+        check_times(new, new_path, &status);
     }
     int verdict =
         has_processes(new) && !merged_blindness(old) ? compare(old, new, json, limit) : EXIT_USAGE;
@@ -92,5 +105,8 @@ COMMAND(diff) = {
             [BINARIES] = BINARIES_OPTION,
             [MAX_SLOWDOWN] = {"max-slowdown", "PERCENT",
                               "also exit 1 if a step or a kernel is slower by more than this"},
+            [OLD_RANGE] = {"old", "SINCE..UNTIL", "only that part of OLD, as in 02:00..03:00"},
+            [NEW_RANGE] = {"new", "SINCE..UNTIL",
+                           "only that part of NEW, or of OLD if there is no NEW"},
         },
 };

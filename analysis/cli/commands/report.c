@@ -1,18 +1,30 @@
+#include "analysis/cli/clock_times.h"
 #include "analysis/cli/reporting.h"
 #include "analysis/report/fields.h"
+
+enum {
+    SINCE = SHOW_OPTION_COUNT,
+    UNTIL
+};
 
 static int run(const struct arguments *arguments)
 {
     struct showing showing;
-    if (!showing_read(arguments, &showing))
+    struct time_range range;
+    const char *since = arguments->values[SINCE];
+    const char *until = arguments->values[UNTIL];
+    if (!showing_read(arguments, &showing) ||
+        !range_read("--since and --until", since, until, &range))
         return EXIT_USAGE;
     if (!arguments->operand_count)
         return fail("report needs a report file, or a folder of them");
     int status = EXIT_FINE;
-    json_t *report =
-        load_paths(arguments->operands, arguments->operand_count, showing.binaries, &status);
+    json_t *report = load_range(arguments->operands, arguments->operand_count,
+                                since || until ? &range : NULL, showing.binaries, &status);
+    bool has_content =
+        has_processes(report) && (!(since || until) || member_known(report, NAME(time)));
     /* A collector's file is replaced even so, or it would go on showing the last good run. */
-    if ((has_processes(report) || showing.output) && show(&showing, report, stdout) != EXIT_FINE)
+    if ((has_content || showing.output) && show(&showing, report, stdout) != EXIT_FINE)
         status = EXIT_USAGE;
     int gate = pass_gate(&showing, report);
     /* An empty folder is a run that was not seen, which is the gate's business. */
@@ -28,5 +40,11 @@ COMMAND(report) = {
     .operands = "PATH...",
     .summary = "merge report files and folders, and show the result",
     .run = run,
-    .options = {SHOW_OPTIONS},
+    .options =
+        {
+            SHOW_OPTIONS,
+            [SINCE] = {"since", "TIME",
+                       "only from then on: 03:12, a date and time, or 10m ago as 10m"},
+            [UNTIL] = {"until", "TIME", "only up to then"},
+        },
 };

@@ -1,7 +1,7 @@
 #include <inttypes.h>
-#include <time.h>
 
 #include "analysis/formats/formats.h"
+#include "analysis/formats/time_phrases.h"
 #include "analysis/report/fields.h"
 
 enum {
@@ -9,20 +9,11 @@ enum {
     INDENT = 6,
 };
 
-static struct word local_time_of(uint64_t epoch_ns)
-{
-    struct word word = {""};
-    struct tm parts;
-    if (localtime_r(&(time_t){(time_t)(epoch_ns / SECOND)}, &parts))
-        (void)strftime(word.s, sizeof(word.s), "%F %T", &parts);
-    return word;
-}
-
 static void say_stall(struct screen *screen, const json_t *stall)
 {
     const char *place = member_string(json_object_get(stall, NAME(site)), NAME(place));
     screen_say(screen, INK_PLAIN, INDENT, "  %s: %s",
-               local_time_of(member_count(stall, NAME(epoch_ns))).s,
+               word_clock_time(member_count(stall, NAME(epoch_ns))).s,
                word_duration(member_count(stall, NAME(ns))).s);
     if (member_known(stall, NAME(rank)))
         screen_say(screen, INK_PLAIN, INDENT, " in rank %" PRId64, member_int(stall, NAME(rank)));
@@ -43,4 +34,27 @@ void text_stalls(struct screen *screen, const json_t *report, size_t top)
     for (size_t i = 0; i < json_array_size(stalls) && i < top; i++)
         say_stall(screen, json_array_get(stalls, i));
     text_rest(screen, json_array_size(stalls), top);
+}
+
+/* A range's stacks are single lines, the heaviest first. Their times are sums over the processes.
+ */
+void text_idle_lines(struct screen *screen, const json_t *report, size_t top)
+{
+    const json_t *lines = json_object_get(report, NAME(stacks));
+    if (json_array_size(lines))
+        screen_heading(screen, "Where the host was while the GPU idled");
+    for (size_t i = 0; i < json_array_size(lines) && i < top; i++) {
+        const json_t *line = json_array_get(lines, i);
+        screen_say(screen, INK_PLAIN, INDENT, "  %s (%s) in ",
+                   word_duration(member_count(line, NAME(idle_ns))).s,
+                   member_string(line, NAME(cause)));
+        if (member_count(line, NAME(line)))
+            screen_say(screen, INK_PLAIN, INDENT, "%s (%s:%" PRIu64 ")",
+                       member_string(line, NAME(function)), member_string(line, NAME(file)),
+                       member_count(line, NAME(line)));
+        else
+            screen_say(screen, INK_PLAIN, INDENT, "%s", member_string(line, NAME(file)));
+        screen_end_line(screen);
+    }
+    text_rest(screen, json_array_size(lines), top);
 }

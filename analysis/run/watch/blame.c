@@ -37,6 +37,7 @@ void count_busy(struct run *run, struct gpu_watch *gpu, enum slice_kind kind, ui
 {
     gpu->busy_ns += ns;
     gpu->polled.worked_ns += ns;
+    periods_add_busy(&run->watch.periods, run->profile.gpus[gpu->ordinal].sliced_until, ns);
     profile_add(&run->profile,
                 (struct slice){.ns = ns, .kind = (uint8_t)kind, (uint8_t)gpu->ordinal});
 }
@@ -66,6 +67,18 @@ void add_sample(struct watch *watch, struct gpu_watch *gpu, struct stack *stack,
     samples_add(&gpu->samples, stack, ns);
 }
 
+static enum idle_cause first_cause(const struct slice *slice)
+{
+    return slice->wait.line ? slice->wait.cause : slice->host.cause;
+}
+
+static void add_slice(struct run *run, struct slice slice)
+{
+    periods_add_idle(&run->watch.periods, run->profile.gpus[slice.gpu].sliced_until, slice.ns,
+                     first_cause(&slice), slice.stack ? run->watch.stacks[slice.stack] : NULL);
+    profile_add(&run->profile, slice);
+}
+
 /* A slice with no stack of its own is divided among those of the gap. */
 static void add_by_stack(struct run *run, const struct gpu_watch *gpu, struct slice slice,
                          bool is_in_call)
@@ -73,11 +86,11 @@ static void add_by_stack(struct run *run, const struct gpu_watch *gpu, struct sl
     struct stack_sample parts[GAP_STACKS];
     size_t count = slice.stack ? 0 : samples_divide(&gpu->samples, slice.ns, is_in_call, parts);
     if (!count)
-        profile_add(&run->profile, slice);
+        add_slice(run, slice);
     for (size_t i = 0; i < count; i++, slice.polls = 0) {
         slice.ns = parts[i].ns;
         slice.stack = parts[i].stack->number;
-        profile_add(&run->profile, slice);
+        add_slice(run, slice);
     }
 }
 
@@ -85,7 +98,7 @@ static void add_idle(struct run *run, struct gpu_watch *gpu, struct slice slice,
 {
     if (!slice.ns)
         return;
-    enum idle_cause cause = slice.wait.line ? slice.wait.cause : slice.host.cause;
+    enum idle_cause cause = first_cause(&slice);
     gpu->polled.hurried_ns += cause == IDLE_LAUNCHES ? slice.ns : 0;
     gpu->polled.worked_ns += cause < IDLE_START_UP ? slice.ns : 0;
     gpu->polled.asleep_ns += cause == IDLE_ASLEEP ? slice.ns : 0;

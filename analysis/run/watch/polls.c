@@ -294,6 +294,9 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     carry_forward(gpu, ns);
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
+    gpu->kernels_in_periods += periods_add_kernels(
+        &run->watch.periods, between(1, run->profile.gpus[gpu->ordinal].sliced_until),
+        gpu->kernels - gpu->kernels_in_periods);
     /* Over so many launches, those that are still queued make little difference. */
     if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * (uint64_t)QUEUE_DEPTH)
         polls_note_drain(gpu, poll->at, 0);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/run/history/periods.h"
 #include "analysis/run/history/visits.h"
 #include "analysis/run/stacks/samples.h"
 #include "analysis/run/stacks/stalls.h"
@@ -102,6 +103,7 @@ struct gpu_watch {
 
     /* For the step. */
     uint64_t kernels; /* in graphs too */
+    uint64_t kernels_in_periods;
     uint64_t thread_kernels[TRACKED_THREADS];
     uint64_t unsure_launches; /* since the latest of its drains */
     uintptr_t last_stream;    /* that was given a launch */
@@ -153,6 +155,7 @@ struct watch {
     char region_names[MAX_REGIONS][64];
     size_t region_count;
     struct visits visits;
+    struct periods periods;
     struct stalls stalls;
     struct stack **stacks; /* by number; NULL for one that no poll has found the host at */
     size_t stack_limit;
