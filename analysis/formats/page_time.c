@@ -61,6 +61,10 @@ static json_t *time_part_of(const json_t *report)
     set_string(account, "host", phrase_host(json_object_get(report, NAME(time))).s);
     set_string(account, "steps", phrase_steps(json_object_get(report, NAME(time))).s);
     set_string(account, "coverage", phrase_coverage(report).s);
+    for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        json_array_append_new(member_array(account, "causes"),
+                              json_pack("{ss ss}", "name", idle_cause_name(cause)->name, "words",
+                                        idle_cause_name(cause)->words));
     set_int(account, "gpus", (int64_t)json_array_size(rows));
     for (size_t i = 0; i < json_array_size(chosen); i++)
         json_array_append_new(member_array(account, "timelines"),

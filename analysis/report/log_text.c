@@ -305,7 +305,7 @@ static void add_longest_stall(struct text *out, const struct run *run)
     text_addf(out, "%sthe longest stall took %s", step.median_ns ? "; " : "",
               word_duration(stalls.rows[0].ns).s);
     if (stack) {
-        text_addf(out, " (%s)", host_cause_name(cause_of_stack(stack))->name);
+        text_addf(out, " (%s)", name_of_cause(cause_of_stack(stack)));
         add_site(out, site_of_stack(stack->users));
     }
 }

@@ -77,6 +77,11 @@ static inline const struct time_name *host_cause_name(int cause)
 }
 #undef TIME_NAME
 
+static inline const char *name_of_cause(enum host_cause cause)
+{
+    return host_cause_name((int)cause)->name;
+}
+
 /* From the first work to the last. The parts add up to the whole. */
 struct totals {
     uint64_t wall_ns, busy_ns;

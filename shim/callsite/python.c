@@ -125,10 +125,11 @@ struct python_line python_find_backward(struct peek *peek)
     uintptr_t state = reader.python ? python_newest_thread(reader) : 0;
     for (int i = 0; state && i < MOST_PYTHON_THREADS;
          i++, state = python_older_thread(reader, state)) {
-        if (!is_in_backward(reader, state))
-            continue;
-        found = state;
-        count++;
+        bool is_in = is_in_backward(reader, state);
+        found = is_in ? state : found;
+        count += is_in;
+        /* Any other thread may be running, and its frames anything. */
+        peek->has_failed = false;
     }
     struct python_line line = count == 1 ? line_in(reader, found) : (struct python_line){0};
     line.package_depth = (int)between(FRAMES_OF_BACKWARD, (uint64_t)line.package_depth);

@@ -60,6 +60,23 @@ function who(row) {
 
 // Time
 
+// From the top down. The report of a huge job does not divide a bin's idle time.
+function idleBars(piece, place, length) {
+  let y = 0;
+  return (piece.idle_by_cause ?? []).map((ns, i) => {
+    const cause = report.account.causes[i];
+    y += ns / length;
+    return ns > 0 && cause &&
+      svg("rect", { class: `idle-${cause.name}`, ...place, y: y - ns / length, height: ns / length });
+  }).filter(Boolean);
+}
+
+function idleKey(timelines) {
+  const bins = timelines.flatMap((gpu) => gpu.bins ?? []);
+  return report.account.causes.map((cause, i) => bins.some((bin) => bin.idle_by_cause?.[i]) &&
+    html("span", { class: `key idle-${cause.name}` }, cause.words));
+}
+
 // Each piece is as wide as its time, and is filled from below by its busy share.
 function strip(pieces, start, span, label) {
   const drawn = [];
@@ -71,6 +88,7 @@ function strip(pieces, start, span, label) {
     drawn.push(svg("g", {},
       svg("title", {}, `${duration(start)} to ${duration(start + length)}: ${percent(share)} busy`),
       svg("rect", { class: "idle", ...place, y: 0, height: 1 }),
+      idleBars(piece, place, length),
       svg("rect", { class: "busy", ...place, y: 1 - share, height: share })));
     start += length;
   }
@@ -106,8 +124,8 @@ function showTime() {
   ];
   addSection("time", [html("div", { class: "card" },
     html("h2", {}, account.headline),
-    html("p", { class: "key busy" }, `busy: ${account.busy}`),
-    html("p", { class: "key idle" }, `idle: ${account.idle}`),
+    html("p", {}, `busy: ${account.busy}`),
+    html("p", {}, `idle: ${account.idle}`),
     account.host && html("p", {}, `the host's own code: ${account.host}`),
     account.steps && html("p", {}, account.steps),
     html("div", { class: "strips" },
@@ -115,6 +133,7 @@ function showTime() {
         [0, 0.25, 0.5, 0.75, 1].map((part) => html("span", {}, part ? duration(part * span) : "0"))),
       html("span", { class: "faint" }, "busy"),
       timelines.map((gpu) => timeline(gpu, span))),
+    html("p", { class: "keys" }, html("span", { class: "key busy" }, "busy"), idleKey(timelines)),
     html("p", {}, html("small", {}, remarks.filter(Boolean).join("; "))))]);
 }
 

@@ -10,10 +10,25 @@ for (const flame of flames.slice(1).reverse()) {
 // "collate (/src/train.py:11)" is shown without its folder.
 const flameName = (flame) => flame.name.replace(/ \(.*\//, " (");
 
+const flameView = { top: flames[0], search: "" };
+const isMatch = (flame) => flame.name.toLowerCase().includes(flameView.search);
+
+// A match within a match has been counted with it.
+const matchedNs = (flame) => isMatch(flame) ? flame.total
+  : flame.callees.reduce((sum, callee) => sum + matchedNs(callee), 0);
+
+function searchFlames({ target }) {
+  flameView.search = target.value.trim().toLowerCase();
+  const ns = matchedNs(flames[0]);
+  byId("matched").textContent =
+    flameView.search && `${duration(ns)}, ${percent(ns / flames[0].total)} of the idle time`;
+  zoomTo(flameView.top);
+}
+
 function flameBar(flame) {
   const share = percent(flame.total / flames[0].total);
   return html("button", {
-    class: `cause-${flame.cause ?? "code"}`,
+    class: `cause-${flame.cause ?? "code"} ${isMatch(flame) ? "" : "unmatched"}`,
     title: `${flame.name}\n${duration(flame.total)}, ${share} of the idle time`,
     onclick: () => zoomTo(flame),
   }, flameName(flame));
@@ -28,6 +43,7 @@ function flameColumn(flame, callerNs, shownNs) {
 }
 
 function zoomTo(flame) {
+  flameView.top = flame;
   const callers = [];
   for (let one = flames[flame.caller]; one; one = flames[one.caller])
     callers.unshift(html("div", { class: "flame above" }, flameBar(one)));
@@ -38,6 +54,9 @@ function showFlames() {
   if (!flames[0].callees.some((flame) => flame.total)) return;
   const causes = new Set(flames.filter((flame) => flame.total && flame.cause).map((f) => f.cause));
   addSection("stacks", [html("div", { class: "card" },
+    html("input", { id: "search", type: "search", oninput: searchFlames,
+      placeholder: "Search for a function or a file", "aria-label": "Search the stacks" }),
+    html("span", { id: "matched", class: "faint" }),
     html("p", {}, [...causes].map((cause) => html("span", { class: `swatch cause-${cause}` }, cause)),
       html("small", {}, "A frame lies under its caller, and is as wide as its time. Click to zoom.")),
     html("div", { id: "flames" }))]);

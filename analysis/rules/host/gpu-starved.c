@@ -171,7 +171,7 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     const char *its_switch = chosen->switches[evidence.trainer];
     text_add(&say->fix,
              its_switch ? its_switch : advice_for(&chosen->fix, idle->run, idle->claim->site));
-    say->finding->cause = host_cause_name(activity_info(evidence.activity)->cause)->name;
+    say->finding->cause = name_of_cause(activity_info(evidence.activity)->cause);
     say->finding->subject = subject_of(idle->claim, &evidence);
     say->finding->count = count;
     return severity_of(idle, evidence.activity);

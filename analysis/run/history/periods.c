@@ -94,7 +94,7 @@ static void make_room(struct periods *periods)
  * is short. */
 static struct period *period_at(struct periods *periods, uint64_t at, uint64_t until)
 {
-    if (!periods->rows && !(periods->rows = malloc(MOST_PERIODS * sizeof(*periods->rows))))
+    if (!periods->rows && !(periods->rows = calloc(MOST_PERIODS, sizeof(*periods->rows))))
         return NULL;
     while (!periods->count || periods->rows[periods->count - 1].to <= at) {
         uint64_t from = periods->count ? periods->rows[periods->count - 1].to : at;

@@ -87,6 +87,8 @@ static struct line_sum take_heaviest(struct line_sums *sums)
 static struct stack *place_among(const struct stack_times *times, frame_filter *is_wanted)
 {
     const struct function *function = innermost_with_most(times, is_wanted);
+    if (!function)
+        return NULL;
     struct line_sums sums = {0};
     FOR_EACH_STACK(row, times)
     if (row->stack->key.function == function && is_wanted(row->stack))

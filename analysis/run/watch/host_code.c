@@ -42,7 +42,7 @@ void count_gap(struct run *run, const struct claim *claim, const struct host_wor
     tally->gaps.ns += scaled(work->whole_ns, part);
     tally->gaps.gloo_ns += work->after.is_gloos ? scaled(work->whole_ns, part) : 0;
     tally->gaps.parts +=
-        part >= 0.5 || work->polls > 2 * FEW_POLLS ? work->gaps : scaled(work->gaps, part);
+        part >= 0.5 || work->polls / 2 > FEW_POLLS ? work->gaps : scaled(work->gaps, part);
 }
 
 /* A claim may have several of the gap's stacks, and counts the gap once for all of them. */

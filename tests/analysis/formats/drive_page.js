@@ -38,6 +38,11 @@
   const flames = () => all(".flame:not(.above) > button").map((bar) =>
     `${bar.textContent} ${Math.round((100 * bar.offsetWidth) / all(".flame")[0].offsetWidth)}`);
   seen.flames = flames();
+  const search = document.getElementById("search");
+  if (search) Object.assign(search, { value: "TRAIN.py" }).dispatchEvent(new Event("input"));
+  seen.matched = texts("#matched, .flame > button:not(.unmatched)");
+  seen.colours = [...new Set(all("#time rect").map((bar) => getComputedStyle(bar).fill))].length;
+  seen.keys = texts("#time .key");
   all(".flame > button")[2]?.click();
   seen.zoomed = flames();
   seen.stalls = texts("#stalls p");

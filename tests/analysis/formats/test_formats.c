@@ -206,6 +206,15 @@ Test(formats, the_page_opens_with_each_ranks_time_and_shows_gains)
     assert_number(seen, "foreign", 0);
 }
 
+Test(formats, the_page_gives_each_cause_of_idle_time_a_colour)
+{
+    json_t *seen = browse(MADE "mkdir r; made | sed 's/\"bins\": "
+                               "*\\[{/&\"idle_by_cause\":[9000000,0,0,9000000,0,0,0],/' >r/a.json");
+    cr_assert_str_eq(json_dumps(at(seen, "keys"), 0),
+                     "[\"busy\", \"after waits\", \"in the program's own code\"]");
+    assert_number(seen, "colours", 4);
+}
+
 Test(formats, the_page_has_a_flame_graph_of_the_idle_time)
 {
     json_t *seen = browse(STACKED "stacked 0 '<img>' >r/a.json");
@@ -213,6 +222,8 @@ Test(formats, the_page_has_a_flame_graph_of_the_idle_time)
                      "[\"idle 100\", \"main (train.py:1) 83\", \"<img> (train.py:2) 50\", "
                      "\"[garbage collection] 17\"]");
     cr_assert_str_eq(json_dumps(at(seen, "zoomed"), 0), "[\"<img> (train.py:2) 100\"]");
+    assert_string(seen, "matched.0", "500 ms, 83% of the idle time");
+    assert_size(seen, "matched", 3);
     assert_has(string_at(seen, "stalls.0"), "100 ms in rank 0 (file-io) at train.py:2");
     assert_number(seen, "foreign", 0);
 }
