@@ -12,6 +12,7 @@
 enum {
     LEAST_BUSY_SHOWN = 48,
     BUSIEST_SHOWN = 16,
+    FULLEST_SHOWN = 4,
 };
 
 static json_t *timeline_of(const json_t *row)
@@ -50,6 +51,46 @@ static json_t *chosen_rows(const json_t *rows)
     return chosen;
 }
 
+/* {label, most, steps}, in which a step is [nanoseconds, bytes]. NULL if it allocated nothing. */
+static json_t *memory_of(json_t *process)
+{
+    json_t *steps = json_array();
+    uint64_t most = 0;
+    size_t i;
+    json_t *period;
+    json_array_foreach (json_object_get(json_object_get(process, NAME(time)), NAME(periods)), i,
+                        period) {
+        most = longer(most, member_count(period, NAME(device_bytes)));
+        json_array_append_new(steps,
+                              json_pack("[II]", (json_int_t)member_count(period, NAME(ns)),
+                                        (json_int_t)member_count(period, NAME(device_bytes))));
+    }
+    json_t *row =
+        json_pack("{sO so sI}", "process", process, "steps", steps, "most", (json_int_t)most);
+    set_string(row, "label", phrase_gpu(row).s);
+    json_object_del(row, "process");
+    if (most)
+        return row;
+    json_decref(row);
+    return NULL;
+}
+
+static int fullest_first(const json_t *a, const json_t *b)
+{
+    return ORDER(member_count(b, "most"), member_count(a, "most"));
+}
+
+static json_t *memories_of(const json_t *processes)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        json_array_append_new(rows, memory_of(json_array_get(processes, i)));
+    array_sort(rows, fullest_first);
+    while (json_array_size(rows) > FULLEST_SHOWN)
+        json_array_remove(rows, FULLEST_SHOWN);
+    return rows;
+}
+
 static json_t *time_part_of(const json_t *report)
 {
     json_t *rows = times_by_gpu(report);
@@ -65,6 +106,7 @@ static json_t *time_part_of(const json_t *report)
         json_array_append_new(member_array(account, "causes"),
                               json_pack("{ss ss}", "name", idle_cause_name(cause)->name, "words",
                                         idle_cause_name(cause)->words));
+    json_object_set_new(account, "memory", memories_of(json_object_get(report, NAME(processes))));
     set_int(account, "gpus", (int64_t)json_array_size(rows));
     for (size_t i = 0; i < json_array_size(chosen); i++)
         json_array_append_new(member_array(account, "timelines"),

@@ -49,7 +49,7 @@ function inUnits(value, step, units) {
   return `${+value.toFixed(value < 100 ? 1 : 0)} ${units[unit]}`;
 }
 const duration = (ns) => inUnits(ns, 1000, ["ns", "µs", "ms", "s"]);
-const bytes = (count) => inUnits(count, 1024, ["B", "KiB", "MiB"]);
+const bytes = (count) => inUnits(count, 1024, ["B", "KiB", "MiB", "GiB"]);
 
 function who(row) {
   if (row.ranks && row.ranks.length <= 60)
@@ -135,6 +135,23 @@ function showTime() {
       timelines.map((gpu) => timeline(gpu, span))),
     html("p", { class: "keys" }, html("span", { class: "key busy" }, "busy"), idleKey(timelines)),
     html("p", {}, html("small", {}, remarks.filter(Boolean).join("; "))))]);
+}
+
+function showMemory() {
+  const rows = report.account?.memory ?? [];
+  const span = Math.max(1, ...rows.map((row) => row.steps.reduce((sum, [ns]) => sum + ns, 0)));
+  const bars = (row, start = 0) => row.steps.map(([ns, held]) => {
+    const [from, height] = [start, held / rows[0].most];
+    start += ns;
+    return svg("rect",
+      { class: "busy", x: (1000 * from) / span, width: (1000 * ns) / span, y: 1 - height, height },
+      svg("title", {}, `${duration(from)} to ${duration(start)}: ${bytes(held)}`));
+  });
+  addSection("memory", [rows.length > 0 && html("div", { class: "card strips" }, rows.map((row) => [
+    html("span", {}, row.label),
+    stretched(`${row.label}, memory over time`, bars(row)),
+    html("span", {}, `up to ${bytes(row.most)}`),
+  ]))]);
 }
 
 function showRanges() {
@@ -541,6 +558,7 @@ showTime();
 showTotals();
 showProcesses();
 showFindings();
+showMemory();
 showRanges();
 showKernels();
 showGraphs();

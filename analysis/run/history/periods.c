@@ -64,6 +64,7 @@ static void join_with_next(struct period *period)
     const struct period *next = period + 1;
     period->to = next->to;
     period->kernels += next->kernels;
+    period->most_bytes = longer(period->most_bytes, next->most_bytes);
     period->busy_ns += next->busy_ns;
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         period->idle_ns[cause] += next->idle_ns[cause];
@@ -101,7 +102,8 @@ static struct period *period_at(struct periods *periods, uint64_t at, uint64_t u
         uint64_t seconds = between(from, at < from + SECOND ? until : at) / SECOND;
         if (periods->count == MOST_PERIODS)
             make_room(periods);
-        periods->rows[periods->count++] = (struct period){from, from + longer(seconds, 1) * SECOND};
+        periods->rows[periods->count++] =
+            (struct period){from, from + longer(seconds, 1) * SECOND, .most_bytes = periods->bytes};
     }
     struct period *period = periods->rows + periods->count - 1;
     while (period > periods->rows && period->from > at)
@@ -144,4 +146,12 @@ uint64_t periods_add_kernels(struct periods *periods, uint64_t at, uint64_t kern
     if (period)
         period->kernels += kernels;
     return period ? kernels : 0;
+}
+
+void periods_note_memory(struct periods *periods, uint64_t bytes)
+{
+    struct period *latest = periods->count ? &periods->rows[periods->count - 1] : NULL;
+    periods->bytes = bytes;
+    if (latest)
+        latest->most_bytes = longer(latest->most_bytes, bytes);
 }

@@ -17,7 +17,8 @@ enum {
 /* With several GPUs, the times are their sums. */
 struct period {
     uint64_t from, to;
-    uint64_t kernels; /* that the host issued */
+    uint64_t kernels;    /* that the host issued */
+    uint64_t most_bytes; /* that the process held on any one GPU */
     uint64_t busy_ns, idle_ns[IDLE_CAUSE_COUNT], host_ns[HOST_CAUSE_COUNT];
     /* The lines of the user's at which the GPU idled the most. */
     struct period_line {
@@ -30,6 +31,7 @@ struct period {
 /* All zero is empty. */
 struct periods {
     size_t count;
+    uint64_t bytes;      /* as of the last poll */
     struct period *rows; /* in order, each beginning where the one before ends */
 };
 
@@ -39,5 +41,6 @@ void periods_add_idle(struct periods *periods, uint64_t from, uint64_t ns, enum 
                       const struct stack *stack);
 /* Returns how many it has taken: none before there is a period. */
 uint64_t periods_add_kernels(struct periods *periods, uint64_t at, uint64_t kernels);
+void periods_note_memory(struct periods *periods, uint64_t bytes);
 /* Its busy and its idle time. */
 uint64_t period_ns(const struct period *period);

@@ -276,6 +276,15 @@ void polls_note_drain(struct gpu_watch *gpu, uint64_t at, uint64_t doubt_ns)
     gpu->unsure_launches = 0;
 }
 
+static void add_to_periods(struct run *run, struct gpu_watch *gpu)
+{
+    struct periods *periods = &run->watch.periods;
+    uint64_t at = between(1, run->profile.gpus[gpu->ordinal].sliced_until);
+    gpu->kernels_in_periods +=
+        periods_add_kernels(periods, at, gpu->kernels - gpu->kernels_in_periods);
+    periods_note_memory(periods, resources_bytes_in(&run->resources, ON_THE_GPU, gpu->ordinal));
+}
+
 void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
 {
     uint64_t from = gpu->until;
@@ -294,9 +303,7 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     carry_forward(gpu, ns);
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
-    gpu->kernels_in_periods += periods_add_kernels(
-        &run->watch.periods, between(1, run->profile.gpus[gpu->ordinal].sliced_until),
-        gpu->kernels - gpu->kernels_in_periods);
+    add_to_periods(run, gpu);
     /* Over so many launches, those that are still queued make little difference. */
     if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * (uint64_t)QUEUE_DEPTH)
         polls_note_drain(gpu, poll->at, 0);

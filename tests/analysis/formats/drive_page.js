@@ -45,6 +45,7 @@
   seen.keys = texts("#time .key");
   all(".flame > button")[2]?.click();
   seen.zoomed = flames();
+  seen.memory = texts("#memory span, #memory title");
   seen.stalls = texts("#stalls p");
   seen.foreign = all("img, iframe, link, [src], [href]").length;
   seen.requests = performance.getEntriesByType("resource").length;

@@ -215,6 +215,17 @@ Test(formats, the_page_gives_each_cause_of_idle_time_a_colour)
     assert_number(seen, "colours", 4);
 }
 
+Test(formats, the_page_draws_device_memory_over_time)
+{
+    json_t *seen =
+        browse(MADE "mkdir r; made | sed "
+                    "'s/\"gpus\":/\"periods\":[{\"ns\":1000000000,\"device_bytes\":1048576},"
+                    "{\"ns\":2000000000,\"device_bytes\":3221225472}],&/' >r/a.json");
+    cr_assert_str_eq(
+        json_dumps(at(seen, "memory"), 0),
+        "[\"rank 0\", \"0 ns to 1 s: 1 MiB\", \"1 s to 3 s: 3 GiB\", \"up to 3 GiB\"]");
+}
+
 Test(formats, the_page_has_a_flame_graph_of_the_idle_time)
 {
     json_t *seen = browse(STACKED "stacked 0 '<img>' >r/a.json");

@@ -95,6 +95,21 @@ Test(time_range, has_its_own_step_its_causes_and_the_findings_of_its_time)
     assert_has(o.out, " s (file-io) in main (train.py:34)\n");
 }
 
+Test(time_range, periods_follow_the_memory_that_is_held)
+{
+    live_start(NULL);
+    MAKE(MEMORY, .handle = 1, .kib = 1024);
+    train_for(3);
+    MAKE(MEMORY, .handle = 2, .kib = 4096);
+    train_for(3);
+    DESTROY(MEMORY, .handle = 2);
+    train_for(3);
+    live_exit();
+    assert_number(live_report(), "time.periods.1.device_bytes", 1 << 20);
+    assert_number(live_report(), "time.periods.4.device_bytes", 5 << 20);
+    assert_number(live_report(), "time.periods.7.device_bytes", 1 << 20);
+}
+
 Test(time_range, all_of_a_run_adds_up_to_the_run)
 {
     slow_down();
