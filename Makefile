@@ -1,6 +1,28 @@
 # `make` builds the shim and the command line, and installs nothing.
 # The targets in PREPARED first get what they lack, through env/deps.sh.
-# `make install`, `dist` and `wheel` are in env/install.mk.
+# `make install`, `dist` and `wheel` are in env/install.mk. `make help` prints these lines:
+#
+## Build and install:
+##   all           the shim and the command line, in BUILD (build)
+##   demo          lint some faulty programs, on the GPU if there is one
+##   install       copy everything to PREFIX (/usr/local), under DESTDIR
+##   uninstall     remove it from there
+##   dist          a tarball that runs on other machines
+##   wheel         a package for pip
+##   clean         remove BUILD
+##
+## Check a change:
+##   test          the tests that need no GPU; TEST_FLAGS='--filter "run/*"'
+##   lint          the layers, the format and the linters; ONLY=regex picks files
+##   docs          write the rules' pages and the schema of reports again
+##   test-gpu      the tests on a real GPU; TEST_FLAGS='"*"' runs all of them
+##   test-install  install from a clone, the tarball and the wheel
+##   test-reach    the builds for glibc 2.28, clang and aarch64
+##   fuzz          the readers of binaries and PTX, for FUZZ_SECONDS (60)
+##
+## Measure:
+##   bench         what the shim costs a program
+##   bench-merge   how long the reports of a large job take to merge
 
 BUILD ?= build
 CUDA_HOME := $(shell env/find-cuda.sh)
@@ -22,7 +44,7 @@ TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=ana
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
 
 PREPARED := demo dist wheel test test-install test-reach test-gpu bench bench-merge lint
-.PHONY: all clean docs $(PREPARED)
+.PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libwarplint.so $(BUILD)/warplint
@@ -74,6 +96,9 @@ docs: $(BUILD)/warplint
 $(PREPARED):
 	@env/deps.sh $@
 	@$(MAKE) --no-print-directory run-$@
+
+help:
+	@sed -n 's/^## \?//p' Makefile
 
 clean:
 	rm -rf $(BUILD)

@@ -160,6 +160,7 @@ want_test_tools() {
     want_packages '/usr/bin/python3 -c "import jsonschema"' python3-jsonschema
     want_packages 'command -v groff' groff-base
     want_packages 'command -v zsh' zsh
+    want_packages 'command -v tmux' tmux
     want_promtool
     want_sarif_schema
     want_environment actionlint bin/actionlint actionlint

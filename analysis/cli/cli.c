@@ -11,20 +11,51 @@
 #include "analysis/base/escape.h"
 #include "analysis/base/memory.h"
 #include "analysis/base/spelling.h"
+#include "analysis/rules/list.h"
 
 extern const struct command *const commands[] __asm__("__start_commands");
 extern const struct command *const commands_end[] __asm__("__stop_commands");
 
-const struct command *command_at(size_t index)
+static int rank_of_group(const struct command *command)
 {
-    return commands + index < commands_end ? commands[index] : NULL;
+    return command->place.group == GROUP_OTHER ? GROUP_COUNT : (int)command->place.group;
 }
 
-void command_add_usage(struct text *out, const struct command *command)
+static bool comes_before(const struct command *a, const struct command *b)
 {
-    text_addf(out, "warplint %s%s%s%s", command->name,
-              command->options[0].name ? " [OPTION...]" : "", command->operands ? " " : "",
-              command->operands ? command->operands : "");
+    int order = rank_of_group(a) - rank_of_group(b);
+    order = order ? order : a->place.order - b->place.order;
+    return (order ? order : strcmp(a->name, b->name)) < 0;
+}
+
+/* The linker's table is in the order of the files, and cannot be written. */
+const struct command *command_at(size_t index)
+{
+    for (const struct command *const *one = commands; one < commands_end; one++) {
+        size_t earlier = 0;
+        for (const struct command *const *other = commands; other < commands_end; other++)
+            earlier += comes_before(*other, *one);
+        if (earlier == index)
+            return *one;
+    }
+    return NULL;
+}
+
+const struct command *command_named(const char *name)
+{
+    struct nearest nearest = {.typed = name, .length = strlen(name)};
+    for (size_t i = 0; command_at(i); i++) {
+        if (strcmp(name, command_at(i)->name) == 0)
+            return command_at(i);
+        nearest_offer(&nearest, command_at(i)->name);
+    }
+    if (rule_named(name, strlen(name)))
+        fail("%s is a rule; see `warplint explain %s`", name, name);
+    else if (nearest.best)
+        fail("no command \"%s\"; did you mean %s?", name, nearest.best);
+    else
+        fail("no command \"%s\"; see `warplint --help`", name);
+    return NULL;
 }
 
 __attribute__((format(printf, 1, 0))) static void say_list(const char *format, va_list arguments)

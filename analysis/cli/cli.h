@@ -12,15 +12,17 @@ enum {
 };
 
 enum {
-    MAX_OPTIONS = 12
+    MAX_OPTIONS = 12,
+    MAX_EXAMPLES = 4,
 };
 
 struct option_info {
     const char *name;
-    const char *value; /* its placeholder in --help; FILE and DIR are paths */
+    const char *value; /* its placeholder in --help, or NULL for a flag; FILE and DIR are paths */
     const char *help;
     const char *choices; /* the words that it takes, for completion; NULL for any */
     bool repeats; /* its values are joined by commas, and the last does not replace the others */
+    char letter;  /* of its short form, if it has one */
 };
 
 /* The value of each option, by its index in the command's table; NULL where it was not given. */
@@ -31,8 +33,38 @@ struct arguments {
     int operand_count;
 };
 
+/* The help's sections, in the order of use. The first is for commands that name none, and shows
+ * last. */
+#define GROUPS(GROUP)                                 \
+    GROUP(OTHER, "Other commands")                    \
+    GROUP(FIND, "Find out where the GPU's time goes") \
+    GROUP(GUARD, "Keep it from getting worse")        \
+    GROUP(TRY, "Try out a change")                    \
+    GROUP(HOUSE, "Set up and tidy up")
+
+enum group {
+#define GROUP_ID(id, title) GROUP_##id,
+    GROUPS(GROUP_ID)
+#undef GROUP_ID
+    GROUP_COUNT,
+};
+
+struct example {
+    const char *words; /* those after the command's name */
+    const char *meaning;
+};
+
+#define FOR_EACH_EXAMPLE(one, command)                    \
+    for (const struct example *one = (command)->examples; \
+         (one) < (command)->examples + MAX_EXAMPLES && (one)->words; (one)++)
+
 struct command {
     const char *name;
+    struct {
+        enum group group;
+        int order; /* within the group, lowest first */
+    } place;
+    struct example examples[MAX_EXAMPLES];
     const char *operands; /* for --help; NULL if it takes none */
     const char *summary;
     int (*run)(const struct arguments *arguments);
@@ -57,10 +89,10 @@ struct command {
         &id##_command;                                                                         \
     static const struct command id##_command
 
-/* NULL past the last. */
+/* In the order of the help; NULL past the last. */
 const struct command *command_at(size_t index);
-/* "warplint diff [OPTION...] OLD NEW" */
-void command_add_usage(struct text *out, const struct command *command);
+/* It complains if there is none. */
+const struct command *command_named(const char *name);
 
 /* These print one line to stderr, safe for a terminal. `fail` returns EXIT_USAGE. */
 void inform(const char *format, ...) __attribute__((format(printf, 1, 2)));

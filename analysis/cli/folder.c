@@ -126,15 +126,19 @@ static int try_file_in(const char *path, size_t bytes)
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
+char *nearest_existing(char *path)
+{
+    while (access(path, F_OK) != 0 && errno == ENOENT && strlen(path) > 1)
+        path = dirname(path);
+    return path;
+}
+
 int folder_try_writing(const struct folder *folder, bool is_mark)
 {
     (void)signal(SIGXFSZ, SIG_IGN);
     char *copy = copy_of(folder->path.data, strlen(folder->path.data));
     /* The shim makes the folders that are missing, so the nearest one that exists decides. */
-    char *path = copy;
-    while (access(path, F_OK) != 0 && errno == ENOENT && strlen(path) > 1)
-        path = dirname(path);
-    int error = try_file_in(path, is_mark ? 0 : USUAL_REPORT_BYTES);
+    int error = try_file_in(nearest_existing(copy), is_mark ? 0 : USUAL_REPORT_BYTES);
     free(copy);
     return error;
 }

@@ -13,6 +13,8 @@ struct folder {
 bool folder_choose(struct folder *folder, const char *given);
 /* The reports in it that are not in `seen`, which gains them. */
 json_t *folder_new_reports(const struct folder *folder, json_t *seen);
+/* Cuts an absolute path back to the part that exists. */
+char *nearest_existing(char *path);
 /* The errno with which a report, or an empty mark, could not be written there now; or 0. */
 int folder_try_writing(const struct folder *folder, bool is_mark);
 /* For the processes of a merged report, once they have all ended. */

@@ -8,6 +8,7 @@
 
 #include "analysis/cli/clock_times.h"
 #include "analysis/cli/output_file.h"
+#include "analysis/cli/terminal.h"
 #include "analysis/formats/formats.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/losses.h"
@@ -75,7 +76,7 @@ bool showing_read(const struct arguments *arguments, struct showing *showing)
            option_number(arguments, SHOW_TOP, 0, INT_MAX, &showing->top);
 }
 
-static void read_suppressions(struct suppressions *suppressions, int *status)
+void read_suppressions(struct suppressions *suppressions, int *status)
 {
     const char *path = path_setting("WARPLINT_SUPPRESS");
     if (!path)
@@ -86,7 +87,8 @@ static void read_suppressions(struct suppressions *suppressions, int *status)
         suppressions_parse(suppressions, bytes.data, bytes.length, &complaints);
     char *rest = NULL;
     for (char *line = complaints.data; line && (line = strtok_r(line, "\n", &rest)); line = rest)
-        *status = fail("WARPLINT_SUPPRESS: %s: %s", path, line);
+        if (status)
+            *status = fail("WARPLINT_SUPPRESS: %s: %s", path, line);
     text_free(&complaints);
     text_free(&bytes);
 }
@@ -96,8 +98,10 @@ static json_t *load_selection(const json_t *files, struct selection selection, c
 {
     struct suppressions suppressions = {0};
     read_suppressions(&suppressions, status);
+    progress_begin();
     json_t *report = load_merged(files, selection, binaries, &suppressions);
     suppressions_free(&suppressions);
+    progress_end();
     size_t i;
     json_t *one;
     json_array_foreach (json_object_get(report, NAME(unreadable)), i, one)
@@ -137,6 +141,11 @@ json_t *load_range(char *const *paths, int count, struct time_range *range, cons
 bool has_processes(const json_t *report)
 {
     return json_array_size(json_object_get(report, NAME(processes)));
+}
+
+bool shows_as_text(const struct showing *showing)
+{
+    return showing->format->write == format_text && !showing->output;
 }
 
 int show(const struct showing *showing, json_t *report, FILE *text_stream)

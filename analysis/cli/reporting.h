@@ -5,6 +5,7 @@
 
 #include "analysis/cli/cli.h"
 #include "analysis/merge/time_range.h"
+#include "analysis/pipeline/suppressions.h"
 
 /* `run` and `report` begin their tables with these. */
 enum {
@@ -28,8 +29,8 @@ enum {
     [SHOW_FORMAT] = {"format", "FORMAT",                                                           \
                      "text (the default), json, html, sarif, trace, folded or prometheus",         \
                      "text json html sarif trace folded prometheus"},                              \
-    [SHOW_OUTPUT] = {"output", "FILE",                                                             \
-                     "write to this file, whose ending sets the default format"},                  \
+    [SHOW_OUTPUT] = {"output", "FILE", "write to this file, whose ending sets the default format", \
+                     .letter = 'o'},                                                               \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
                       "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \
     [SHOW_TOP] = {"top", "N", "rows in each list (10); 0 for all"},                                \
@@ -49,6 +50,8 @@ struct showing {
 bool option_severity(const struct arguments *arguments, int option, enum severity *result);
 bool showing_read(const struct arguments *arguments, struct showing *showing);
 
+/* Those of WARPLINT_SUPPRESS. It complains of bad lines, unless `status` is NULL. */
+void read_suppressions(struct suppressions *suppressions, int *status);
 /* Honours WARPLINT_SUPPRESS. Names each file that cannot be read, and then sets *status. */
 json_t *load_files(const json_t *files, const char *run, const char *binaries, int *status);
 json_t *load_paths(char *const *paths, int count, const char *binaries, int *status);
@@ -58,6 +61,8 @@ json_t *load_range(char *const *paths, int count, struct time_range *range, cons
 bool has_processes(const json_t *report);
 /* Text goes to `text_stream` and the other formats to stdout, unless a file was named. */
 int show(const struct showing *showing, json_t *report, FILE *text_stream);
+/* True if `show` writes to its `text_stream`. */
+bool shows_as_text(const struct showing *showing);
 /* Says why, if it fails. */
 int pass_gate(const struct showing *showing, const json_t *report);
 /* Names each loss that may hide a finding of that severity. Returns EXIT_USAGE if there is one. */

@@ -41,6 +41,11 @@ struct table_row {
     enum memory_home short_of;
     uint64_t dated_count; /* of its failures that have been given a time */
     bool has_ended;       /* and the log has yet to say so */
+    enum {
+        HANG_AS_BEFORE,
+        HANG_BEGAN,
+        HANG_ENDED,
+    } hang_news; /* unlike the log, `warplint run` also hears of a hang that comes back */
 };
 
 struct findings {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -23,6 +24,37 @@ static const char *setting(const char *name)
     return value ? value : "";
 }
 
+static enum colour_choice {
+    COLOUR_AUTO,
+    COLOUR_ALWAYS,
+    COLOUR_NEVER,
+} colour_choice;
+
+bool screen_choose_colour(const char *when)
+{
+    static const char *const words[] = {
+        [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"};
+    for (enum colour_choice choice = 0; choice < COUNT_OF(words); choice++) {
+        if (strcasecmp(when, words[choice]) == 0) {
+            colour_choice = choice;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool is_able_terminal(int descriptor)
+{
+    return isatty(descriptor) && strcmp(setting("TERM"), "dumb") != 0;
+}
+
+static bool has_colour(int descriptor)
+{
+    if (colour_choice != COLOUR_AUTO)
+        return colour_choice == COLOUR_ALWAYS;
+    return is_able_terminal(descriptor) && !*setting("NO_COLOR");
+}
+
 struct screen screen_for(int descriptor)
 {
     struct winsize size = {0};
@@ -33,8 +65,7 @@ struct screen screen_for(int descriptor)
     width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
     return (struct screen){
         .width = (int)(width > MOST_WIDTH ? MOST_WIDTH : width),
-        .colour =
-            isatty(descriptor) && !*setting("NO_COLOR") && strcmp(setting("TERM"), "dumb") != 0,
+        .colour = has_colour(descriptor),
     };
 }
 

@@ -24,6 +24,10 @@ enum ink {
     INK_GREEN,
 };
 
+/* For all later screens: "auto", "always" or "never". False for any other word. */
+bool screen_choose_colour(const char *when);
+/* True of a terminal that understands escape sequences. */
+bool is_able_terminal(int descriptor);
 /* Width and colour as suit `descriptor`, COLUMNS, TERM and NO_COLOR. */
 struct screen screen_for(int descriptor);
 /* Adds words to the line, breaking it between words and going on at column `indent`. */

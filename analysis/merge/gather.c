@@ -36,6 +36,8 @@ struct gathering {
     json_t *unreadable;
 };
 
+void (*on_gathered)(size_t done, size_t count);
+
 static const char *path_of(const struct gathering *gathering, size_t index)
 {
     return json_string_value(json_array_get(gathering->files, index));
@@ -101,6 +103,8 @@ static void gather_one(struct gathering *gathering, struct reader *reader, size_
     else if (report)
         take_again(gathering, report, index);
     gathering->turn++;
+    if (on_gathered)
+        on_gathered(gathering->turn, json_array_size(gathering->files));
     pthread_cond_broadcast(&gathering->moved_on);
     pthread_mutex_unlock(&gathering->lock);
     json_decref(report);

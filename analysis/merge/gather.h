@@ -5,6 +5,9 @@
 #include "analysis/merge/places/binaries.h"
 #include "analysis/merge/time_range.h"
 
+/* If it is set, it is called after each file, by one thread at a time. */
+extern void (*on_gathered)(size_t done, size_t count);
+
 /* Either may be NULL. */
 struct selection {
     const char *run; /* reports that carry the mark of another `warplint run` are passed over */

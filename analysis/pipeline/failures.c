@@ -30,6 +30,11 @@ static void keep(struct linter *linter, struct table_row *row, const struct find
     row->short_of = failure->shortage.home;
     row->failed_after = work_done(&linter->run, row->short_of);
     row->suppression_checked &= is_call;
+    if (failure->kind == FAILURE_HANG) {
+        row->hang_news = HANG_BEGAN;
+        /* Nothing else will change while it lasts, so nothing else would get it into the report. */
+        linter->findings.news = true;
+    }
     /* A report that is being written may have let go of the lock, but only between two rows. */
     free(row->details);
     row->finding.subject.details = row->details = failure->details;
@@ -76,6 +81,7 @@ void linter_end_hang(struct linter *linter, const void *about, uint64_t ns)
         text_addf(&cost, "the stream went on after %s", word_duration(ns).s);
         row->finding.time_ns += ns;
         row->has_ended = row->finding.count == 1;
+        row->hang_news = HANG_ENDED;
         linter->findings.news = true;
     }
 }

@@ -27,9 +27,11 @@ static bool take_if_due(const struct linter *linter, const struct logger *logger
     /* A note that may yet become a warning waits, so that it is said only once. */
     if (!linter->is_over && severity < row->proposed && !(kernel && kernel->owner))
         return false;
-    bool due = severity > row->logged && severity >= logger->level && !row->suppression;
+    bool is_new = severity > row->logged && !row->suppression;
     row->logged = severity;
-    return due;
+    if (is_new && severity >= SEVERITY_WARNING && !row->hang_news)
+        logger->notify(&row->finding, false);
+    return is_new && severity >= logger->level;
 }
 
 static void log_with_related(const struct linter *linter, struct logger *logger,
@@ -70,5 +72,8 @@ void log_new_findings(struct linter *linter, struct logger *logger)
             log_with_related(linter, logger, row);
         if (row->has_ended)
             log_end(logger, row);
+        if (row->hang_news && !row->suppression)
+            logger->notify(&row->finding, row->hang_news == HANG_ENDED);
+        row->hang_news = HANG_AS_BEFORE;
     }
 }

@@ -11,6 +11,8 @@ struct logger {
     /* As suppression_matching. It may let the linter gain events and errors meanwhile. */
     struct suppression *(*match)(const struct suppressions *suppressions, const struct rule *rule,
                                  const struct text *names);
+    /* Hears of each new warning and error whatever the level, and as each hang begins and ends. */
+    void (*notify)(const struct finding *finding, bool has_ended);
     int warnings;
 };
 

@@ -90,3 +90,6 @@ extern const struct type_info types[];
  * empty one that a process leaves while it cannot save all that it knows. */
 #define UNFINISHED_FILE ".part"
 #define UNSAVED_MARK ".unsaved"
+/* The start of the name of a run's folder of notices, and the ending of each file in that. */
+#define NOTICE_FOLDER ".warplint-run-"
+#define NOTICE_FILE ".notice"

@@ -87,6 +87,11 @@ void log_finding(const struct finding *finding, bool related)
     }
 }
 
+void log_text(const struct text *lines)
+{
+    text_add_bytes(&state.pending, lines->data, lines->length);
+}
+
 void log_launch(const struct launch_line *line)
 {
     if (state.json) {

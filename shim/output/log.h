@@ -13,6 +13,8 @@ void log_complaints(const char *prefix, struct text *lines);
 void log_failure(const char *what, const char *path, int error, const char *consequence);
 /* A related one continues the message before it. */
 void log_finding(const struct finding *finding, bool related);
+/* Whole lines, for a log that is text. */
+void log_text(const struct text *lines);
 void log_launch(const struct launch_line *line);
 void log_summary(const struct linter *linter, const char *report_path);
 void log_write(void);

@@ -13,6 +13,7 @@
 #include "analysis/report/fields.h"
 #include "shim/os/files.h"
 #include "shim/output/log.h"
+#include "shim/output/notices.h"
 #include "shim/output/recorder.h"
 #include "shim/process/gaps.h"
 #include "shim/timing/sampler.h"
@@ -125,7 +126,8 @@ void output_start(const struct start *start)
         .process = start->process,
         .started_ns = clock_ns(),
         .complaints = start->complaints,
-        .logger = {settings->level, log_finding, log_complaint, match_unlocked},
+        .logger = {settings->level, settings->leaves_summary ? notices_hold_back : log_finding,
+                   log_complaint, match_unlocked, notices_add},
         .leaves_summary = settings->leaves_summary,
         .unreported_news = true,
     };
@@ -136,6 +138,7 @@ void output_start(const struct start *start)
         output.suppressions_path = expand_path(settings->suppress.data, start->directory);
     if (settings->dir.length)
         name_report(settings->dir.data, start->directory);
+    notices_start(settings, &output.process, output.report_path.data);
     if (settings->records && output.report_path.length)
         recorder_start(output.report_path.data);
     else if (settings->records)
@@ -358,6 +361,7 @@ uint64_t output_update(enum update update)
     struct text report = due ? compose_report(linter, update, now) : (struct text){0};
     close_linter();
     uint64_t composing_ns = clock_ns() - now;
+    notices_send();
     /* At exit the report goes first, in case the log is stuck; otherwise the log is more urgent. */
     if (update != UPDATE_LAST)
         log_write();

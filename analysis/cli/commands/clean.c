@@ -18,6 +18,8 @@ static int run(const struct arguments *arguments)
 
 COMMAND(clean) = {
     .name = "clean",
+    .place = {GROUP_HOUSE, 20},
+    .examples = {{"--keep 3", "remove all but the three newest"}},
     .summary = "remove the temporary folders of reports that earlier runs have left",
     .run = run,
     .options = {[KEEP] = {"keep", "N", "keep the newest N folders (0)"}},

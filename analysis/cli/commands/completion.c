@@ -1,10 +1,16 @@
 /* Shell completion, made from the table of commands. Paths are the default for what is left. */
 #include <string.h>
 
-#include "analysis/cli/cli.h"
+#include "analysis/cli/usage.h"
 #include "analysis/rules/list.h"
 
 #define SHELLS "bash zsh"
+
+static void add_commands(struct text *out)
+{
+    for (size_t i = 0; command_at(i); i++)
+        text_addf(out, " %s", command_at(i)->name);
+}
 
 static void add_operands(struct text *out, const struct command *command)
 {
@@ -13,17 +19,36 @@ static void add_operands(struct text *out, const struct command *command)
             text_addf(out, " %s", rule->name);
     if (command->operands && strstr(command->operands, "SHELL"))
         text_add(out, SHELLS);
+    if (command->operands && strstr(command->operands, "COMMAND"))
+        add_commands(out);
+}
+
+static void add_names(struct text *out, const struct option_info *options)
+{
+    for (const struct option_info *option = options; option->name; option++)
+        text_addf(out, " --%s", option->name);
+}
+
+/* `command` is a pattern of the shell's. What follows a flag is not its value. */
+static void add_values(struct text *out, const char *command, const struct option_info *options)
+{
+    for (const struct option_info *option = options; option->name; option++) {
+        if (!option->value)
+            continue;
+        text_addf(out, "    %s' --%s '*", command, option->name);
+        if (option->letter)
+            text_addf(out, " | %s' -%c '*", command, option->letter);
+        text_addf(out, ") echo '%s' ;;\n", option->choices ? option->choices : "");
+    }
 }
 
 static void add_cases(struct text *out, const struct command *command)
 {
     const char *name = command->name;
-    for (const struct option_info *option = command->options; option->name; option++)
-        text_addf(out, "    '%s --%s '*) echo '%s' ;;\n", name, option->name,
-                  option->choices ? option->choices : "");
-    text_addf(out, "    '%s '*' -'*) echo '--help", name);
-    for (const struct option_info *option = command->options; option->name; option++)
-        text_addf(out, " --%s", option->name);
+    add_values(out, name, command->options);
+    text_addf(out, "    '%s '*' -'*) echo '", name);
+    add_names(out, command->options);
+    add_names(out, common_options);
     text_addf(out, "' ;;\n    '%s '*) echo '", name);
     add_operands(out, command);
     text_add(out, "' ;;\n");
@@ -34,10 +59,11 @@ static void add_choices(struct text *out)
 {
     text_add(out, "# The words that can come next, given the command, the last word and this one.\n"
                   "_warplint_words() {\n"
-                  "    case \"$1 $2 $3\" in\n"
-                  "    ' '*) echo '--help --version");
-    for (size_t i = 0; command_at(i); i++)
-        text_addf(out, " %s", command_at(i)->name);
+                  "    case \"$1 $2 $3\" in\n");
+    add_values(out, "*", common_options);
+    text_add(out, "    ' '* | -*) echo '");
+    add_names(out, common_options);
+    add_commands(out);
     text_add(out, "' ;;\n");
     for (size_t i = 0; command_at(i); i++)
         add_cases(out, command_at(i));
@@ -86,6 +112,8 @@ static int run(const struct arguments *arguments)
 
 COMMAND(completion) = {
     .name = "completion",
+    .place = {GROUP_HOUSE, 30},
+    .examples = {{"bash > warplint.bash", "write a script for ~/.bashrc to source"}},
     .operands = "SHELL",
     .summary = "print the completion script for bash or zsh",
     .run = run,

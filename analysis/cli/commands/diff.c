@@ -96,6 +96,11 @@ static int run(const struct arguments *arguments)
 
 COMMAND(diff) = {
     .name = "diff",
+    .place = {GROUP_GUARD, 10},
+    .examples = {{"baseline.json reports/",
+                  "fail if there is a new warning, or a kernel needs more resources"},
+                 {"old/ new/ --max-slowdown 10",
+                  "also fail if a step or a kernel is over 10% slower"}},
     .operands = "OLD NEW",
     .summary = "say what got worse or better between two runs; exit 1 if worse",
     .run = run,

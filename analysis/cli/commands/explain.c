@@ -34,6 +34,8 @@ static int run(const struct arguments *arguments)
 
 COMMAND(explain) = {
     .name = "explain",
+    .place = {GROUP_FIND, 40},
+    .examples = {{"small-grid", "see a rule's faulty and fixed code, and what the fix gained"}},
     .operands = "[RULE]",
     .summary = "say what a rule means, why it costs and how to fix it",
     .run = run,

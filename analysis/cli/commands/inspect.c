@@ -185,6 +185,10 @@ static int run(const struct arguments *arguments)
 
 COMMAND(inspect) = {
     .name = "inspect",
+    .place = {GROUP_TRY, 20},
+    .examples = {{"./app", "list and lint all kernels of a program"},
+                 {"kernels.ptx --kernel 'gather*' --block 256",
+                  "check some kernels for a launch with 256 threads a block"}},
     .operands = "FILE",
     .summary = "list and lint the kernels of a binary or PTX file, with no GPU",
     .run = run,

@@ -1,6 +1,8 @@
 /* The man page, made from the tables of commands and rules so that it cannot fall behind them. */
+#include <string.h>
+
 #include "analysis/base/version.h"
-#include "analysis/cli/cli.h"
+#include "analysis/cli/usage.h"
 #include "analysis/rules/list.h"
 
 static const char opening[] =
@@ -18,14 +20,15 @@ static const char opening[] =
     "warplint is preloaded into an unmodified program.\n"
     "It says which launches and streams waste the GPU, where they come from, and what to change.\n"
     "Each process can leave a report, which these commands merge, compare and show.\n"
-    ".SH COMMANDS\n";
+    ".SH OPTIONS\n"
+    "Every command takes these.\n";
 
 static const struct {
     const char *name, *meaning;
 } variables[] = {
 #define VARIABLE(name, reader, meaning) {name, meaning},
 #include "analysis/base/variables.def"
-    {"NO_COLOR", "If set, text has no colour even on a terminal."},
+    {"NO_COLOR", "If set, text has no colour even on a terminal, unless --color asks for it."},
     {"COLUMNS", "The width of text."},
 };
 
@@ -40,8 +43,8 @@ static void add_line(struct text *out, const char *font, const char *words)
 {
     text_addf(out, "\\&%s", font);
     for (; *words; words++) {
-        if (*words == '-' || *words == '\\')
-            text_add(out, *words == '-' ? "\\-" : "\\e");
+        if (strchr("-\\'", *words))
+            text_add(out, *words == '-' ? "\\-" : *words == '\\' ? "\\e" : "\\(aq");
         else
             text_add_bytes(out, words, 1);
     }
@@ -55,6 +58,12 @@ static void add_item(struct text *out, const char *tag, const char *words)
     add_line(out, "", words);
 }
 
+static void add_options(struct text *out, const struct option_info *options)
+{
+    for (const struct option_info *option = options; option->name; option++)
+        add_item(out, option_spelling(option).s, option->help);
+}
+
 static void add_command(struct text *out, const struct command *command)
 {
     char buffer[256];
@@ -62,10 +71,11 @@ static void add_command(struct text *out, const struct command *command)
     command_add_usage(&tag, command);
     add_item(out, buffer, command->summary);
     text_add(out, ".RS\n");
-    for (const struct option_info *option = command->options; option->name; option++) {
+    add_options(out, command->options);
+    FOR_EACH_EXAMPLE (example, command) {
         tag = TEXT_IN(buffer);
-        text_addf(&tag, "--%s %s", option->name, option->value);
-        add_item(out, buffer, option->help);
+        text_addf(&tag, "$ warplint %s %s", command->name, example->words);
+        add_item(out, buffer, example->meaning);
     }
     text_add(out, ".RE\n");
 }
@@ -75,8 +85,13 @@ static int run(const struct arguments *arguments)
     (void)arguments;
     struct text out = {0};
     text_add(&out, opening);
-    for (size_t i = 0; command_at(i); i++)
+    add_options(&out, common_options);
+    text_add(&out, ".SH COMMANDS\n");
+    for (size_t i = 0; command_at(i); i++) {
+        if (heading_before(i))
+            text_addf(&out, ".SS %s\n", heading_before(i));
         add_command(&out, command_at(i));
+    }
     text_add(&out, ".SH RULES\n");
     FOR_EACH_RULE (rule)
         add_item(&out, rule->name, rule->summary);
@@ -89,6 +104,8 @@ static int run(const struct arguments *arguments)
 
 COMMAND(manual) = {
     .name = "manual",
+    .place = {GROUP_HOUSE, 40},
+    .examples = {{"| man -l -", "read it where it is not installed"}},
     .summary = "print the man page",
     .run = run,
 };

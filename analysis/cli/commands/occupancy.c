@@ -79,6 +79,9 @@ static int run(const struct arguments *arguments)
 
 COMMAND(occupancy) = {
     .name = "occupancy",
+    .place = {GROUP_TRY, 30},
+    .examples = {{"--arch sm_90 --block 256 --regs 64",
+                  "see how many blocks fit on an SM, and what would make room for more"}},
     .summary = "work out a launch's occupancy, with no GPU",
     .run = run,
     .options =

@@ -181,6 +181,9 @@ static int run(const struct arguments *arguments)
 
 COMMAND(replay) = {
     .name = "replay",
+    .place = {GROUP_TRY, 40},
+    .examples = {{"streams.txt --connections 32",
+                  "predict which streams wait for each other with 32 hardware queues"}},
     .operands = "SCRIPT",
     .summary = "run the connection model on a stream script, with no GPU",
     .run = run,

@@ -37,6 +37,11 @@ static int run(const struct arguments *arguments)
 
 COMMAND(report) = {
     .name = "report",
+    .place = {GROUP_FIND, 30},
+    .examples = {{"reports/ -o report.html",
+                  "make a web page of a job, which may still be running"},
+                 {"reports/ --top 0 --notes full", "show everything as text"},
+                 {"reports/ -o baseline.json", "save the merged report, to compare with later"}},
     .operands = "PATH...",
     .summary = "merge report files and folders, and show the result",
     .run = run,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/cli/folder.h"
+#include "analysis/cli/follower.h"
 #include "analysis/cli/launcher.h"
 #include "analysis/cli/reporting.h"
 #include "analysis/cli/temporary.h"
@@ -125,10 +126,12 @@ static int watch(char **words, int patience, const struct showing *showing,
     struct word mark = mark_run();
     json_t *seen = json_object();
     json_decref(folder_new_reports(folder, seen));
+    struct follower follower = follower_start(folder->path.data, mark.s, showing);
     struct ending ending = launcher_run(words, patience);
-    json_t *files = folder_new_reports(folder, seen);
     /* If the reader of a pipe has gone, the program's status must still come through. */
     (void)signal(SIGPIPE, SIG_IGN);
+    follower_stop(&follower);
+    json_t *files = folder_new_reports(folder, seen);
     if (ending.start_error)
         inform("cannot run %s: %s", words[0], strerror(ending.start_error));
     if (ending.survivors)
@@ -170,6 +173,13 @@ static int run(const struct arguments *arguments)
 
 COMMAND(run) = {
     .name = "run",
+    .place = {GROUP_FIND, 10},
+    .examples = {{"-- python train.py",
+                  "lint a program: warnings as they are found, and the report at the end"},
+                 {"--dir reports -- torchrun --nproc-per-node 8 train.py",
+                  "lint all ranks as one job, and keep their reports"},
+                 {"--fail-on warning -- ./tests",
+                  "fail a CI job if there is a warning or an error"}},
     .operands = "-- PROGRAM [ARGUMENT...]",
     .summary = "lint a program and its children, then show the merged report",
     .run = run,

@@ -67,6 +67,7 @@ static int run(const struct arguments *arguments)
 
 COMMAND(schema) = {
     .name = "schema",
+    .place = {GROUP_HOUSE, 50},
     .summary = "print the JSON Schema of reports",
     .run = run,
 };

@@ -64,6 +64,9 @@ static int run(const struct arguments *arguments)
 
 COMMAND(suppress) = {
     .name = "suppress",
+    .place = {GROUP_GUARD, 20},
+    .examples = {{"reports/ -o warplint.supp",
+                  "accept today's findings; then set WARPLINT_SUPPRESS=warplint.supp"}},
     .operands = "PATH...",
     .summary = "write a suppression file that silences the findings of these reports",
     .run = run,
@@ -71,7 +74,7 @@ COMMAND(suppress) = {
         {
             [LEVEL] = {"level", "SEVERITY", "the mildest findings to include (warning)",
                        SEVERITY_CHOICES},
-            [OUTPUT] = {"output", "FILE", "add to this file, keeping its lines"},
+            [OUTPUT] = {"output", "FILE", "add to this file, keeping its lines", .letter = 'o'},
             [BINARIES] = BINARIES_OPTION,
         },
 };

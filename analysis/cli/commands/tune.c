@@ -193,7 +193,10 @@ static int run(const struct arguments *arguments)
 
 COMMAND(tune) = {
     .name = "tune",
-    .operands = "-- COMMAND...",
+    .place = {GROUP_TRY, 10},
+    .examples = {{"--connections 8,16,32 -- ./app",
+                  "see whether more hardware queues make a program faster"}},
+    .operands = "-- PROGRAM [ARGUMENT...]",
     .summary = "time a command, many times, at several connection counts",
     .run = run,
     .runs_program = true,

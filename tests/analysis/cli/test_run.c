@@ -11,21 +11,22 @@ Test(run, reports_on_stderr_and_leaves_stdout_to_the_program)
     assert_has(o.err, "reports are in ");
 }
 
-Test(run, says_each_warning_once_under_one_summary)
+Test(run, gives_each_fix_once_under_one_summary)
 {
     struct outcome o = script("warplint run -- host " FAULTY);
-    cr_assert_eq(occurrences(o.err, "sub-warp-block"), 1, "%s", o.err);
+    cr_assert_eq(occurrences(o.err, "fix: "), 1, "%s", o.err);
     cr_assert_eq(occurrences(o.err, "50 launches of"), 1, "%s", o.err);
 }
 
-Test(run, errors_and_complaints_are_still_logged_at_once)
+Test(run, findings_and_complaints_are_said_when_the_report_goes_elsewhere)
 {
     struct outcome o =
         script("WARPLINT_DISABLE=nonsense warplint run --output shown -- host " FAULTY
                " 'launch block=2048'");
     assert_has(o.err, "warplint: error: invalid-launch");
     assert_has(o.err, "is not a rule");
-    assert_lacks(o.err, "sub-warp-block");
+    assert_has(o.err, "warplint: warning: sub-warp-block");
+    assert_lacks(o.err, "fix: ");
 }
 
 Test(run, the_shim_logs_as_usual_if_asked_to_or_if_it_has_no_report)

@@ -279,14 +279,17 @@ Test(formats, the_man_page_has_every_command_and_option)
     skip_without("groff", "command -v groff");
     struct outcome o =
         script("warplint manual | groff -man -ww -Tascii -P-cbou >page\n"
-               "for command in $(warplint --help | awk '/^  [a-z]/ { print $1 }'); do\n"
+               "for command in $(warplint --help | awk '/^  [a-z]/ && $1 != \"warplint\" { print "
+               "$1 }'); do\n"
                "    grep -q \"warplint $command\" page\n"
-               "    for option in $(warplint $command --help | awk '/^  --/ { print $1 }'); do\n"
+               "    for option in $(warplint $command --help | grep -oe '--[a-z][a-z-]*'); do\n"
                "        grep -q -e $option page; echo $option\n"
                "    done\n"
                "done");
     assert_status(o, 0);
     assert_has(o.out, "--fail-on");
+    assert_has(file_of(&o, "page"), "-o, --output FILE");
+    assert_has(file_of(&o, "page"), "$ warplint run -- python train.py");
     cr_assert_str_eq(o.err, "");
 }
 
@@ -297,9 +300,10 @@ Test(formats, bash_completes_commands_options_and_values)
         "try() { COMP_WORDS=(warplint \"$@\"); COMP_CWORD=$#; _warplint; echo "
         "\"${COMPREPLY[*]};\"; }\n"
         "try sup; try report --fa; try report --format p; try run --fail-on = w; try explain wave\n"
-        "try report ''; try run -- warpli");
+        "try report ''; try run -- warpli; try help rep; try diff --col; try diff --color n");
     cr_assert_str_eq(o.out,
-                     "suppress;\n--fail-on;\nprometheus;\nwarning;\nwave-tail;\n;\nwarplint;\n");
+                     "suppress;\n--fail-on;\nprometheus;\nwarning;\nwave-tail;\n;\nwarplint;\n"
+                     "report replay;\n--color;\nnever;\n");
 }
 
 Test(formats, zsh_completes_them_too)
