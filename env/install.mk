@@ -23,7 +23,8 @@ install: all
 	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
 	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
 	install -D -m 644 -t "$(INSTALL_ROOT)/include" shim/api/warplint.h
-	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/*
+	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/* \
+	    env/monitoring/*
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint" $(wildcard docs/*.md docs/*.png)
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/doc/warplint/rules" docs/rules/*.md
 	$(foreach file,$(GENERATED),$(call install_generated,$(file)))

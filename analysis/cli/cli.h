@@ -13,7 +13,7 @@ enum {
 
 enum {
     MAX_OPTIONS = 12,
-    MAX_EXAMPLES = 4,
+    MAX_EXAMPLES = 6,
 };
 
 struct option_info {
@@ -54,18 +54,14 @@ struct example {
     const char *meaning;
 };
 
-#define FOR_EACH_EXAMPLE(one, command)                    \
-    for (const struct example *one = (command)->examples; \
-         (one) < (command)->examples + MAX_EXAMPLES && (one)->words; (one)++)
-
 struct command {
     const char *name;
     struct {
         enum group group;
         int order; /* within the group, lowest first */
     } place;
-    struct example examples[MAX_EXAMPLES];
-    const char *operands; /* for --help; NULL if it takes none */
+    struct example examples[MAX_EXAMPLES + 1]; /* the last stays empty */
+    const char *operands;                      /* for --help; NULL if it takes none */
     const char *summary;
     int (*run)(const struct arguments *arguments);
     bool runs_program; /* options end at the first operand, since the rest are that program's */

@@ -96,7 +96,7 @@ static void add_command(struct text *out, const struct command *command)
     add_options(out, command->options);
     add_options(out, common_options);
     text_add(out, command->examples[0].words ? "\nExamples:\n" : "");
-    FOR_EACH_EXAMPLE (example, command)
+    for (const struct example *example = command->examples; example->words; example++)
         add_example(out, command, example);
 }
 

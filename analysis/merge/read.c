@@ -32,8 +32,9 @@ static bool is_of_triton_cache(const FTSENT *entry)
 
 static bool is_listed(const FTSENT *entry)
 {
+    /* A run's notices are no reports, and their folder may go at any moment. */
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return true;
+        return !starts_with(entry->fts_name, NOTICE_FOLDER);
     if (entry->fts_level == FTS_ROOTLEVEL)
         return entry->fts_info != FTS_D && entry->fts_info != FTS_DP;
     /* A pipe that nobody named would block for ever. Hidden files are editors' and copiers'. */

@@ -26,7 +26,8 @@ check() {
     grep -qF "$root/lib/libwarplint.so" out || fail "$root: another library was preloaded"
     grep -q '"rule":"sub-warp-block"' page.html || fail "$root: the fault was not reported"
     for file in man/man1/warplint.1 bash-completion/completions/warplint \
-        zsh/site-functions/_warplint warplint/report.schema.json warplint/staging.env; do
+        zsh/site-functions/_warplint warplint/report.schema.json warplint/staging.env \
+        warplint/grafana-dashboard.json warplint/prometheus-alerts.yaml; do
         [ -s "$root/share/$file" ] || fail "$root lacks share/$file"
     done
     [ -s "$root/include/warplint.h" ] || fail "$root lacks the header"

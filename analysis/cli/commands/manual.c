@@ -72,7 +72,7 @@ static void add_command(struct text *out, const struct command *command)
     add_item(out, buffer, command->summary);
     text_add(out, ".RS\n");
     add_options(out, command->options);
-    FOR_EACH_EXAMPLE (example, command) {
+    for (const struct example *example = command->examples; example->words; example++) {
         tag = TEXT_IN(buffer);
         text_addf(&tag, "$ warplint %s %s", command->name, example->words);
         add_item(out, buffer, example->meaning);
