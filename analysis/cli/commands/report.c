@@ -40,7 +40,7 @@ COMMAND(report) = {
     .place = {GROUP_FIND, 30},
     .examples = {{"reports/ -o report.html",
                   "make a web page of a job, which may still be running"},
-                 {"reports/ --top 0 --notes full", "show everything as text"},
+                 {"reports/ --since 03:10 --until 03:15", "see why the job was slow at that time"},
                  {"reports/ -o baseline.json", "save the merged report, to compare with later"}},
     .operands = "PATH...",
     .summary = "merge report files and folders, and show the result",
@@ -48,8 +48,7 @@ COMMAND(report) = {
     .options =
         {
             SHOW_OPTIONS,
-            [SINCE] = {"since", "TIME",
-                       "only from then on: 03:12, a date and time, or 10m ago as 10m"},
+            [SINCE] = {"since", "TIME", "only from then on: 03:12, a date, or an age such as 10m"},
             [UNTIL] = {"until", "TIME", "only up to then"},
         },
 };
