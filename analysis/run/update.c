@@ -2,7 +2,6 @@
 
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
-#include "analysis/run/kernels/step.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
 #include "analysis/run/loops/setups.h"
@@ -88,8 +87,11 @@ static void account_for_launch(struct run *run, const struct event *event, unsig
     polls_add_launch(gpu, timings ? (uint64_t)timings->recent_ns : 0);
     gap_add_work(run, gpu, event, thread);
     const struct drain *drain = drains_resume(&gpu->drain_times, event->time);
+    /* A launch has its own time only if a poll has seen the gap before it, and a wait always has.
+     */
     if (drain)
-        step_add_drain(run, gpu, drain);
+        step_times_add(&gpu->step_times, drain,
+                       gpu->awaited.kernels == drain->kernels ? gpu->awaited.done_at : event->time);
     gpu->last_stream = event->kind == EVENT_LAUNCH ? event->launch.stream : event->work.stream;
     count_kernels(gpu, thread, pace, kernels);
 }

@@ -76,16 +76,12 @@ static struct gpu_watch *busiest_gpu(const struct run *run)
     return busiest;
 }
 
-/* A launch has its own time only if a poll has seen the gap before it, and a wait always has. */
-void step_add_drain(const struct run *run, struct gpu_watch *gpu, const struct drain *drain)
+void step_follow(const struct run *run, struct gpu_watch *gpu)
 {
-    if (gpu->kernels >= gpu->next_vote_at) {
-        step_times_follow(&gpu->step_times, cycle_of_gpu(run, gpu).kernels);
-        gpu->next_vote_at = gpu->kernels + gpu->kernels / GROWTH_PART + FEWEST_STEPS;
-    }
-    step_times_add(&gpu->step_times, drain,
-                   gpu->awaited.kernels == drain->kernels ? gpu->awaited.done_at
-                                                          : drain->resumed_at);
+    if (gpu->kernels < gpu->next_vote_at)
+        return;
+    step_times_follow(&gpu->step_times, cycle_of_gpu(run, gpu).kernels);
+    gpu->next_vote_at = gpu->kernels + gpu->kernels / GROWTH_PART + FEWEST_STEPS;
 }
 
 struct step step_of_run(const struct run *run)

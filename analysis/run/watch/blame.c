@@ -83,7 +83,7 @@ static void add_slice(struct run *run, struct slice slice)
 static void add_by_stack(struct run *run, const struct gpu_watch *gpu, struct slice slice,
                          bool is_in_call)
 {
-    struct stack_sample parts[GAP_STACKS];
+    struct stack_sample *parts = run->watch.slice_parts;
     size_t count = slice.stack ? 0 : samples_divide(&gpu->samples, slice.ns, is_in_call, parts);
     if (!count)
         add_slice(run, slice);

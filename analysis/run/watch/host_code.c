@@ -78,8 +78,8 @@ static void blame_stack(struct run *run, struct gpu_watch *gpu, struct claim *cl
 void blame_stacks(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
                   bool sleep_is_loss, uint64_t at)
 {
-    struct stack_sample parts[GAP_STACKS];
-    struct claim *claims[GAP_STACKS];
+    struct stack_sample *parts = run->watch.gap_parts;
+    struct claim **claims = run->watch.gap_claims;
     size_t count = samples_divide(&gpu->samples, work->ns, false, parts);
     uint64_t routine_ns = 0;
     for (size_t i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/run/kernels/step.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
 #include "analysis/run/watch/blame.h"
@@ -304,6 +305,7 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
     add_to_periods(run, gpu);
+    step_follow(run, gpu);
     /* Over so many launches, those that are still queued make little difference. */
     if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * (uint64_t)QUEUE_DEPTH)
         polls_note_drain(gpu, poll->at, 0);

@@ -160,6 +160,10 @@ struct watch {
     struct stack **stacks; /* by number; NULL for one that no poll has found the host at */
     size_t stack_limit;
     uint64_t stacks_read;
+    /* Room in which to divide time among stacks, since a host's thread with a tiny stack may do it.
+     */
+    struct stack_sample slice_parts[GAP_STACKS], gap_parts[GAP_STACKS];
+    struct claim *gap_claims[GAP_STACKS];
     uint64_t settled_at; /* the run's count of kernels when it last met a new one */
 
     /* The place of each thread's next work, where `is_set`. */
