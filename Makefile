@@ -39,11 +39,11 @@ DEMANGLER := -l:libsupc++.a
 # The shim takes what it calls from an archive of the first folders, which need only libc. The
 # command line and the tests link all of them whole.
 LINKED_FOLDERS := base gpu time run run/* findings rules rules/* pipeline report
-OTHER_FOLDERS := code code/* merge merge/* diff formats formats/*
+OTHER_FOLDERS := code code/* merge merge/* diff formats formats/* top
 TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=analysis/%/*.c))
-TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lm -pthread
+TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lncursesw -lm -pthread
 
-PREPARED := demo dist wheel test test-install test-reach test-gpu bench bench-merge lint
+PREPARED := demo dist wheel test test-install test-reach test-gpu bench bench-merge bench-top lint
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 

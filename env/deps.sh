@@ -97,7 +97,7 @@ need_release_tools() {
     # jemalloc is for the tests, since the machine's own needs a newer glibc.
     [ -e .deps/release/include/jansson.h ] ||
         conda_install release "gxx_impl_$platform=14" "sysroot_$platform=2.28" \
-            jansson elfutils zstd lz4-c libjemalloc
+            jansson elfutils zstd lz4-c ncurses libjemalloc
     # All that this file adds is a search path into the environment, which a release must not keep.
     rm -f .deps/release/lib/gcc/*/*/specs
 }
@@ -206,10 +206,15 @@ need_header jansson.h libjansson-dev
 need_header elfutils/libdwfl.h libdw-dev
 need_header zstd.h libzstd-dev
 need_header lz4.h liblz4-dev
+need_header curses.h libncurses-dev
 case $target in
 build | demo | dist | wheel) ;;
 test-install) need_command git git ;;
 bench | bench-merge) need_command python3 python3 ;;
+bench-top)
+    need_command python3 python3
+    need_command tmux tmux
+    ;;
 test-gpu)
     need_gpu
     need_command python3 python3

@@ -64,6 +64,13 @@ static void read_pattern(struct folder *folder, const char *pattern)
         slash[1] = '\0';
 }
 
+struct folder folder_of_pattern(const char *pattern)
+{
+    struct folder folder = {0};
+    read_pattern(&folder, pattern);
+    return folder;
+}
+
 /* The path is made absolute, since children change folder. */
 bool folder_choose(struct folder *folder, const char *given)
 {

@@ -11,6 +11,8 @@ struct folder {
 
 /* Sets WARPLINT_DIR, or complains. `given` is NULL for a new temporary folder. */
 bool folder_choose(struct folder *folder, const char *given);
+/* `pattern` is an absolute WARPLINT_DIR. */
+struct folder folder_of_pattern(const char *pattern);
 /* The reports in it that are not in `seen`, which gains them. */
 json_t *folder_new_reports(const struct folder *folder, json_t *seen);
 /* Cuts an absolute path back to the part that exists. */

@@ -9,16 +9,21 @@
 #include "analysis/report/fields.h"
 #include "analysis/rules/failure_words.h"
 
-/* One that runs elsewhere takes the finding back within seconds, so it is seldom taken for dead. */
-static bool is_running_here(const json_t *process)
+bool is_of_this_host(const json_t *process)
 {
     char host[HOST_NAME_MAX + 1] = "";
-    int64_t pid = member_int(process, NAME(pid));
     return gethostname(host, sizeof(host)) == 0 &&
-           strcmp(host, member_string(process, NAME(host))) == 0 && pid > 0 && pid <= INT_MAX &&
+           strcmp(host, member_string(process, NAME(host))) == 0;
+}
+
+bool is_running_here(const json_t *process)
+{
+    int64_t pid = member_int(process, NAME(pid));
+    return is_of_this_host(process) && pid > 0 && pid <= INT_MAX &&
            (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
 
+/* One that runs elsewhere takes the finding back within seconds, so it is seldom taken for dead. */
 void judge_death(json_t *report)
 {
     size_t i;

@@ -119,8 +119,8 @@ static void rank_rows(json_t *report)
     array_sort(member_array(report, NAME(streams)), in_stream_order);
 }
 
-/* Works out all that no single process could. What adds findings goes first, to be ranked too. */
-static void complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions)
+/* What adds findings goes first, to be ranked too. */
+void merged_complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions)
 {
 
     resolve_places(binaries, member_array(report, NAME(findings)));
@@ -144,7 +144,7 @@ json_t *load_merged(const json_t *files, struct selection selection, const char 
     json_t *report = gather_reports(files, selection, &binaries);
     if (selection.range)
         note_range(report, selection.range);
-    complete(report, &binaries, suppressions);
+    merged_complete(report, &binaries, suppressions);
     binaries_close(&binaries);
     return report;
 }

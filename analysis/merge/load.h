@@ -13,6 +13,8 @@
  */
 json_t *load_merged(const json_t *files, struct selection selection, const char *binaries,
                     struct suppressions *suppressions);
+/* Works out all that no single process could, for a report from merger_finish. */
+void merged_complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions);
 /* Why the report shows too little to call the run clean, or NULL. */
 const char *merged_blindness(const json_t *report);
 /* False also for a run that was too short for any poll. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/rules/failure_words.h"
+
 /* A program that is still there after this long has not died of an allocation that failed. */
 #define TIME_TO_DIE (3 * SECOND)
 
@@ -78,7 +80,7 @@ void linter_end_hang(struct linter *linter, const void *about, uint64_t ns)
         if (row->key.about != about || !row->details || row->finding.severity != SEVERITY_WARNING)
             continue;
         struct text cost = TEXT_IN(row->finding.cost);
-        text_addf(&cost, "the stream went on after %s", word_duration(ns).s);
+        text_addf(&cost, HANG_HAS_ENDED "%s", word_duration(ns).s);
         row->finding.time_ns += ns;
         row->has_ended = row->finding.count == 1;
         row->hang_news = HANG_ENDED;

@@ -16,3 +16,5 @@ void name_kernel_if_known(struct finding *finding, const struct details *details
 
 /* The command line says this too, of a process that was killed before it could. */
 #define DIED_OF_SHORTAGE "the process did not get the memory, and then died"
+/* By this start of its cost, `top` knows a hang that is over. */
+#define HANG_HAS_ENDED "the stream went on after "

@@ -31,6 +31,10 @@ check() {
         [ -s "$root/share/$file" ] || fail "$root lacks share/$file"
     done
     [ -s "$root/include/warplint.h" ] || fail "$root lacks the header"
+    # Only the machine has this entry, and a release's own ncurses has to be led to it.
+    install -D "$(find /lib/terminfo/ /usr/share/terminfo/ -name xterm | head -n 1)" .terminfo/m/mine
+    echo q | HOME=$scratch TERM=mine timeout 20 script -qec 'links/warplint top reports' /dev/null >out ||
+        fail "$root: top does not start: $(cat out)"
     rm -r reports page.html
 }
 
