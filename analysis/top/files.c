@@ -107,6 +107,12 @@ static void look_at(struct report_files *files, struct report_file *file)
     file->age_ns = age_of(files, file, now);
 }
 
+static void add_file(struct report_files *files, struct report_file *file)
+{
+    HASH_ADD_KEYPTR(hh, files->rows, file->path, (unsigned)strlen(file->path), file);
+    or_exit(file->hh.tbl);
+}
+
 static struct report_file *file_at(struct report_files *files, const char *path)
 {
     struct report_file *file;
@@ -116,23 +122,23 @@ static struct report_file *file_at(struct report_files *files, const char *path)
         return file;
     file = zeroed(1, sizeof(*file) + length + 1);
     memcpy(file->path, path, length + 1);
-    HASH_ADD_KEYPTR(hh, files->rows, file->path, (unsigned)length, file);
-    or_exit(file->hh.tbl);
+    add_file(files, file);
     return file;
 }
 
 static void forget_unlisted(struct report_files *files)
 {
-    struct report_file *file;
-    struct report_file *next;
-    HASH_ITER (hh, files->rows, file, next) {
+    struct report_file *file = files->rows;
+    HASH_CLEAR(hh, files->rows);
+    for (struct report_file *next; file; file = next) {
+        next = file->hh.next;
         if (file->is_listed) {
             file->is_listed = false;
-            continue;
+            add_file(files, file);
+        } else {
+            json_decref(file->recent.report);
+            free(file);
         }
-        HASH_DEL(files->rows, file);
-        json_decref(file->recent.report);
-        free(file);
     }
 }
 

@@ -32,8 +32,7 @@ static void publish(struct follower *follower, json_t *view)
     json_decref(retired);
 }
 
-/* It may share its node with the job, so it gives way, and rests for at least as long as it works.
- */
+/* It may share its node with the job, so it gives way, and rests longer after longer work. */
 static void *follow(void *shared)
 {
     struct follower *follower = shared;

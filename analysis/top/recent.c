@@ -4,6 +4,7 @@
 #include "analysis/merge/load.h"
 #include "analysis/merge/merge.h"
 #include "analysis/report/fields.h"
+#include "analysis/rules/failure_words.h"
 
 enum {
     /* A job whose steps are long gets more seconds, or they would hold too few to time one. */
@@ -20,17 +21,33 @@ static uint64_t end_of_account(const json_t *time)
     return member_count(last, NAME(epoch_ns)) + member_count(last, NAME(ns));
 }
 
+bool is_lasting_hang(const json_t *finding)
+{
+    return strcmp(member_string(finding, NAME(rule)), "gpu-hang") == 0 &&
+           !starts_with(member_string(finding, NAME(cost)), HANG_HAS_ENDED);
+}
+
+/* A hang has no gain, and so it comes after all warnings that have one. */
+static json_t *gravest_findings(const json_t *report)
+{
+    json_t *left_out = json_array();
+    json_t *findings = findings_to_show(report, false, SIZE_MAX, left_out);
+    for (size_t i = json_array_size(findings); i-- > MOST_FINDINGS;)
+        if (!is_lasting_hang(json_array_get(findings, i)))
+            json_array_remove(findings, i);
+    json_decref(left_out);
+    return findings;
+}
+
 /* Only the time is narrowed: an old finding still stands, and so does the last stall. */
 static void narrow_time(json_t *report, const json_t *processes, struct time_range *range)
 {
-    json_t *left_out = json_array();
-    json_t *findings = findings_to_show(report, false, MOST_FINDINGS, left_out);
+    json_t *findings = gravest_findings(report);
     json_t *stalls = json_incref(member_array(report, NAME(stalls)));
     json_object_del(report, NAME(findings));
     narrow_report(report, processes, range);
     json_object_set_new(report, NAME(findings), findings);
     json_object_set_new(report, NAME(stalls), stalls);
-    json_decref(left_out);
 }
 
 static json_t *merged_within(json_t *report, const char *path, struct time_range *range,

@@ -19,5 +19,6 @@ struct recent {
 /* `report` is a process's own, and is changed. */
 struct recent recent_of(json_t *report, const char *path, struct binaries *binaries,
                         struct suppressions *suppressions);
+bool is_lasting_hang(const json_t *finding);
 /* NULL if nothing has been read. */
 json_t *recent_process(const struct recent *recent);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "analysis/report/fields.h"
-#include "analysis/rules/failure_words.h"
 
 /* A mean over a few steps is rough, so only a clear difference counts. */
 #define LATE_STEP_FACTOR 1.5
@@ -40,8 +39,7 @@ static const json_t *lasting_hang(const json_t *report)
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, NAME(findings)), i, finding)
-        if (strcmp(member_string(finding, NAME(rule)), "gpu-hang") == 0 &&
-            !starts_with(member_string(finding, NAME(cost)), HANG_HAS_ENDED))
+        if (is_lasting_hang(finding))
             return finding;
     return NULL;
 }

@@ -39,7 +39,8 @@ static json_t *list_pattern(const void *pattern)
 static int height_of_output(void)
 {
     struct winsize size = {0};
-    long lines = strtol(getenv("LINES") ? getenv("LINES") : "", NULL, 10);
+    const char *given = getenv("LINES");
+    long lines = given ? strtol(given, NULL, 10) : 0;
     if (lines > 0)
         return (int)(lines < MOST_HEIGHT ? lines : MOST_HEIGHT);
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row - 1

@@ -22,6 +22,8 @@ import bench_merge
 
 RANKS, PERIODS, TURNS = 1000, 192, 100
 OWN_FINDINGS = 10
+# tmux holds back a new size that comes within 250 ms of the last.
+PAUSE = 0.3
 
 
 def write_ranks(folder):
@@ -75,7 +77,7 @@ def time_turns(terminal, name, *actions):
     times = []
     for turn in range(TURNS):
         times.append(1000 * terminal.seconds_until(*actions[turn % len(actions)]))
-        time.sleep(0.05)
+        time.sleep(PAUSE)
     print(f"{name}: median {statistics.median(times):.0f} ms, longest {max(times):.0f} ms")
 
 

@@ -23,7 +23,7 @@ USUAL = {
     "dated": 0,  # the same for the clock that dates the file
     "workless": 0,  # seconds from the end of the last period to the report
     "file": "/srv/train.py",
-    "kernel": "",  # of a warning
+    "kernel": "",  # a warning for each word
     "hang": "",  # the cost of a gpu-hang finding
     "stall": 0,  # seconds ago; the later, the shorter
 }
@@ -49,8 +49,8 @@ def periods(rank, end, count=30):
 
 def findings(rank):
     common = {"severity": "warning", "count": 1, "message": "its facts", "fix": "its fix"}
-    if rank["kernel"]:
-        yield common | {"rule": "small-grid", "kernel": rank["kernel"], "symbol": "k"}
+    for name in rank["kernel"].split():
+        yield common | {"rule": "small-grid", "kernel": name, "symbol": name}
     if rank["hang"]:
         yield common | {"rule": "gpu-hang", "cost": rank["hang"]}
 

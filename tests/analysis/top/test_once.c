@@ -30,6 +30,12 @@ Test(top_once, a_rank_that_is_not_at_work_is_left_out_of_the_figures)
     assert_has(o.out, "no GPU work for 2");
 }
 
+Test(top_once, no_number_of_warnings_hides_a_hang)
+{
+    struct outcome o = TOP_SCRIPT("made r 0 hang=stuck \"kernel=$(echo k{1..99})\"\n" ONCE);
+    assert_has(o.out, " 0 hung - - 33 ");
+}
+
 Test(top_once, a_slow_rank_is_late_but_only_within_its_job)
 {
     struct outcome o = TOP_SCRIPT(
