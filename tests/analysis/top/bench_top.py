@@ -1,4 +1,4 @@
-"""Times `warplint top` in tmux on 1,000 ranks, whose reports are replaced every two seconds.
+"""Times `warplint top` in tmux on 1,000 ranks, whose reports change every two seconds.
 
 Each report is that of bench_merge.py, with as many periods as a process keeps. A time runs from
 before tmux is told of a key or a new size until its screen shows the result, so it includes two or
