@@ -6,7 +6,8 @@
 #include "analysis/merge/read.h"
 
 enum {
-    MOST_ENTRY_BYTES = 32768
+    HEADER_BYTES = 12, /* of a compiled entry; its names follow */
+    MOST_ENTRY_BYTES = 32768,
 };
 
 static const char *setting(const char *name)
@@ -41,17 +42,27 @@ static bool find_entry(const char *terminal, struct text *entry)
     return is_found;
 }
 
+/* ncurses takes it only under a name that it holds, which that of a copied file is not. */
+static void hand_over(struct text *entry)
+{
+    struct text value = {0};
+    text_add(&value, "hex:");
+    for (size_t i = 0; i < entry->length; i++)
+        text_addf(&value, "%02X", (unsigned char)entry->data[i]);
+    setenv("TERMINFO", or_exit(value.data), 1);
+    text_free(&value);
+    char *names = entry->data + HEADER_BYTES;
+    names[strcspn(names, "|")] = '\0';
+    setenv("TERM", names, 1);
+}
+
 bool terminfo_offer(const char *terminal)
 {
     struct text entry = {0};
-    struct text value = {0};
-    bool is_found = *terminal && !strchr(terminal, '/') && find_entry(terminal, &entry);
-    text_add(&value, "hex:");
-    for (size_t i = 0; i < entry.length; i++)
-        text_addf(&value, "%02X", (unsigned char)entry.data[i]);
+    bool is_found = *terminal && !strchr(terminal, '/') && find_entry(terminal, &entry) &&
+                    entry.length > HEADER_BYTES;
     if (is_found)
-        setenv("TERMINFO", or_exit(value.data), 1);
+        hand_over(&entry);
     text_free(&entry);
-    text_free(&value);
     return is_found;
 }
