@@ -22,6 +22,8 @@ on_release() {
         echo "reach: the hosts run on $libc, which is not glibc 2.28" >&2
         exit 1
     }
+    # Until it is packed, the command finds its libraries on the machine, which may lack these.
+    ln -sf "$(realpath .deps/release/lib)"/lib{ncursesw,tinfow}.so.6 "$build/release/tests/"
     scenarios "the released shim on glibc 2.28" "$build/release" \
         'loader|interception|lifetimes|process|sites|graphs|output|settings' ''
     # The scenario with NVTX names the ordinary shim as its tool.
