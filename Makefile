@@ -23,6 +23,7 @@
 ## Measure:
 ##   bench         what the shim costs a program
 ##   bench-merge   how long the reports of a large job take to merge
+##   bench-top     how quickly `warplint top` draws a large job
 
 BUILD ?= build
 CUDA_HOME := $(shell env/find-cuda.sh)

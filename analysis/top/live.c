@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/top/follower.h"
 #include "analysis/top/overview.h"
 #include "analysis/top/pages.h"
 #include "analysis/top/terminal.h"
+#include "analysis/top/viewer.h"
 
 enum {
     /* How long a new view may wait to be noticed. */
@@ -70,7 +70,7 @@ static void draw(struct cursor *cursor, const struct report_files *files)
     terminal_show();
 }
 
-static void follow(struct follower *follower)
+static void follow(struct viewer *viewer)
 {
     struct cursor cursor = cursor_start();
     uint64_t drawn_at = 0;
@@ -78,28 +78,28 @@ static void follow(struct follower *follower)
         cursor_press(&cursor, key);
         if (cursor.wants_to_quit)
             return;
-        bool is_fresh = follower_swap(follower, &cursor.view);
+        bool is_fresh = viewer_swap(viewer, &cursor.view);
         if (is_fresh)
             cursor_follow(&cursor);
         if (!is_fresh && key == NO_KEY && cursor.view && uptime_now() - drawn_at < SECOND)
             continue;
-        draw(&cursor, &follower->files);
+        draw(&cursor, &viewer->files);
         drawn_at = uptime_now();
     }
 }
 
 bool show_live(struct source source, struct suppressions *suppressions, struct text *why)
 {
-    static struct follower follower;
-    follower.files.source = source;
-    follower.files.suppressions = suppressions;
+    static struct viewer viewer;
+    viewer.files.source = source;
+    viewer.files.suppressions = suppressions;
     if (!terminal_open(screen_for(STDOUT_FILENO).colour, why))
         return false;
-    int error = follower_start(&follower);
+    int error = viewer_start(&viewer);
     if (error)
         text_addf(why, "cannot start a thread: %s", strerror(error));
     else
-        follow(&follower);
+        follow(&viewer);
     terminal_close();
     return !error;
 }

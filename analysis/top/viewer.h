@@ -5,15 +5,15 @@
 
 #include "analysis/top/files.h"
 
-struct follower {
+struct viewer {
     struct report_files files;
     pthread_mutex_t lock;
     json_t *fresh, *retired; /* under the lock */
 };
 
 /* Returns an errno, or 0. The thread is never joined, since a file server may hold it for ever. */
-int follower_start(struct follower *follower);
+int viewer_start(struct viewer *viewer);
 /* If there is a newer view, it takes `*view` back and puts that in its place. */
-bool follower_swap(struct follower *follower, json_t **view);
+bool viewer_swap(struct viewer *viewer, json_t **view);
 /* For one screen, without the thread. It may watch for a few seconds. */
 json_t *view_when_settled(struct report_files *files);

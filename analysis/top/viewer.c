@@ -1,4 +1,4 @@
-#include "analysis/top/follower.h"
+#include "analysis/top/viewer.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -20,14 +20,14 @@ static void rest(uint64_t ns)
 }
 
 /* Freeing a large view takes as long as drawing many, so that is done here too. */
-static void publish(struct follower *follower, json_t *view)
+static void publish(struct viewer *viewer, json_t *view)
 {
-    pthread_mutex_lock(&follower->lock);
-    json_t *unseen = follower->fresh;
-    json_t *retired = follower->retired;
-    follower->fresh = view;
-    follower->retired = NULL;
-    pthread_mutex_unlock(&follower->lock);
+    pthread_mutex_lock(&viewer->lock);
+    json_t *unseen = viewer->fresh;
+    json_t *retired = viewer->retired;
+    viewer->fresh = view;
+    viewer->retired = NULL;
+    pthread_mutex_unlock(&viewer->lock);
     json_decref(unseen);
     json_decref(retired);
 }
@@ -35,14 +35,14 @@ static void publish(struct follower *follower, json_t *view)
 /* It may share its node with the job, so it gives way, and rests longer after longer work. */
 static void *follow(void *shared)
 {
-    struct follower *follower = shared;
+    struct viewer *viewer = shared;
     id_t thread = (id_t)syscall(SYS_gettid);
     if (getpriority(PRIO_PROCESS, thread) < NICENESS)
         setpriority(PRIO_PROCESS, thread, NICENESS);
     for (;;) {
         uint64_t began_at = uptime_now();
-        files_look(&follower->files);
-        publish(follower, view_of(&follower->files));
+        files_look(&viewer->files);
+        publish(viewer, view_of(&viewer->files));
         uint64_t took_ns = uptime_now() - began_at;
         rest(longer(between(took_ns, LOOK_PERIOD), shorter(took_ns, LONGEST_SILENCE)));
     }
@@ -50,29 +50,29 @@ static void *follow(void *shared)
 }
 
 /* Signals are for the thread that draws. */
-int follower_start(struct follower *follower)
+int viewer_start(struct viewer *viewer)
 {
     sigset_t all;
     sigset_t before;
     pthread_t thread;
-    pthread_mutex_init(&follower->lock, NULL);
+    pthread_mutex_init(&viewer->lock, NULL);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&thread, NULL, follow, follower);
+    int error = pthread_create(&thread, NULL, follow, viewer);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 
-bool follower_swap(struct follower *follower, json_t **view)
+bool viewer_swap(struct viewer *viewer, json_t **view)
 {
-    pthread_mutex_lock(&follower->lock);
-    bool is_fresh = follower->fresh;
+    pthread_mutex_lock(&viewer->lock);
+    bool is_fresh = viewer->fresh;
     if (is_fresh) {
-        follower->retired = *view;
-        *view = follower->fresh;
-        follower->fresh = NULL;
+        viewer->retired = *view;
+        *view = viewer->fresh;
+        viewer->fresh = NULL;
     }
-    pthread_mutex_unlock(&follower->lock);
+    pthread_mutex_unlock(&viewer->lock);
     return is_fresh;
 }
 
