@@ -48,6 +48,17 @@ static inline unsigned hash_bytes(const void *key, size_t length)
 /* False after an add that ran out of memory. */
 #define HASH_HOLDS(item) ((item)->hh.tbl != NULL)
 
+/* Empties a table whose rows are single allocations. */
+#define HASH_FREE_ALL(table)                \
+    do {                                    \
+        __typeof__(table) row = table;      \
+        HASH_CLEAR(hh, table);              \
+        for (void *next; row; row = next) { \
+            next = row->hh.next;            \
+            free(row);                      \
+        }                                   \
+    } while (0)
+
 static inline void *unless_unlisted(void *item, bool listed)
 {
     if (listed)

@@ -20,11 +20,6 @@ bool ptx_runs_on(struct target ptx, int gpu)
     return ptx.suffix ? cubin_runs_on(ptx, gpu) : ptx.version <= gpu;
 }
 
-int gpu_version(const struct gpu *gpu)
-{
-    return gpu->major * 10 + gpu->minor;
-}
-
 static void add_cubin(struct build *build, struct target target)
 {
     for (int i = 0; i < build->cubin_count; i++)

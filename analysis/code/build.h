@@ -49,7 +49,6 @@ struct word target_word(struct target target);
 /* `gpu` is a version, such as 90. */
 bool cubin_runs_on(struct target cubin, int gpu);
 bool ptx_runs_on(struct target ptx, int gpu);
-int gpu_version(const struct gpu *gpu);
 
 void build_add(struct build *build, const struct code *code);
 /* With `gpu` 0, whether that is so on every GPU. */

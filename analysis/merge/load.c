@@ -20,6 +20,12 @@ static void resolve_places(struct binaries *binaries, const json_t *rows)
             place_resolve(binaries, row, keys[key]);
 }
 
+static void resolve_frames(struct binaries *binaries, json_t *frames)
+{
+    for (size_t i = 0; i < json_array_size(frames); i++)
+        place_resolve_frame(binaries, json_array_get(frames, i));
+}
+
 static void resolve_details(struct binaries *binaries, const json_t *findings)
 {
     size_t i;
@@ -133,8 +139,9 @@ void merged_complete(json_t *report, struct binaries *binaries, struct suppressi
     times_merge(report);
     keep_longest_stalls(member_array(report, NAME(stalls)));
     resolve_places(binaries, member_array(report, NAME(stalls)));
-    for (size_t i = 0; i < json_array_size(member_array(report, NAME(stacks))); i++)
-        place_resolve_frame(binaries, json_array_get(member_array(report, NAME(stacks)), i));
+    resolve_places(binaries, member_array(report, NAME(operators)));
+    resolve_frames(binaries, member_array(report, NAME(stacks)));
+    resolve_frames(binaries, member_array(report, NAME(busy_stacks)));
 }
 
 json_t *load_merged(const json_t *files, struct selection selection, const char *binaries_folder,

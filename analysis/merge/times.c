@@ -131,6 +131,10 @@ static json_t *mean_of(const json_t *workers)
     json_object_set_new(time, "idle", mean_by_name(workers, "idle", part_keys));
     set_means(time, workers, step_keys);
     set_means(time, workers, spread_keys);
+    set_means(time, workers, (const char *const[]){NAME(peak_ns), NULL});
+    json_object_set_new(
+        time, NAME(phases),
+        mean_by_name(workers, NAME(phases), (const char *const[]){NAME(ns), NAME(busy_ns), NULL}));
     json_object_set_new(time, "host_causes", mean_by_name(workers, "host_causes", part_keys));
     if (json_array_size(workers) == 1)
         json_object_set(time, "gpus",

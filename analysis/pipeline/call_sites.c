@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/pipeline/busy_time.h"
 #include "analysis/pipeline/gains.h"
 #include "analysis/rules/site_stats.h"
 #include "analysis/run/call_names.h"
@@ -126,6 +127,11 @@ static void judge(struct linter *linter, const struct site_stats *stats)
     struct finding finding;
     if (!finds(linter, stats, &finding))
         return;
+    enum debug_mode mode = debug_mode_at(linter, stats->site);
+    if (mode) {
+        linter->debug_waits_ns[mode] += finding.gain.ns;
+        return;
+    }
     add_switch(&finding, place);
     add_next_wait(&finding, &linter->run, stats->site->claims[CLAIM_WAIT]);
     finding_apply_owner(&finding, !place_is_the_users(place));
@@ -145,6 +151,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
 
 void judge_call_sites(struct linter *linter)
 {
+    memset(linter->debug_waits_ns, 0, sizeof(linter->debug_waits_ns));
     for (const struct site_stats *stats = linter->newest_stats; stats; stats = stats->older)
         if (stats->returns && stats->returns >= linter->judge.repeats)
             judge(linter, stats);

@@ -47,3 +47,15 @@ struct verdict weigh_kernels(const struct linter *linter, const struct grid_grou
         judge.totals.idle[IDLE_ASLEEP] = 0;
     return judge_model(&judge, gain_ns, lasted_ns);
 }
+
+void weigh_library_kernels(const struct linter *linter, struct finding *finding,
+                           const struct grid_group *group, uint64_t gain_ns, uint64_t lasted_ns)
+{
+    struct verdict verdict = weigh_kernels(linter, group, gain_ns, lasted_ns, true);
+    finding->gain = verdict.gain;
+    /* In a program that is nearly all start-up, a few calls can be most of the rest. */
+    bool is_slight = share_of(gain_ns, linter->judge.totals.wall_ns) < NOTABLE_SHARE;
+    if (is_slight || verdict.severity < SEVERITY_WARNING ||
+        !(linter->is_over || lasted_ns >= LASTING_NS))
+        finding->severity = linter->is_over && verdict.severity ? SEVERITY_NOTE : SEVERITY_NONE;
+}

@@ -12,3 +12,6 @@ uint64_t take_gain(const struct run *run, struct grid_group *group, double loss)
 /* For such a gain, from kernels like `group`'s. A library's are weighed against sleep as well. */
 struct verdict weigh_kernels(const struct linter *linter, const struct grid_group *group,
                              uint64_t gain_ns, uint64_t lasted_ns, bool are_a_librarys);
+/* Sets the finding's gain, and lowers its severity to what that deserves so far. */
+void weigh_library_kernels(const struct linter *linter, struct finding *finding,
+                           const struct grid_group *group, uint64_t gain_ns, uint64_t lasted_ns);

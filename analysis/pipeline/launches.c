@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/pipeline/busy_time.h"
 #include "analysis/pipeline/gains.h"
 #include "analysis/pipeline/roles.h"
 #include "analysis/rules/launch_case.h"
@@ -260,6 +261,7 @@ void judge_launches(struct linter *linter)
     check_new_launches(linter);
     for (struct grid_group *group = linter->run.groups; group; group = group->newer)
         group->unclaimed = 1;
+    judge_busy_time(linter, false);
     judge_roles(linter);
     for (struct table_row *row = linter->findings.rows; row; row = row->hh.next) {
         if (row->launches)

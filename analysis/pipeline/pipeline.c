@@ -1,5 +1,6 @@
 #include "analysis/pipeline/pipeline.h"
 
+#include "analysis/pipeline/busy_time.h"
 #include "analysis/pipeline/call_sites.h"
 #include "analysis/pipeline/failures.h"
 #include "analysis/pipeline/gains.h"
@@ -7,6 +8,7 @@
 #include "analysis/pipeline/launches.h"
 #include "analysis/pipeline/span.h"
 #include "analysis/rules/advice.h"
+#include "analysis/run/busy/others.h"
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/run/kernels/owners.h"
@@ -60,6 +62,14 @@ void linter_add_faults(struct linter *linter, uint64_t faults, uint64_t at)
         return;
     recording_write(linter->recording, (struct record){RECORD_FAULTS, .at = at, faults});
     setups_add_faults(&linter->run, faults, at);
+}
+
+void linter_set_counters(struct linter *linter, int ordinal, const struct counters *counters)
+{
+    recording_write(linter->recording, (struct record){RECORD_COUNTERS, .counters = *counters,
+                                                       .counted_gpu = ordinal});
+    if (linter->run.watch.gpus[ordinal])
+        linter->run.watch.gpus[ordinal]->counters = *counters;
 }
 
 /* A span counts each launch at its place, and a recording has a line for each. */
@@ -200,6 +210,8 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     linter->now = now;
     linter->is_over = is_over;
     graphs_settle(&linter->run, now);
+    FOR_EACH_GPU(gpu, &linter->run.watch)
+    linter->run.profile.gpus[gpu->ordinal].others_share = share_of_others(&linter->run, gpu);
     account_free(&linter->run.account);
     linter->run.account = run_account_from(&linter->run, 0);
     estimates_refresh(&linter->run);
@@ -208,6 +220,7 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
         judge_build(linter, kernel);
     judge_launches(linter);
     judge_call_sites(linter);
+    judge_busy_time(linter, true);
     judge_idle_time(linter);
     judge_growth(linter);
     date_failures(linter);
@@ -231,6 +244,9 @@ void linter_play(struct linter *linter, const struct record *record,
         break;
     case RECORD_FAULTS:
         linter_add_faults(linter, record->faults, record->at);
+        break;
+    case RECORD_COUNTERS:
+        linter_set_counters(linter, record->counted_gpu, &record->counters);
         break;
     case RECORD_WINDOW:
         linter_end_window(linter, record->work_ends);

@@ -22,6 +22,7 @@ void linter_add_poll(struct linter *linter, int ordinal, const struct poll *poll
 /* The process has had this many page faults that were not for files, while it has managed memory.
  */
 void linter_add_faults(struct linter *linter, uint64_t faults, uint64_t at);
+void linter_set_counters(struct linter *linter, int ordinal, const struct counters *counters);
 /* Makes the call that left this record. */
 void linter_play(struct linter *linter, const struct record *record,
                  const struct rule_options *options);

@@ -8,8 +8,8 @@ _Static_assert(OP_WAIT == 8 && RESOURCE_MODULE == 14 && MEMORY_UNMAPPED == 4 &&
                    GPU_BEING_FED == 3 && SAMPLE_WEAK == 2 && HOST_BLOCKED == 3,
                "a recording would be misread");
 
-static const char *const record_names[RECORD_KINDS] = {"setup",  "event",  "poll",
-                                                       "faults", "window", "judge"};
+static const char *const record_names[RECORD_KINDS] = {"setup",  "event", "poll",    "faults",
+                                                       "window", "judge", "counters"};
 
 static const char *const event_names[] = {
     [EVENT_LAUNCH] = "launch",
@@ -17,6 +17,9 @@ static const char *const event_names[] = {
     [EVENT_SAMPLE] = "sample",
     [EVENT_WORK] = "work",
     [EVENT_PLACE] = "place",
+    [EVENT_STACK] = "stack",
+    [EVENT_PRODUCT] = "product",
+    [EVENT_PRODUCT_END] = "product-end",
     [EVENT_STREAM_CREATE] = "stream",
     [EVENT_STREAM_DESTROY] = "stream-end",
     [EVENT_CONTEXT_START] = "context",
@@ -24,6 +27,7 @@ static const char *const event_names[] = {
     [EVENT_GRAPH_START] = "graph",
     [EVENT_GRAPH_NODE] = "node",
     [EVENT_GRAPH_ENABLED] = "node-switch",
+    [EVENT_GRAPH_STAMP] = "stamp",
     [EVENT_GRAPH_END] = "graph-end",
     [EVENT_MEMORY] = "memory",
     [EVENT_STREAM_SYNC] = "stream-sync",
@@ -189,6 +193,8 @@ static void *describe_gpu(struct recording *recording, const void *object)
     NUMBER(gpu.shared_opt_in), NUMBER(gpu.shared_reserved), NUMBER(gpu.memory_bytes);
     for (int axis = 0; axis < 3; axis++)
         NUMBER(gpu.max_block[axis]), NUMBER(gpu.max_grid[axis]);
+    if (has_word(recording, " clocks", gpu.clock_khz))
+        NUMBER(gpu.clock_khz), NUMBER(gpu.memory_clock_khz), NUMBER(gpu.memory_bus_bits);
     struct gpu *made =
         !object && name && (unsigned)gpu.ordinal < MAX_GPUS ? malloc(sizeof(*made)) : NULL;
     if (!made)
@@ -223,7 +229,7 @@ static void *describe_function(struct recording *recording, const void *object)
     struct function_key is =
         object ? ((const struct function *)object)->is : (struct function_key){0};
     STRING(is.name), STRING(is.file), NUMBER(is.kind), NUMBER(is.is_users), NUMBER(is.mark);
-    if (object || !is.name || !is.file || is.kind > FRAME_MARK || is.mark >= ACTIVITY_COUNT)
+    if (object || !is.name || !is.file || is.kind > FRAME_OPERATOR || is.mark >= ACTIVITY_COUNT)
         return (void *)object;
     return (void *)tree_function(&recording->stacks, is);
 }
@@ -289,6 +295,15 @@ static void code_memory(struct recording *recording, struct event *event)
         NUMBER(event->memory.address);
 }
 
+static void code_shape(struct recording *recording, struct event *event)
+{
+    NUMBER(event->shape.m), NUMBER(event->shape.n), NUMBER(event->shape.k);
+    NUMBER(event->shape.batch), NUMBER(event->shape.odd_stride), NUMBER(event->shape.format);
+    NUMBER(event->shape.input_bits), NUMBER(event->shape.output_bits);
+    NUMBER(event->shape.is_complex);
+    recording->is_broken |= event->shape.format >= NUMBER_FORMAT_COUNT;
+}
+
 static void code_payload(struct recording *recording, struct event *event)
 {
     switch (event->kind) {
@@ -315,6 +330,16 @@ static void code_payload(struct recording *recording, struct event *event)
     case EVENT_CONTEXT_START:
         REFERENCE(event->gpu, describe_gpu);
         break;
+    case EVENT_STACK:
+        REFERENCE(event->stack, describe_stack);
+        break;
+    case EVENT_PRODUCT:
+        code_shape(recording, event);
+        break;
+    case EVENT_GRAPH_STAMP:
+        NUMBER(event->node_time.graph), NUMBER(event->node_time.index), NUMBER(event->node_time.ns);
+        break;
+    case EVENT_PRODUCT_END:
     case EVENT_CONTEXT_END:
         break;
     case EVENT_GRAPH_START:
@@ -389,6 +414,15 @@ static void code_window(struct recording *recording, struct record *record)
     }
 }
 
+static void code_counters(struct recording *recording, struct record *record)
+{
+    struct counters *counters = &record->counters;
+    NUMBER(record->counted_gpu), NUMBER(counters->covered_ns), NUMBER(counters->processes);
+    for (int i = 0; i < COUNTERS; i++)
+        counters->means[i] = (double)number(recording, (int64_t)(counters->means[i] * 1e6)) / 1e6;
+    recording->is_broken |= (unsigned)record->counted_gpu >= MAX_GPUS;
+}
+
 static void code_record(struct recording *recording, struct record *record)
 {
     record->kind =
@@ -404,6 +438,9 @@ static void code_record(struct recording *recording, struct record *record)
         break;
     case RECORD_POLL:
         code_poll(recording, record);
+        break;
+    case RECORD_COUNTERS:
+        code_counters(recording, record);
         break;
     case RECORD_WINDOW:
         code_window(recording, record);

@@ -19,6 +19,7 @@ enum record_kind {
     RECORD_FAULTS,
     RECORD_WINDOW,
     RECORD_JUDGE,
+    RECORD_COUNTERS,
     RECORD_KINDS,
 };
 
@@ -37,6 +38,10 @@ struct record {
         struct {
             uint64_t at, faults; /* of managed memory */
             bool is_over;        /* for a judgement */
+        };
+        struct {
+            struct counters counters;
+            int counted_gpu;
         };
         struct work_end *work_ends; /* WINDOW_MARKERS of them */
     };

@@ -67,14 +67,8 @@ static void judge(struct linter *linter, const struct rule *rule, struct roles_c
     struct finding finding;
     if (!all.gain_ns || !RULE_FINDS(&linter->options, rule, roles, roles, &finding))
         return;
-    uint64_t span_ns = all.last_at - all.first_at;
-    struct verdict verdict = weigh_kernels(linter, roles->example, all.gain_ns, span_ns, true);
-    finding.gain = verdict.gain;
-    /* In a program that is nearly all start-up, a few calls can be most of the rest. */
-    bool is_slight = share_of(all.gain_ns, linter->judge.totals.wall_ns) < NOTABLE_SHARE;
-    if (is_slight || verdict.severity < SEVERITY_WARNING ||
-        !(linter->is_over || span_ns >= LASTING_NS))
-        finding.severity = linter->is_over && verdict.severity ? SEVERITY_NOTE : SEVERITY_NONE;
+    weigh_library_kernels(linter, &finding, roles->example, all.gain_ns,
+                          all.last_at - all.first_at);
     finding.subject.site = roles->example->configuration->site;
     finding.count = all.launches;
     finding.time_ns = (uint64_t)all.ns;

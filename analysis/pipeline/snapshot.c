@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/pipeline/busy_time.h"
 #include "analysis/pipeline/call_sites.h"
 #include "analysis/pipeline/idle_time.h"
 #include "analysis/pipeline/launches.h"
@@ -230,7 +231,7 @@ static void narrow_sites(struct linter *linter)
 static bool is_judged_afresh(const struct rule *rule)
 {
     return check_of(rule, AT_launch) || check_of(rule, AT_site) || check_of(rule, AT_idle) ||
-           check_of(rule, AT_roles);
+           check_of(rule, AT_roles) || check_of(rule, AT_busy);
 }
 
 static bool ran_from(const struct run *run, const void *image)
@@ -273,6 +274,7 @@ struct snapshot *snapshot_of_span(const struct linter *linter)
     linter_seat_judge(&snapshot->linter);
     judge_launches(&snapshot->linter);
     judge_call_sites(&snapshot->linter);
+    judge_busy_time(&snapshot->linter, true);
     judge_idle_time(&snapshot->linter);
     return unless_flawed(snapshot);
 }

@@ -24,15 +24,6 @@
         (span)->is_flawed |= !row;                       \
     } while (0)
 
-#define FREE_TABLE(table)                   \
-    do {                                    \
-        __typeof__(table) row = table;      \
-        HASH_CLEAR(hh, table);              \
-        for (void *next; row; row = next) { \
-            next = row->hh.next;            \
-            free(row);                      \
-        }                                   \
-    } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
 static void free_stats(struct site_stats *stats)
@@ -49,9 +40,9 @@ static void free_stats(struct site_stats *stats)
 
 static void empty(struct span *span)
 {
-    FREE_TABLE(span->sites);
-    FREE_TABLE(span->first_launches);
-    FREE_TABLE(span->starts);
+    HASH_FREE_ALL(span->sites);
+    HASH_FREE_ALL(span->first_launches);
+    HASH_FREE_ALL(span->starts);
     free_stats(span->newest_stats);
     memset(span, 0, sizeof(*span));
 }

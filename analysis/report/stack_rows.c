@@ -23,11 +23,10 @@ static size_t count_from(const struct stack_times *times, uint64_t least_ns)
     return count;
 }
 
-/* A callee has a higher number than its caller, so its time is handed on in one pass. */
-static void prune(struct stack_times *times)
+void stack_times_prune(struct stack_times *times, size_t most)
 {
     uint64_t least_ns = times->ns / FINEST_PART + 1;
-    while (count_from(times, least_ns) > MOST_STACK_ROWS)
+    while (count_from(times, least_ns) > most)
         least_ns *= 2;
     for (size_t i = times->count; i-- > 0;) {
         struct stack_time *row = &times->rows[i];
@@ -42,7 +41,9 @@ static void prune(struct stack_times *times)
 struct stack_rows stack_rows_of(const struct run *run)
 {
     struct stack_rows rows = {stalls_of_run(run), stack_times_of(run, NO_SUBJECT)};
-    prune(&rows.times);
+    FOR_EACH_STACK(row, &rows.times)
+    rows.phase_ns[row->stack->phase] += row->self_ns;
+    stack_times_prune(&rows.times, MOST_STACK_ROWS);
     for (size_t i = 0; i < rows.stalls.count && rows.times.count; i++)
         for (struct stack *stack = rows.stalls.rows[i].stack; stack; stack = stack->key.caller)
             rows.times.rows[stack->number].stack = stack;

@@ -1,9 +1,12 @@
 #include "analysis/report/write.h"
 
 #include "analysis/base/json.h"
+#include "analysis/base/short_names.h"
 #include "analysis/base/version.h"
+#include "analysis/report/busy_rows.h"
 #include "analysis/report/fields.h"
 #include "analysis/report/stack_rows.h"
+#include "analysis/rules/advice.h"
 #include "analysis/run/call_names.h"
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
@@ -15,6 +18,7 @@ struct writer {
     const struct process *process;   /* NULL outside a report */
     const struct stack_rows *stacks; /* likewise */
     bool for_log;
+    const struct busy_rows *busy; /* NULL outside a report */
 };
 
 #define PUT_COUNT(out, name, value) json_put_count(out, name, (uint64_t)(value))
@@ -160,6 +164,53 @@ static void put_stacks(const struct writer *w)
             ROW(stack, row->stack, &row->stack->key.function->is, row->self_ns);
 }
 
+static void put_busy_stacks(const struct writer *w)
+{
+    FOR_EACH_STACK(row, &w->busy->frames)
+    ROW(busy_stack, row->stack, &row->stack->key.function->is, NULL, row->self_ns);
+    for (size_t i = 0; i < w->busy->leaves.sum_count; i++) {
+        const struct busy_sum *leaf = &w->busy->leaves.sums[i];
+        ROW(busy_stack, NULL, &(struct function_key){.kind = FRAME_MARK}, leaf->parts->use,
+            (uint64_t)leaf->ns);
+    }
+}
+
+static void put_leaf_name(const struct writer *w, const struct use *use)
+{
+    char buffer[4 * SHORT_NAME];
+    struct text name = TEXT_IN(buffer);
+    const struct grid_group *group = use->key.group;
+    name_add_short(&name, group ? kernel_name(group->configuration->key.kernel) : name_of_use(use));
+    json_put_string(w->out, "kernel", buffer);
+}
+
+static void put_operators(const struct writer *w)
+{
+    const struct busy_parts *all = &w->busy->operators;
+    double rest_ns = 0;
+    for (size_t i = 0; i < all->sum_count; i++) {
+        const struct use *use = all->sums[i].parts->use;
+        if (i < MOST_OPERATOR_ROWS)
+            ROW(operator_time, &all->sums[i], use,
+                use->key.group ? use->key.group->configuration->key.kernel : NULL);
+        else
+            rest_ns += all->sums[i].ns;
+    }
+    if (rest_ns <= 0)
+        return;
+    json_open_object(w->out, NULL);
+    json_put_string(w->out, "name", "(other)");
+    json_put_count(w->out, "gpu_ns", (uint64_t)rest_ns);
+    json_close_object(w->out);
+}
+
+static void put_phases(const struct writer *w)
+{
+    for (int phase = NO_PHASE + 1; phase < PHASE_COUNT; phase++)
+        if (w->busy->phase_ns[phase] || w->stacks->phase_ns[phase])
+            ROW(phase, phase, w->busy->phase_ns[phase], w->stacks->phase_ns[phase]);
+}
+
 static void put_examples(const struct writer *w, struct argument_record *record)
 {
     struct launch_integers examples[EXAMPLES];
@@ -258,20 +309,29 @@ void json_add_launch(struct text *out, const struct launch_line *line)
     json_put_decimal(out, "waves", waves_of(&configuration->fit, dim_volume(line->grid)), 3);
 }
 
-void json_add_summary(struct text *out, const struct linter *linter)
+/* `writer` lacks the tables, which are worked out here. */
+static void write_whole(struct writer writer, const struct linter *linter,
+                        const struct process *process)
 {
     struct stack_rows stacks = stack_rows_of(&linter->run);
-    write_report(&(struct writer){out, .stacks = &stacks, true}, linter, &linter->run,
-                 &(struct process){0});
+    struct busy_rows busy = busy_rows_of(&linter->run, !writer.for_log);
+    writer.stacks = &stacks;
+    writer.busy = &busy;
+    write_report(&writer, linter, &linter->run, process);
+    busy_rows_free(&busy);
     stack_times_free(&stacks.times);
+}
+
+void json_add_summary(struct text *out, const struct linter *linter)
+{
+    write_whole((struct writer){out, .for_log = true}, linter, &(struct process){0});
 }
 
 void json_write_report(struct text *out, const struct linter *linter, const struct process *process,
                        void (*between_rows)(struct text *out))
 {
-    struct stack_rows stacks = stack_rows_of(&linter->run);
-    const struct writer *w = &(struct writer){out, between_rows, process, &stacks};
-    ROW(report, linter, &linter->run, process);
+    json_open_object(out, NULL);
+    write_whole((struct writer){out, between_rows, process}, linter, process);
+    json_close_object(out);
     text_add(out, "\n");
-    stack_times_free(&stacks.times);
 }

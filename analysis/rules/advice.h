@@ -13,6 +13,12 @@ enum framework framework_for(const struct run *run, const struct site *site);
 const char *advice_for(const struct advice *advice, const struct run *run, const struct site *site);
 #define ADVICE(run, site, ...) advice_for(&(struct advice){{__VA_ARGS__}}, run, site)
 
+/* As Python's frameworks do, which swap the operands for cuBLAS. */
+static inline bool stores_by_rows(const struct run *run)
+{
+    return framework_for(run, NULL) != NATIVE;
+}
+
 /* False if memory has run out, is growing, or is over half full. */
 bool has_room_for_larger_batch(const struct run *run);
 /* Adds ", or use a larger batch" if there is room for one. */

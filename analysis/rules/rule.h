@@ -9,6 +9,7 @@
 #include "analysis/findings/finding.h"
 #include "analysis/findings/judge.h"
 #include "analysis/findings/thresholds.h"
+#include "analysis/run/busy/parts.h"
 #include "analysis/run/run.h"
 
 /* Limits that the program can set on a kernel, and that matter only to a refusal. */
@@ -106,6 +107,13 @@ struct roles_case {
     enum kernel_role role;            /* of the example */
 };
 
+/* The parts of the busy time that the rule's `key_of` has put together. */
+struct busy_case {
+    const struct run *run;
+    const struct busy_sum *sum;     /* the check sets each part's loss */
+    const uint64_t *debug_waits_ns; /* what the waits of each debug mode lose */
+};
+
 struct launch_case; /* launch_case.h */
 struct stream_case; /* stream_words.h */
 struct wait_case;   /* site_stats.h */
@@ -123,6 +131,7 @@ struct code_case; /* code_case.h */
     LOOKS_AT(site, site_case)       /* a place at which the host waits again and again */ \
     LOOKS_AT(growth, growth_case)   /* something of which it holds ever more */           \
     LOOKS_AT(roles, roles_case)     /* libraries' kernels, by what they do */             \
+    LOOKS_AT(busy, busy_case)       /* busy time, by line, operator and shape */          \
     LOOKS_AT(build, build_case)     /* how a kernel was built */
 
 struct check {
@@ -148,6 +157,10 @@ struct check {
     size_t state_bytes;
     /* For roles: the share of a role's time that the fix would save. */
     double (*loss)(const struct roles_case *roles, enum kernel_role role, const struct gpu *gpu);
+    /* For busy time: which parts belong together; see busy_parts_by. */
+    uint64_t (*key_of)(const struct busy_part *part);
+    bool is_once; /* only the sum with the most time gets a finding */
+    bool is_late; /* it is judged after the rules about kernels and waits */
 };
 
 /* As in CHECK(site, check, .watch = watch). */

@@ -2,17 +2,21 @@
 #pragma once
 
 #include "analysis/gpu/connections.h"
+#include "analysis/run/busy/shape.h"
 #include "analysis/run/kernels/catalog.h"
 #include "analysis/run/resource.h"
 #include "analysis/time/timings.h"
 
 /* Each kind names the member of struct event that it fills. */
 enum event_kind {
-    EVENT_LAUNCH,         /* launch */
-    EVENT_CAPTURED,       /* launch, recorded into a graph instead of run */
-    EVENT_SAMPLE,         /* sample */
-    EVENT_WORK,           /* work */
-    EVENT_PLACE,          /* site; of the work that its thread gives next, if the poller asked */
+    EVENT_LAUNCH,   /* launch */
+    EVENT_CAPTURED, /* launch, recorded into a graph instead of run */
+    EVENT_SAMPLE,   /* sample */
+    EVENT_WORK,     /* work */
+    EVENT_PLACE,    /* site; of the work that its thread gives next, if the poller asked */
+    EVENT_STACK,    /* stack; of its thread's next launch */
+    EVENT_PRODUCT,  /* shape; its thread has called cuBLAS */
+    EVENT_PRODUCT_END,
     EVENT_STREAM_CREATE,  /* stream */
     EVENT_STREAM_DESTROY, /* stream; in any context, if the context is NO_CONTEXT */
     EVENT_CONTEXT_START,  /* gpu */
@@ -20,6 +24,7 @@ enum event_kind {
     EVENT_GRAPH_START,   /* graph */
     EVENT_GRAPH_NODE,    /* node */
     EVENT_GRAPH_ENABLED, /* node_switch */
+    EVENT_GRAPH_STAMP,   /* node_time */
     EVENT_GRAPH_END,     /* graph */
     EVENT_MEMORY,        /* memory; in a call that does not make the host wait */
     /* The rest are calls in which the host waited, and fill `wait`. */
@@ -85,6 +90,8 @@ struct event {
         } stream;
         const struct gpu *gpu;
         struct site *site; /* may be NULL */
+        struct stack *stack;
+        struct shape shape;
         struct PAYLOAD {
             uint64_t id;
             uint32_t node_count;
@@ -101,6 +108,11 @@ struct event {
             uint32_t index;
             bool enabled;
         } node_switch;
+        struct PAYLOAD {
+            uint64_t graph;
+            uint32_t index;
+            float ns;
+        } node_time;
         struct PAYLOAD memory_event {
             uintptr_t handle; /* an address, or what cuMemCreate gave */
             union PAYLOAD {

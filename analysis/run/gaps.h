@@ -23,6 +23,8 @@
     GAP(GRAPH_LAUNCHES, "graph-launches", "launches were of graphs that could not be read")       \
     GAP(GRAPH_KERNELS, "unanalysed-graph-kernels",                                                \
         "kernels in graphs were counted but not analysed")                                        \
+    GAP(WHOLE_GRAPHS, "whole-graphs",                                                             \
+        "graphs were timed only as a whole, so their kernels have no times of their own")         \
     GAP(GRAPH_CONTROL, "device-controlled-graphs",                                                \
         "graphs have conditional nodes or are launched by the GPU, and those runs were not "      \
         "counted")                                                                                \
@@ -49,6 +51,10 @@
         "what the host did while the GPU idled, since the sandbox refuses process_vm_readv")      \
     GAP(STACKS_DROPPED, "dropped-stacks",                                                         \
         "stacks were dropped: they changed while they were read, or their table was full")        \
+    GAP(USES_FULL, "unplaced-time",                                                               \
+        "timed launches got no line or operator, since their table was full")                     \
+    GAP(PRODUCTS_FULL, "uncounted-products",                                                      \
+        "matrix products were left out of the arithmetic, since their table was full")            \
     GAP(UNMODELLED, "unmodelled-work",                                                            \
         "calls such as batched copies and prefetches put work in streams that no rule judges")    \
     GAP(UNJUDGED_WINDOWS, "unjudged-windows",                                                     \

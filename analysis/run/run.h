@@ -1,6 +1,7 @@
 /* The state of a run: all that its events add up to. It knows nothing of rules or findings. */
 #pragma once
 
+#include "analysis/run/busy/busy.h"
 #include "analysis/run/gaps.h"
 #include "analysis/run/loops/resources.h"
 #include "analysis/run/streams/streams.h"
@@ -107,7 +108,10 @@ struct run {
         uint64_t graph;
         uint64_t launch;  /* its number among theirs; 0 if the ticket is not out */
         unsigned context; /* whose samples can wait while other contexts use up the numbers */
+        uint32_t weight;  /* the launches that it stands for, if it is a pick; see uses.h */
+        struct use *use;
     } tickets[TICKETS];
+    struct busy busy;
     struct last_copy last_copies[TRACKED_THREADS];
     enum framework framework; /* the first that was seen to launch a kernel */
     struct launch_run launch_runs[TRACKED_THREADS];

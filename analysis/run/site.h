@@ -15,6 +15,9 @@ struct frame {
     uintptr_t offset;     /* of the return address, in the library's own addresses */
 };
 
+/* What a place is within, if PyTorch's autograd thread made the call. */
+#define BACKWARD_PASS "the backward pass"
+
 /* In a site, every string is the catalog's or a literal. */
 struct place {
     const char *call;

@@ -1,5 +1,6 @@
 #include "analysis/run/update.h"
 
+#include "analysis/run/busy/uses.h"
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/run/loops/copies.h"
@@ -62,10 +63,16 @@ static struct gpu_watch *watch_of(const struct run *run, const struct event *eve
     return context ? run->watch.gpus[context->gpu->ordinal] : NULL;
 }
 
-static void give_ticket(struct run *run, uint16_t number, struct ticket ticket)
+static void give_ticket(struct run *run, uint16_t number, unsigned context, struct ticket ticket)
 {
+    ticket.context = context;
     if (number)
         run->tickets[number % TICKETS] = ticket;
+}
+
+static struct launcher *launcher_of(struct run *run, unsigned thread)
+{
+    return &run->busy.launchers[thread % TRACKED_THREADS];
 }
 
 static inline void count_kernels(struct gpu_watch *gpu, unsigned thread, struct pace *pace,
@@ -103,8 +110,10 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
     run->launches++;
     run->gaps[GAP_UNANALYSED] += !configuration;
     grid_group_count(group, 1, RAN_DIRECTLY, event->time);
-    give_ticket(run, event->launch.ticket,
-                (struct ticket){group, 0, group ? group->launches : 0, event->context});
+    struct origin origin = origin_of_launch(launcher_of(run, thread), group,
+                                            run->launch_runs[thread % TRACKED_THREADS].last);
+    give_ticket(run, event->launch.ticket, event->context,
+                uses_add_launch(run, origin, event->launch.ticket));
     account_for_launch(run, event, thread, group ? &group->timings : NULL,
                        group ? configuration->key.kernel->pace : NULL, 1);
     struct stream *stream = issue(run, event, event->launch.stream, OP_KERNEL, thread);
@@ -183,26 +192,29 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
     return count;
 }
 
-static void add_captured(struct run *run, const struct event *event)
+static void add_captured(struct run *run, const struct event *event, unsigned thread)
 {
+    struct grid_group *group = grid_group_of(run, event->launch.configuration, event->launch.grid);
+    struct launcher *launcher = launcher_of(run, thread);
     run->captured++;
-    grid_group_count(grid_group_of(run, event->launch.configuration, event->launch.grid), 1,
-                     RAN_NOT, event->time);
+    grid_group_count(group, 1, RAN_NOT, event->time);
+    uses_add_capture(run, origin_of_launch(launcher, group, launcher->last_captured));
+    launcher->last_captured = group;
 }
 
 static void add_graph_launch(struct run *run, const struct event *event, unsigned thread,
                              struct stream *stream)
 {
     uint64_t before = run->graph_kernels;
-    struct graph *graph = graphs_launch(run, event->work.graph);
+    struct stack *stack = origin_of_launch(launcher_of(run, thread), NULL, NULL).stack;
+    struct graph *graph = graphs_launch(run, event->work.graph, stack);
     note_progress(run, event, run->graph_kernels - before);
     if (graph)
         graph->gpu = run->last_gpu;
     add_step(run, stream, (struct trail_step){NULL, event->work.graph},
              graph ? &graph->timings : NULL);
-    give_ticket(
-        run, event->work.ticket,
-        (struct ticket){NULL, event->work.graph, graph ? graph->replays : 0, event->context});
+    give_ticket(run, event->work.ticket, event->context,
+                (struct ticket){NULL, event->work.graph, graph ? graph->replays : 0});
     account_for_launch(run, event, thread, graph ? &graph->timings : NULL,
                        graph ? &graph->pace : NULL, longer(run->graph_kernels - before, 1));
 }
@@ -341,13 +353,22 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
         add_launch(run, event, thread);
         break;
     case EVENT_CAPTURED:
-        add_captured(run, event);
+        add_captured(run, event, thread);
         break;
     case EVENT_SAMPLE:
         estimates_add_sample(run, event);
         break;
     case EVENT_PLACE:
         run->watch.next_places[thread % TRACKED_THREADS] = (struct next_place){event->site, true};
+        break;
+    case EVENT_STACK:
+        launcher_of(run, thread)->stack = event->stack;
+        break;
+    case EVENT_PRODUCT:
+        products_begin(run, event, launcher_of(run, thread));
+        break;
+    case EVENT_PRODUCT_END:
+        launcher_of(run, thread)->product = NULL;
         break;
     case EVENT_WORK:
         add_work(run, event, thread);

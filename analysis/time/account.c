@@ -129,6 +129,21 @@ static void add_unpolled(struct gpu_account *gpu, const struct profile *profile,
     gpu->bins[shorter(bin, BINS - 1)].idle_ns[IDLE_UNSEEN] += ns;
 }
 
+static void give_to_others(struct bin *bin, double share)
+{
+    bin->idle_ns[IDLE_OTHERS] = scaled(bin->busy_ns, share);
+    bin->busy_ns -= bin->idle_ns[IDLE_OTHERS];
+}
+
+/* A poll cannot tell whose turn it is, so it finds the GPU busy in another process's too. */
+static void take_out_others(struct gpu_account *gpu, double share)
+{
+    give_to_others(&gpu->sum, share);
+    for (int i = 0; i < BINS; i++)
+        give_to_others(&gpu->bins[i], share);
+    gpu->copying_ns = shorter(gpu->copying_ns, gpu->sum.busy_ns);
+}
+
 static uint64_t overlap_of(const struct gpu_account *a, const struct gpu_account *b)
 {
     return between(longer(a->first_at, b->first_at), shorter(a->last_at, b->last_at));
@@ -209,6 +224,9 @@ struct account account_of(const struct profile *profile, uint64_t from, size_t s
     add_gpus(&account, profile);
     profile_read_tallies(profile, from, tally_in, &account);
     profile_read_slices(profile, from, false, add_time, &account);
+    for (int i = 0; i < account.gpu_limit; i++)
+        if (account.gpus[i])
+            take_out_others(account.gpus[i], profile->gpus[i].others_share);
     weigh_gpus(&account);
     profile_read_slices(profile, from, false, add_loss, &account);
     return account;

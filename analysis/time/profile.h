@@ -48,7 +48,8 @@ struct profile {
     struct gpu_extent {
         uint64_t first_at, last_at; /* of its work; 0 if it has had none */
         uint64_t sliced_until;
-        uint64_t slot_ns; /* that a poll has lately stood for */
+        uint64_t slot_ns;    /* that a poll has lately stood for */
+        double others_share; /* of its busy slices, which was other processes' turns */
     } gpus[MAX_GPUS];
     int gpu_limit; /* none from this ordinal on has had work */
     /* Idle time is among the stacks a second time, so that many stacks cannot widen the bins. */

@@ -19,7 +19,8 @@
     KIND(HOST, "host-code", "in the program's own code")     \
     KIND(START_UP, "start-up", "start-up and single pauses") \
     KIND(ASLEEP, "asleep", "while the program slept")        \
-    KIND(UNSEEN, "unseen", "not seen")
+    KIND(UNSEEN, "unseen", "not seen")                       \
+    KIND(OTHERS, "other-processes", "in other processes' turns")
 
 /* What the host's own code was seen to be. CAUSE(ID, name in the report, words for the user) */
 #define HOST_CAUSES(CAUSE)                                                \
@@ -31,6 +32,21 @@
     CAUSE(COMPILATION, "compilation", "compilation")                      \
     CAUSE(LIBRARY, "library", "a library's planning")                     \
     CAUSE(CPU_CONTENTION, "cpu-contention", "waits for a CPU")
+
+/* The parts of a training step. PHASE(ID, name in the report, words for the user) */
+#define PHASES(PHASE)                       \
+    PHASE(DATA, "data", "data")             \
+    PHASE(FORWARD, "forward", "forward")    \
+    PHASE(BACKWARD, "backward", "backward") \
+    PHASE(OPTIMISER, "optimiser", "optimiser")
+
+enum phase {
+    NO_PHASE,
+#define PHASE_ID(id, name, words) PHASE_##id,
+    PHASES(PHASE_ID)
+#undef PHASE_ID
+    PHASE_COUNT,
+};
 
 enum host_cause {
 #define CAUSE_ID(id, name, words) CAUSE_##id,
@@ -74,6 +90,12 @@ static inline const struct time_name *host_cause_name(int cause)
 {
     static const struct time_name names[] = {HOST_CAUSES(TIME_NAME)};
     return &names[cause];
+}
+
+static inline const struct time_name *phase_name(int phase)
+{
+    static const struct time_name names[] = {{"other", "other"}, PHASES(TIME_NAME)};
+    return &names[phase];
 }
 #undef TIME_NAME
 

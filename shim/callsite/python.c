@@ -116,10 +116,8 @@ static bool is_in_backward(struct python_reader reader, uintptr_t state)
            known_function_at(reader, at, NULL)->activity == IN_BACKWARD;
 }
 
-/* That thread is blocked until the calling one has finished its work, so its frames stand still. */
-struct python_line python_find_backward(struct peek *peek)
+uintptr_t python_thread_in_backward(struct python_reader reader)
 {
-    struct python_reader reader = {python_found(), peek};
     uintptr_t found = 0;
     int count = 0;
     uintptr_t state = reader.python ? python_newest_thread(reader) : 0;
@@ -129,9 +127,17 @@ struct python_line python_find_backward(struct peek *peek)
         found = is_in ? state : found;
         count += is_in;
         /* Any other thread may be running, and its frames anything. */
-        peek->has_failed = false;
+        reader.peek->has_failed = false;
     }
-    struct python_line line = count == 1 ? line_in(reader, found) : (struct python_line){0};
+    return count == 1 ? found : 0;
+}
+
+/* That thread is blocked until the calling one has finished its work, so its frames stand still. */
+struct python_line python_find_backward(struct peek *peek)
+{
+    struct python_reader reader = {python_found(), peek};
+    uintptr_t state = python_thread_in_backward(reader);
+    struct python_line line = state ? line_in(reader, state) : (struct python_line){0};
     line.package_depth = (int)between(FRAMES_OF_BACKWARD, (uint64_t)line.package_depth);
     return peek->has_failed ? (struct python_line){0} : line;
 }
@@ -154,7 +160,7 @@ void python_describe(const struct python_line *line, struct place *place,
     python_add_file(&words->file, line->reader, line->code);
     python_add_name(&words->function, line->reader, line->code);
     if (line->reader.peek)
-        text_add(&words->within, "the backward pass");
+        text_add(&words->within, BACKWARD_PASS);
     else
         find_switch(line, place, &words->within);
     place->python_file = words->file.data;

@@ -18,6 +18,9 @@ struct python_line python_find_line(void);
 /* The same in the thread that is in backward(), if exactly one is. It reads through `peek`. */
 struct python_line python_find_backward(struct peek *peek);
 
+/* The PyThreadState of that thread, or 0. */
+uintptr_t python_thread_in_backward(struct python_reader reader);
+
 /* Holds the strings of a place. */
 struct python_words {
     struct text file, function, within;

@@ -55,6 +55,9 @@ struct call {
     int ordinal;           /* of that GPU, if the call names one; otherwise -1 */
     bool holds_lock;
     bool reads_arguments; /* of a launch whose turn has come */
+    bool is_picked;       /* for a sample, whether or not it has got one */
+    bool is_first;        /* of its configuration, on this thread */
+    bool was_replaced;    /* the shim has done its work, so the driver is not called */
     CUdevice device;
     struct stream_ref ref;
 };

@@ -8,6 +8,7 @@
  * All of these are safe during a graph capture, on any thread. cuStreamGetId, cuStreamGetFlags,
  * cuStreamQuery, cuEventQuery and the questions about memory and pools are not: they destroy the
  * host's capture. Those that are here are for the functions below, which make them in relaxed mode.
+ * Graphs are made and launched only while no capture is open.
  */
 #define DRIVER_QUERIES(QUERY)                          \
     QUERY(cuDriverGetVersion)                          \
@@ -39,6 +40,17 @@
     QUERY(cuGraphChildGraphNodeGetGraph)               \
     QUERY(cuGraphKernelNodeGetParams_v2)               \
     QUERY(cuGraphKernelNodeGetAttribute)               \
+    QUERY(cuGraphClone)                                \
+    QUERY(cuGraphNodeFindInClone)                      \
+    QUERY(cuGraphGetEdges_v2)                          \
+    QUERY(cuGraphAddEventRecordNode)                   \
+    QUERY(cuGraphAddDependencies_v2)                   \
+    QUERY(cuGraphInstantiateWithFlags)                 \
+    QUERY(cuGraphLaunch)                               \
+    QUERY(cuGraphDestroy)                              \
+    QUERY(cuGraphExecDestroy)                          \
+    QUERY(cuStreamWaitEvent)                           \
+    QUERY(cuEventDestroy_v2)                           \
     QUERY(cuEventCreate)                               \
     QUERY(cuEventRecord)                               \
     QUERY(cuEventElapsedTime)                          \

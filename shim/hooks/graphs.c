@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "shim/hooks/launches.h"
 #include "shim/hooks/resources.h"
 #include "shim/hooks/streams.h"
 #include "shim/hooks/waits.h"
 #include "shim/os/locks.h"
 #include "shim/process/gaps.h"
 #include "shim/timing/fault_marks.h"
+#include "shim/timing/graph_stamps.h"
 #include "shim/timing/sampler.h"
 #include "shim/track/captures.h"
 #include "shim/track/configurations.h"
@@ -31,6 +33,8 @@ struct executable {
     uint16_t countdown; /* launches until the sampler is asked */
     atomic_uint sample_gap;
     bool was_launched;
+    struct stamps *stamps;                 /* may be NULL */
+    atomic_bool has_changed, is_launching; /* for those, since threads may launch it at once */
     CUcontext context; /* with which it ends; NULL if its kernels are in several */
     atomic_bool
         in_use; /* its context is a guess, and that one's end must not free it under a thread */
@@ -124,8 +128,10 @@ static void discard(struct executable *executable)
     free(executable);
 }
 
-static void end(struct executable *executable)
+static void end(struct executable *executable, bool context_lives)
 {
+    stamps_free(executable->stamps, context_lives);
+    executable->stamps = NULL;
     if (this_thread())
         queue_add(local.thread, (struct event){.graph = {executable->id}, EVENT_GRAPH_END});
     discard(executable->recipe.launches ? atomic_exchange(&spare, executable) : executable);
@@ -135,7 +141,7 @@ void before_graph_destroy(CUgraphExec handle)
 {
     struct executable *executable = find(handle, true);
     if (executable)
-        end(executable);
+        end(executable, true);
 }
 
 /* With NULL, those of every context. */
@@ -155,7 +161,7 @@ static void end_all_in(CUcontext context)
     lock_release(LOCK_GRAPHS);
     for (; ended; ended = next) {
         next = ended->hh.next;
-        end(ended);
+        end(ended, false);
     }
 }
 
@@ -207,7 +213,9 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
     if (!recorder_of(call) || !handle)
         return;
     /* If the handle is still listed, its last owner ended out of sight. */
-    before_graph_destroy(*handle);
+    struct executable *stale = find(*handle, true);
+    if (stale)
+        end(stale, false);
     struct executable *executable = calloc(1, sizeof(*executable));
     if (!executable)
         return;
@@ -233,6 +241,8 @@ void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph 
     else
         set_nodes(call, executable, 0, &executable->list);
     executable->recipe = if_whole(recipe, executable);
+    if (executable->context && !is_known)
+        executable->stamps = stamps_prepare(graph, &executable->list, flags);
     put_back(executable);
 }
 
@@ -241,6 +251,28 @@ static bool is_due_for_sample(struct executable *executable, unsigned context)
     if (executable->sample_gap > LONGEST_GRAPH_GAP)
         executable->sample_gap = LONGEST_GRAPH_GAP;
     return sampler_is_due(local.thread, &executable->countdown, &executable->sample_gap, context);
+}
+
+/* A second thread cannot keep its launch in order with the copy's, so it ends the stamps. */
+static void stamp(struct call *call, struct executable *executable, CUstream stream, bool may_stamp)
+{
+    if (atomic_exchange(&executable->is_launching, true)) {
+        executable->has_changed = true;
+        return;
+    }
+    if (executable->has_changed)
+        stamps_retire(executable->stamps);
+    call->was_replaced = stamps_launch(executable->stamps, call, stream, may_stamp);
+    executable->is_launching = false;
+    put_back(executable);
+}
+
+void before_graph_change(CUgraphExec handle)
+{
+    struct executable *executable = find(handle, false);
+    if (executable)
+        executable->has_changed = true;
+    put_back(executable);
 }
 
 /* All under the lock, since some programs do launch one graph from several threads. */
@@ -257,12 +289,18 @@ void before_graph_launch(struct call *call, CUgraphExec handle, CUstream stream)
     bool is_due = can_time && is_due_for_sample(executable, call->ref.context);
     if (is_first)
         executable->was_launched = true;
+    bool has_stamps = executable && executable->stamps;
+    if (has_stamps)
+        executable->in_use = true;
     lock_release(LOCK_GRAPHS);
-    if (!can_time)
-        return;
-    if (!is_first)
+    if (can_time && !is_first)
         note_launching(thread, call->ref.context);
-    if (is_due)
+    if (has_stamps)
+        stamp(call, executable, stream,
+              is_due && !stream_is_capturing(explicit_stream(call, stream)));
+    call->is_picked = is_due;
+    call->is_first = is_first;
+    if (is_due && !call->was_replaced)
         call->kept = sample_begin(call, stream, is_first);
     if (is_first)
         before_wait(call);
@@ -276,6 +314,8 @@ void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream strea
         sample_end(call->kept, call, stream);
     if (call->began)
         on_first_use(call, RESOURCE_EXECUTABLE, (uintptr_t)handle);
+    if (call->is_picked && call->status == CUDA_SUCCESS)
+        add_launch_stack(local.thread, call->is_first);
     struct event *event = begin_work(call, stream, OP_GRAPH, false);
     if (event) {
         event->work.graph = call->graph;

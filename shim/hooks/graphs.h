@@ -5,6 +5,8 @@
 
 void on_instantiate(const struct call *call, const CUgraphExec *handle, CUgraph graph,
                     uint64_t flags);
+/* Any call that may change an executable graph. */
+void before_graph_change(CUgraphExec handle);
 void before_graph_destroy(CUgraphExec handle);
 void before_graph_launch(struct call *call, CUgraphExec handle, CUstream stream);
 void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream stream);

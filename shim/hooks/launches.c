@@ -1,7 +1,9 @@
 #include "shim/hooks/launches.h"
 
+#include "shim/callsite/launch_stack.h"
 #include "shim/hooks/failures.h"
 #include "shim/output/helper.h"
+#include "shim/process/allowance.h"
 #include "shim/process/gaps.h"
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/sampler.h"
@@ -25,6 +27,8 @@ void before_launch(struct call *call, const struct launch *launch)
               : sampler_wants_first(call->ref.context);
     if (entry)
         note_launching(thread, call->ref.context);
+    call->is_picked = wanted;
+    call->is_first = !entry;
     if (wanted)
         call->kept = sample_begin(call, launch->stream, !entry);
     if (wanted && entry && !call->kept)
@@ -50,6 +54,17 @@ static void on_failed_launch(const struct call *call, const struct launch *launc
         add_attempt(call, launch, resolve_stream(thread, call, launch->stream), escaped);
 }
 
+void add_launch_stack(struct thread *thread, bool is_needed)
+{
+    uint64_t began_at = clock_ns();
+    if (!is_needed && !allowance_draw(began_at, hash_mix(hash_mix(++thread->random))))
+        return;
+    struct stack *stack = launch_stack_read(thread->is_autograds);
+    allowance_pay(clock_ns() - began_at);
+    if (stack)
+        queue_add(thread, (struct event){.stack = stack, EVENT_STACK});
+}
+
 static struct configuration *record_launch(const struct call *call, const struct launch *launch)
 {
     struct thread *thread = this_thread();
@@ -64,6 +79,8 @@ static struct configuration *record_launch(const struct call *call, const struct
     struct configuration *configuration = configuration_of(thread, call, launch, ref.context);
     if (call->reads_arguments || (configuration && !configuration->arguments))
         parameters_record(configuration, launch, ref.context);
+    if (configuration && (captured ? captures_want_stacks() : call->is_picked))
+        add_launch_stack(thread, captured || call->is_first);
     if (!captured)
         trace_work(thread, call, true);
     struct event *event = queue_next(thread);

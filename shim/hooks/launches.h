@@ -10,6 +10,8 @@
 void before_launch(struct call *call, const struct launch *launch);
 void on_launch(const struct call *call, const struct launch *launch);
 void on_launch_list(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
+/* Gives the thread's next launch its stack, if that `is_needed` or the allowance has time. */
+void add_launch_stack(struct thread *thread, bool is_needed);
 void on_legacy_launch(const struct call *call, CUstream stream);
 
 /* The caller commits the event, if the driver accepts the launch. */
@@ -56,7 +58,8 @@ ALWAYS_INLINE bool prepare_warm_launch(bool per_thread, const struct launch laun
     if (LIKELY(!hot.open_captures))
         return LIKELY(!hot.wants_every_launch && !marker_is_wanted(ref)) &&
                fill_known_launch(thread, ref, &launch);
-    if (!is_in_own_capture(thread, ref) || !fill_known_launch(thread, ref, &launch))
+    if (!is_in_own_capture(thread, ref) || thread->capture.wants_stacks ||
+        !fill_known_launch(thread, ref, &launch))
         return false;
     queue_next(thread)->kind = EVENT_CAPTURED;
     recipe_add(&thread->capture.recipe, queue_next(thread));

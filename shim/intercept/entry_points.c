@@ -71,7 +71,7 @@ RARE __attribute__((noinline, no_sanitize("address"))) static bool call_was_left
     volatile uintptr_t mark = (uintptr_t)&mark;                                                   \
     local.driver_call = (struct driver_call){__builtin_dwarf_cfa(), &mark};                       \
     note_in_call(call->name, call->site);                                                         \
-    call->status = real arguments;                                                                \
+    call->status = call->was_replaced ? CUDA_SUCCESS : real arguments;                            \
     local.driver_call.mark = NULL;                                                                \
     note_in_call(NULL, NULL);                                                                     \
     if (call->status != CUDA_SUCCESS)                                                             \

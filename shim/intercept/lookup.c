@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "shim/driver/pause.h"
+#include "shim/intercept/cublas.h"
 #include "shim/intercept/entry_points.h"
 #include "shim/process/lifecycle.h"
 
@@ -96,9 +97,25 @@ static void *dlsym_of_hook(void *handle, const char *name)
     return found;
 }
 
+static void *dlsym_of_product(void *handle, const char *name)
+{
+    void *found = next_dlsym(handle, name);
+    KEEP_ERRNO;
+    return found ? cublas_stand_in_for(name, found) : NULL;
+}
+
+/* With a real handle, the answer does not depend on who asks. */
+BEFORE_LIBC static bool is_for_product(const void *handle, const char *name)
+{
+    return handle != RTLD_DEFAULT && handle != RTLD_NEXT && name && name[0] == 'c' &&
+           name[1] == 'u' && name[2] == 'b' && is_cublas_product(name);
+}
+
 BEFORE_LIBC dlsym_function dlsym_route(void *handle, const char *name)
 {
     dlsym_function real = find_dlsym();
+    if (is_for_product(handle, name))
+        return dlsym_of_product;
     bool like_driver = name && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
     return like_driver && handle != RTLD_NEXT && hook_named(name) < HOOK_COUNT ? dlsym_of_hook
                                                                                : real;

@@ -1,5 +1,6 @@
 /* What each part of the shim does at each turn in a process's life. They are told in this order. */
 #include "shim/api/calls.h"
+#include "shim/callsite/launch_stack.h"
 #include "shim/callsite/nvtx.h"
 #include "shim/driver/pause.h"
 #include "shim/hooks/environment.h"
@@ -17,6 +18,7 @@
 #include "shim/timing/counters.h"
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/faults.h"
+#include "shim/timing/graph_stamps.h"
 #include "shim/timing/host_stack.h"
 #include "shim/timing/markers.h"
 #include "shim/timing/poller.h"
@@ -42,7 +44,8 @@ const struct part parts[] = {
      .end_context = images_end_context,
      .unload = images_unload,
      .fork = images_after_fork},
-    {.end_thread = captures_end_thread,
+    {.start = captures_start,
+     .end_thread = captures_end_thread,
      .end_context = captures_end_context,
      .fork = captures_after_fork},
     {.end_thread = fault_marks_end_thread},
@@ -59,6 +62,8 @@ const struct part parts[] = {
      .fork = markers_after_fork},
     {.start = poller_start, .fork = poller_after_fork},
     {.start = host_stack_start, .fork = host_stack_after_fork},
+    {.start = launch_stack_start, .fork = launch_stack_after_fork},
+    {.start = graph_stamps_start},
     {.start = counters_start, .fork = counters_after_fork},
     {.fork = tracing_after_fork},
     {.start = fault_marks_start,

@@ -244,13 +244,27 @@ static uint32_t symbol_count(const struct object *object)
     return last ? last + 1 : 0;
 }
 
-const char *object_function_at(const struct object *object, const void *address)
+const char *object_find_function(const struct object *object,
+                                 bool (*is_it)(const struct exported *, void *), void *data)
 {
     const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
     const char *strings = table_of(object, DT_STRTAB);
-    for (uint32_t i = symbols && strings ? symbol_count(object) : 0; i-- > 0;)
+    for (uint32_t i = symbols && strings ? symbol_count(object) : 0; i-- > 0;) {
+        struct exported function = {strings + symbols[i].st_name,
+                                    object->base + symbols[i].st_value, symbols[i].st_size};
         if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
-            (uintptr_t)address - object->base - symbols[i].st_value < symbols[i].st_size)
-            return strings + symbols[i].st_name;
+            is_it(&function, data))
+            return function.name;
+    }
     return NULL;
+}
+
+static bool holds_address(const struct exported *function, void *address)
+{
+    return (uintptr_t)address - function->start < function->size;
+}
+
+const char *object_function_at(const struct object *object, const void *address)
+{
+    return object_find_function(object, holds_address, (void *)address);
 }

@@ -29,6 +29,15 @@ bool object_is_shim(const struct object *object);
 bool is_in_shim(const void *address);
 /* The definition that a reference to name@version would bind to. `version` may be NULL. */
 void *object_symbol(const struct object *object, const char *name, const char *version);
+
+struct exported {
+    const char *name;
+    uintptr_t start, size;
+};
+
+/* The name of the first exported function for which `is_it` holds, or NULL. */
+const char *object_find_function(const struct object *object,
+                                 bool (*is_it)(const struct exported *, void *), void *data);
 /* The name of the exported function that holds the address, or NULL. */
 const char *object_function_at(const struct object *object, const void *address);
 /* Fills `found` with the definitions in objects loaded after the shim; returns how many. */

@@ -26,6 +26,8 @@ struct peek {
 /* Forgets the copies and the failure, so that what is read next is recent. */
 static inline void peek_afresh(struct peek *peek)
 {
+    if (!peek)
+        return;
     peek->copied = 0;
     peek->has_failed = false;
 }
@@ -51,4 +53,9 @@ static inline void peek_bytes(struct peek *peek, void *out, uintptr_t address, s
 static inline bool peek_has_failed(const struct peek *peek)
 {
     return peek && peek->has_failed;
+}
+
+static inline bool peek_is_refused(const struct peek *peek)
+{
+    return peek && peek->is_refused;
 }

@@ -130,6 +130,11 @@ static void read_trace_faults(const struct reading *reading)
     reading->settings->trace_faults = choose(reading, switch_words, 0) % 2;
 }
 
+static void read_graph_stamps(const struct reading *reading)
+{
+    reading->settings->graph_stamps = choose(reading, switch_words, 0) % 2;
+}
+
 static void read_format(const struct reading *reading)
 {
     reading->settings->json = choose(reading, (const char *const[]){"text", "json", NULL}, 0);

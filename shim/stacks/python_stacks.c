@@ -37,7 +37,10 @@ static bool look_up(const struct stack_request *request, struct python_frame fra
         is_left_out ? NULL
                     : tree_function(request->tree,
                                     (struct function_key){name, file, FRAME_PYTHON, is_users});
-    return known->function || !is_users;
+    bool has_room = known->function || !is_users;
+    known->function =
+        known->function && !known->function->known->is_wrapper ? known->function : NULL;
+    return has_room;
 }
 
 /* Other code may come to lie at the same address, so an answer is kept for one second at most. */
@@ -96,7 +99,7 @@ static bool read_once(const struct stack_request *request, uintptr_t state, stru
 static bool read_whole(const struct stack_request *request, uintptr_t state,
                        struct seen_stack *seen)
 {
-    for (int i = 0; i < TRIES && !request->reader.peek->is_refused; i++)
+    for (int i = 0; i < TRIES && !peek_is_refused(request->reader.peek); i++)
         if (read_once(request, state, seen))
             return true;
     return false;
@@ -138,7 +141,7 @@ bool python_stack_push(const struct stack_request *request, uintptr_t state, str
         return false;
     size_t known = follow_known(request->tree, first, stack);
     size_t depth = first->count;
-    for (int i = 0; i < CONFIRMATIONS && depth > known; i++)
+    for (int i = 0; request->reader.peek && i < CONFIRMATIONS && depth > known; i++)
         depth = read_whole(request, state, again) ? shorter(depth, shared_depth(first, again)) : 0;
     for (size_t i = known; i < depth; i++)
         if (!tree_push(request->tree, stack, first->frames[i].function,

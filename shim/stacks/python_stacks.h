@@ -1,4 +1,5 @@
-/* Puts another thread's Python stack into the tree, while that thread goes on changing it. */
+/* Puts a Python stack into a tree: the calling thread's, or that of one which goes on changing it.
+ */
 #pragma once
 
 #include "analysis/run/stacks/tree.h"

@@ -7,19 +7,17 @@
 #include "shim/stacks/unwind_tables.h"
 
 enum {
-    PLACE_BITS = 10,
     FRAME_ALIGNMENT = 16,
     /* Beside its variables, a frame holds up to five registers, and the arguments of a call. */
     MOST_PUSHED = 80,
 };
 
-/* What is known of a return address. Finding it out takes a dozen system calls. */
-static struct place {
-    uintptr_t address;
-    unsigned epoch;
-    bool follows_call;
-    struct frame_rule rule;
-} places[1 << PLACE_BITS];
+/* One walk. Without a peek it is of the calling thread's own stack, which cannot change. */
+struct walk {
+    struct peek *peek;
+    const struct stack_copy *copy;
+    struct known_places *known;
+};
 
 #ifdef __aarch64__
 /* A signed return address has its signature in the other bits. */
@@ -49,8 +47,10 @@ static bool note_table(const struct object *object, void *data)
     return holds_code;
 }
 
-static bool find_table(struct table_search *search)
+static bool find_table(const struct walk *walk, struct table_search *search)
 {
+    if (!walk->peek)
+        return objects_search(note_table, search);
     begin_calling_out();
     bool found = objects_visit(note_table, search);
     end_calling_out();
@@ -58,28 +58,30 @@ static bool find_table(struct table_search *search)
 }
 
 /* An address in no object is not remembered, since a library may yet be loaded there. */
-static struct place place_of(struct peek *peek, uintptr_t address)
+static struct known_place place_of(const struct walk *walk, uintptr_t address)
 {
-    struct place *known = &places[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PLACE_BITS)];
-    struct place place = {address, hot.unload_epoch};
+    struct known_place *known =
+        &walk->known->places[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PLACE_BITS)];
+    struct known_place place = {address, hot.unload_epoch};
     if (known->address == address && known->epoch == place.epoch)
         return *known;
     struct table_search search = {address - 1};
-    if (!find_table(&search))
+    if (!find_table(walk, &search))
         return place;
-    place.follows_call = follows_call(peek, address);
+    place.follows_call = follows_call(walk->peek, address);
     if (search.table)
-        place.rule = frame_rule_at(peek, search.table, search.code);
-    if (!peek->has_failed)
+        place.rule = frame_rule_at(walk->peek, search.table, search.code);
+    if (!peek_has_failed(walk->peek))
         *known = place;
     return place;
 }
 
 /* 0 if it lies beyond the copy: the thread has moved on, so the stack itself would mislead. */
-static uintptr_t stack_word(struct peek *peek, const struct stack_copy *copy, uintptr_t address)
+static uintptr_t stack_word(const struct walk *walk, uintptr_t address)
 {
+    const struct stack_copy *copy = walk->copy;
     if (!copy)
-        return PEEK(peek, uintptr_t, address);
+        return PEEK(walk->peek, uintptr_t, address);
     size_t offset = address - copy->start;
     bool is_copied = offset < copy->length && copy->length - offset >= sizeof(uintptr_t);
     return is_copied ? PEEK(NULL, uintptr_t, (uintptr_t)copy->bytes + offset) : 0;
@@ -90,56 +92,75 @@ static uintptr_t stack_word(struct peek *peek, const struct stack_copy *copy, ui
  * points just below the return address. Variables, this function's and its caller's, hold those of
  * old calls, so only the first one past the variables can count. 0 if it is not found.
  */
-static uintptr_t find_fp(struct peek *peek, const struct stack_copy *copy, struct registers now,
+static uintptr_t find_fp(const struct walk *walk, struct registers now,
                          const struct frame_rule *rule)
 {
-    uintptr_t lowest = now.sp + room_made(peek, rule->base_since, now.pc);
+    uintptr_t lowest = now.sp + room_made(walk->peek, rule->base_since, now.pc);
     for (uintptr_t pushed = -lowest % FRAME_ALIGNMENT; pushed <= MOST_PUSHED;
          pushed += FRAME_ALIGNMENT) {
-        uintptr_t address = stack_word(peek, copy, lowest + pushed + sizeof(uintptr_t));
-        if (place_of(peek, address).follows_call)
-            return returns_from(peek, address, rule->function) ? lowest + pushed : 0;
+        uintptr_t address = stack_word(walk, lowest + pushed + sizeof(uintptr_t));
+        if (place_of(walk, address).follows_call)
+            return returns_from(walk->peek, address, rule->function) ? lowest + pushed : 0;
     }
     return 0;
 }
 
 /* What a register, which now holds `value`, held in the caller of the frame from `sp` to `cfa`. */
-static uintptr_t restored(struct peek *peek, const struct stack_copy *copy, struct saved saved,
-                          uintptr_t value, uintptr_t sp, uintptr_t cfa)
+static uintptr_t restored(const struct walk *walk, struct saved saved, uintptr_t value,
+                          uintptr_t sp, uintptr_t cfa)
 {
     uintptr_t slot = cfa + saved.offset;
     if (saved.where == SAVED_IN_FRAME && slot >= sp && slot < cfa)
-        return stack_word(peek, copy, slot);
+        return stack_word(walk, slot);
     return saved.where == SAVED_IN_PLACE ? value : 0;
 }
 
-static struct registers caller_of(struct peek *peek, const struct stack_copy *copy,
-                                  struct registers now, const struct frame_rule *rule)
+static struct registers caller_of(const struct walk *walk, struct registers now,
+                                  const struct frame_rule *rule)
 {
-    if (rule->base == BASE_FP && !now.fp)
-        now.fp = find_fp(peek, copy, now, rule);
+    if (rule->base == BASE_FP && !now.fp && walk->peek)
+        now.fp = find_fp(walk, now, rule);
     uintptr_t base = rule->base == BASE_SP ? now.sp : rule->base == BASE_FP ? now.fp : 0;
     uintptr_t cfa = base + rule->offset;
     if (!base || cfa < now.sp || cfa % sizeof(uintptr_t))
         return (struct registers){0};
-    uintptr_t fp = restored(peek, copy, rule->fp, now.fp, now.sp, cfa);
-    uintptr_t pc = restored(peek, copy, rule->link, now.link, now.sp, cfa) & ADDRESS_BITS;
+    uintptr_t fp = restored(walk, rule->fp, now.fp, now.sp, cfa);
+    uintptr_t pc = restored(walk, rule->link, now.link, now.sp, cfa) & ADDRESS_BITS;
     return (struct registers){pc, cfa, fp};
 }
 
 /* Assembly code often has wrong tables, so an address counts only if a call precedes it. */
-size_t unwind(struct peek *peek, struct registers registers, const struct stack_copy *copy,
-              uintptr_t *addresses, size_t most)
+static size_t walk_from(const struct walk *walk, struct registers registers, struct code_range stop,
+                        uintptr_t *addresses, size_t most)
 {
-    peek_afresh(peek);
     size_t count = 0;
-    while (count < most && registers.pc) {
-        uintptr_t address = registers.pc + (count == 0);
-        struct place place = place_of(peek, address);
+    while (count < most && registers.pc && registers.pc - stop.start >= stop.end - stop.start) {
+        uintptr_t address = registers.pc + (count == 0 && walk->peek);
+        struct known_place place = place_of(walk, address);
         if (count && !place.follows_call)
             break;
         addresses[count++] = address;
-        registers = caller_of(peek, copy, registers, &place.rule);
+        registers = caller_of(walk, registers, &place.rule);
     }
+    return count;
+}
+
+size_t unwind(struct peek *peek, struct registers registers, const struct stack_copy *copy,
+              uintptr_t *addresses, size_t most)
+{
+    static struct known_places known;
+    peek_afresh(peek);
+    size_t count = walk_from(&(struct walk){peek, copy, &known}, registers, (struct code_range){0},
+                             addresses, most);
     return peek->is_refused ? 0 : count;
+}
+
+/* Asking for the frame's address makes the compiler keep the caller's frame pointer there. */
+__attribute__((noinline)) size_t unwind_own(struct known_places *known, struct code_range stop,
+                                            uintptr_t *addresses, size_t most)
+{
+    struct registers caller = {(uintptr_t)__builtin_return_address(0) & ADDRESS_BITS,
+                               (uintptr_t)__builtin_dwarf_cfa(),
+                               *(const uintptr_t *)__builtin_frame_address(0)};
+    return walk_from(&(struct walk){.known = known}, caller, stop, addresses, most);
 }

@@ -14,14 +14,15 @@
 /* From nvml.h, which not every toolkit has. */
 enum {
     NVML_SUCCESS = 0,
+    NVML_INSUFFICIENT_SIZE = 7,
     METRICS_VERSION = 1,
     ROOM_FOR_METRICS = 512,
 };
 
-static const unsigned metric_ids[COUNTERS] = {[COUNTER_SMS_BUSY] = 2,
-                                              [COUNTER_OCCUPANCY] = 3,
-                                              [COUNTER_TENSOR_CORES] = 5,
-                                              [COUNTER_DRAM] = 10};
+static const unsigned metric_ids[COUNTERS] = {
+    [COUNTER_SMS_BUSY] = 2, [COUNTER_OCCUPANCY] = 3, [COUNTER_TENSOR_CORES] = 5,
+    [COUNTER_DRAM] = 10,    [COUNTER_ACTIVE] = 1,    [COUNTER_INTEGER] = 4,
+    [COUNTER_FP64] = 11,    [COUNTER_FP32] = 12,     [COUNTER_FP16] = 13};
 
 static struct metrics {
     unsigned version, count;
@@ -39,6 +40,7 @@ static struct nvml {
     uint64_t due_at;
     int (*find_device)(const char *bus, void **device);
     int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
+    int (*list_processes)(void *device, unsigned *count, void *list);
     int (*make_sample)(void **sample);
     int (*take_sample)(void *device, void *sample);
     int (*get_metrics)(struct metrics *metrics);
@@ -46,6 +48,7 @@ static struct nvml {
         bool was_tried;
         void *handle, *samples[2];
         uint64_t read_at;
+        struct counters counters;
     } devices[MAX_GPUS];
 } nvml;
 
@@ -68,6 +71,7 @@ static void load(void)
         return;
     nvml.find_device = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
     nvml.get_mig_mode = dlsym(library, "nvmlDeviceGetMigMode");
+    nvml.list_processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
     nvml.make_sample = dlsym(library, "nvmlGpmSampleAlloc");
     nvml.take_sample = dlsym(library, "nvmlGpmSampleGet");
     nvml.get_metrics = dlsym(library, "nvmlGpmMetricsGet");
@@ -129,7 +133,16 @@ static void add_means(struct counters *counters, uint64_t ns)
     }
 }
 
-static void update(int ordinal)
+/* Given no room for the list, NVML says how long that is. Its ids are no use in a container. */
+static void count_processes(struct device *device)
+{
+    unsigned count = 0;
+    if (nvml.list_processes &&
+        nvml.list_processes(device->handle, &count, NULL) == NVML_INSUFFICIENT_SIZE)
+        device->counters.processes = (unsigned)longer(device->counters.processes, count);
+}
+
+static void update(int ordinal, bool seems_shared)
 {
     struct device *device = &nvml.devices[ordinal];
     begin_calling_out();
@@ -138,11 +151,14 @@ static void update(int ordinal)
         load();
     bool may_call = helper_calls_begin();
     bool is_read = may_call && nvml.is_ready && open_device(device, ordinal) && read_device(device);
+    if (is_read && seems_shared)
+        count_processes(device);
     helper_calls_end();
     end_calling_out();
     uint64_t now = clock_ns();
     if (is_read) {
-        add_means(&open_linter()->run.watch.gpus[ordinal]->counters, now - device->read_at);
+        add_means(&device->counters, now - device->read_at);
+        linter_set_counters(open_linter(), ordinal, &device->counters);
         close_linter();
     }
     device->read_at = may_call ? now : device->read_at;
@@ -155,6 +171,7 @@ void counters_turn(void)
     uint64_t at_work = 0;
     const struct run *run = &open_linter()->run;
     const struct watch *watch = &run->watch;
+    bool seems_shared = run->gpu_is_shared;
     for (int i = 0; i < watch->gpu_limit; i++) {
         const struct gpu_watch *gpu = watch->gpus[i];
         bool is_due = gpu && gpu->busy_ns >= BUSY_BEFORE_START &&
@@ -164,6 +181,6 @@ void counters_turn(void)
     close_linter();
     for (int i = 0; i < MAX_GPUS; i++)
         if (at_work >> i & 1)
-            update(i);
+            update(i, seems_shared);
     nvml.due_at = clock_ns() + (at_work ? READING_PERIOD : READING_PERIOD / 10);
 }

@@ -2,7 +2,9 @@
 
 #include "shim/callsite/sites.h"
 #include "shim/driver/pause.h"
+#include "shim/os/clock.h"
 #include "shim/os/locks.h"
+#include "shim/process/allowance.h"
 
 /* One that finds no room here is still counted, but only its proper end is noticed. */
 static struct capture {
@@ -11,7 +13,22 @@ static struct capture {
     struct capture_story story;
 } captures[256];
 
+enum {
+    CAPTURES_WITH_STACKS = 3
+};
+
 static atomic_uint graph_edits;
+static atomic_bool is_timing, wants_stacks;
+
+void captures_start(const struct start *start)
+{
+    is_timing = start->setup.timing;
+}
+
+bool captures_want_stacks(void)
+{
+    return wants_stacks;
+}
 
 static struct capture *capture_on(uintptr_t stream)
 {
@@ -55,6 +72,12 @@ void before_capture(void)
     await_query_of(NULL);
 }
 
+static void count_repeat(struct own_capture *own)
+{
+    own->repeats = own->recipe.fingerprint == own->fingerprint_before ? own->repeats + 1 : 0;
+    own->fingerprint_before = own->recipe.fingerprint;
+}
+
 static void begin(const struct call *call, CUstream stream, bool makes_graph)
 {
     if (call->status != CUDA_SUCCESS)
@@ -73,7 +96,12 @@ static void begin(const struct call *call, CUstream stream, bool makes_graph)
     /* A thread's own streams in several contexts all have one key. */
     bool is_distinct = !is_per_thread_stream(ref.stream) || hot.only_context != NO_CONTEXT;
     thread->capture.stream = capture && makes_graph && is_distinct ? ref.stream : 0;
+    count_repeat(&thread->capture);
     thread->capture.recipe = (struct recipe){0};
+    /* A program that captures each step anew has shown its stacks by then, and must stay fast. */
+    wants_stacks = thread->capture.wants_stacks = is_timing &&
+                                                  thread->capture.repeats < CAPTURES_WITH_STACKS &&
+                                                  allowance_is_left(clock_ns());
     thread->capture.graph = NULL;
     thread->capture.graph_edits = graph_edits;
     lock_release(LOCK_CAPTURES);

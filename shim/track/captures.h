@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "shim/process/lifecycle.h"
 #include "shim/track/contexts.h"
 
 struct capture_story {
@@ -19,6 +20,9 @@ struct capture_story {
  * `culprit` and `story` may be NULL. */
 bool captures_note_culprit(const struct capture_culprit *culprit, bool is_lost,
                            struct capture_story *story);
+void captures_start(const struct start *start);
+/* Whether the launches of the latest capture are to have their stacks, on any thread. */
+bool captures_want_stacks(void);
 void before_capture(void);
 void on_capture_begin(const struct call *call, CUstream stream);
 void on_capture_end(const struct call *call, CUstream stream);

@@ -79,6 +79,11 @@ static bool read_gpu(CUdevice device, struct gpu *gpu)
         if (!ASK(cuDeviceGetAttribute, field, limits[i].attribute, device))
             return false;
     }
+    (void)ASK(cuDeviceGetAttribute, &gpu->clock_khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device);
+    (void)ASK(cuDeviceGetAttribute, &gpu->memory_clock_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+              device);
+    (void)ASK(cuDeviceGetAttribute, &gpu->memory_bus_bits,
+              CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, device);
     int under_mps;
     if (ASK(cuDeviceGetAttribute, &under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device) && under_mps)
         note_gap(GAP_MPS);

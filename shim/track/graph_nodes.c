@@ -31,8 +31,7 @@ static void add_kernel_node(struct node_list *list, CUgraphNode handle, CUgraphN
         node->cluster = (struct dim){value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
 }
 
-/* For free(); NULL if they cannot be had. */
-static CUgraphNode *handles_of(CUgraph graph, size_t *count)
+CUgraphNode *graph_handles(CUgraph graph, size_t *count)
 {
     CUgraphNode *handles =
         ASK(cuGraphGetNodes, graph, NULL, count) ? calloc(*count + 1, sizeof(CUgraphNode)) : NULL;
@@ -46,7 +45,7 @@ static CUgraphNode *handles_of(CUgraph graph, size_t *count)
 static void list_kernel_nodes(struct node_list *list, CUgraph graph, CUgraphNode top, int depth)
 {
     size_t count = 0;
-    CUgraphNode *handles = depth < DEEPEST_CHILD ? handles_of(graph, &count) : NULL;
+    CUgraphNode *handles = depth < DEEPEST_CHILD ? graph_handles(graph, &count) : NULL;
     list->failed |= !handles;
     for (size_t i = 0; handles && !list->failed && i < count; i++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
@@ -77,7 +76,7 @@ struct node_list node_list_of(CUgraph graph)
 bool node_list_move_to(struct node_list *list, CUgraph graph)
 {
     size_t count = 0;
-    CUgraphNode *handles = handles_of(graph, &count);
+    CUgraphNode *handles = graph_handles(graph, &count);
     bool is_alike = handles && count == list->count;
     for (size_t i = 0; is_alike && i < count; i++)
         list->nodes[i].handle = list->nodes[i].top = handles[i];

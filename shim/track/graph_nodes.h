@@ -18,6 +18,8 @@ struct node_list {
     bool failed, device_controlled, has_other_work;
 };
 
+/* Of all its nodes, for free(); NULL if they cannot be had. */
+CUgraphNode *graph_handles(CUgraph graph, size_t *count);
 /* The caller frees its `nodes`. */
 struct node_list node_list_of(CUgraph graph);
 /*

@@ -28,7 +28,7 @@ struct context_use {
     atomic_bool was_sharing;
 };
 
-static struct use {
+static struct stream_use {
     int connections;
     atomic_uint round; /* of the helper's counting, from 1 */
     _Atomic uint64_t green_devices;

@@ -39,6 +39,9 @@ struct thread {
         } recipe;
         CUgraph graph;
         unsigned graph_edits;
+        uint64_t fingerprint_before;
+        unsigned repeats;  /* how many captures in a row had that */
+        bool wants_stacks; /* so its launches keep off the warm path */
     } capture;
 
     struct known_stacks *stacks;
@@ -59,7 +62,8 @@ struct thread {
     /* The driver's latest line about an error on this thread, and the error that followed it. */
     char reason[200];
     int reason_status;
-    bool is_asking; /* the shim itself, while that reason is still wanted */
+    bool is_in_product; /* a call to cuBLAS */
+    bool is_asking;     /* the shim itself, while that reason is still wanted */
 
     /* Other threads write these; `read`, only the holder of the linter. */
     _Alignas(CACHE_LINE) _Atomic uint64_t read;

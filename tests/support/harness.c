@@ -240,7 +240,8 @@ long gap_count(const struct outcome *outcome, const char *name)
 
 size_t gaps_in_calls(const struct outcome *outcome)
 {
-    return json_array_size(at(outcome->report, "gaps")) - (gap_count(outcome, "unseen-time") > 0);
+    return json_array_size(at(outcome->report, "gaps")) - (gap_count(outcome, "unseen-time") > 0) -
+           (gap_count(outcome, "stacks-refused") > 0);
 }
 
 void assert_counts_agree(const struct outcome *outcome)

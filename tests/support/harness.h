@@ -58,7 +58,10 @@ const char *severity_of(const struct outcome *outcome, const char *rule);
 
 /* 0 if the report has no such gap. */
 long gap_count(const struct outcome *outcome, const char *name);
-/* All gaps but unseen-time, which a short run truly has when the helper is slow to start. */
+/*
+ * All gaps but unseen-time, which a short run truly has when the helper is slow to start, and
+ * stacks-refused, which it has under an emulator.
+ */
 size_t gaps_in_calls(const struct outcome *outcome);
 /* The report's counts are those that the fake driver printed. */
 void assert_counts_agree(const struct outcome *outcome);

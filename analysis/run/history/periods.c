@@ -64,6 +64,7 @@ static void join_with_next(struct period *period)
     const struct period *next = period + 1;
     period->to = next->to;
     period->kernels += next->kernels;
+    period->peak_ns += next->peak_ns;
     period->most_bytes = longer(period->most_bytes, next->most_bytes);
     period->busy_ns += next->busy_ns;
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
@@ -140,12 +141,14 @@ void periods_add_idle(struct periods *periods, uint64_t from, uint64_t ns, enum 
     }
 }
 
-uint64_t periods_add_kernels(struct periods *periods, uint64_t at, uint64_t kernels)
+bool periods_add_work(struct periods *periods, uint64_t at, uint64_t kernels, uint64_t peak_ns)
 {
     struct period *period = kernels && periods->count ? period_at(periods, at, at) : NULL;
-    if (period)
-        period->kernels += kernels;
-    return period ? kernels : 0;
+    if (!period)
+        return false;
+    period->kernels += kernels;
+    period->peak_ns += peak_ns;
+    return true;
 }
 
 void periods_note_memory(struct periods *periods, uint64_t bytes)

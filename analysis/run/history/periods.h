@@ -18,6 +18,7 @@ enum {
 struct period {
     uint64_t from, to;
     uint64_t kernels;    /* that the host issued */
+    uint64_t peak_ns;    /* that its products would take at the GPUs' peak rates */
     uint64_t most_bytes; /* that the process held on any one GPU */
     uint64_t busy_ns, idle_ns[IDLE_CAUSE_COUNT], host_ns[HOST_CAUSE_COUNT];
     /* The lines of the user's at which the GPU idled the most. */
@@ -39,8 +40,8 @@ void periods_add_busy(struct periods *periods, uint64_t from, uint64_t ns);
 /* `stack` may be NULL. */
 void periods_add_idle(struct periods *periods, uint64_t from, uint64_t ns, enum idle_cause cause,
                       const struct stack *stack);
-/* Returns how many it has taken: none before there is a period. */
-uint64_t periods_add_kernels(struct periods *periods, uint64_t at, uint64_t kernels);
+/* Returns false, having taken nothing, before there is a period. */
+bool periods_add_work(struct periods *periods, uint64_t at, uint64_t kernels, uint64_t peak_ns);
 void periods_note_memory(struct periods *periods, uint64_t bytes);
 /* Its busy and its idle time. */
 uint64_t period_ns(const struct period *period);

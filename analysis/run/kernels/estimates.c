@@ -1,5 +1,7 @@
 #include "analysis/run/kernels/estimates.h"
 
+#include "analysis/run/busy/ties.h"
+#include "analysis/run/busy/uses.h"
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/time/account.h"
 
@@ -30,9 +32,10 @@ void estimates_add_sample(struct run *run, const struct event *event)
         timings_add(&graph->timings, ticket.launch, event->sample.ns, event->sample.kind);
     if (!group)
         return;
-    grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind);
-    const struct gpu_watch *gpu =
-        run->watch.gpus[group->configuration->key.kernel->key.gpu->ordinal];
+    use_add_sample(ticket,
+                   grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind),
+                   event->sample.kind);
+    const struct gpu_watch *gpu = run->watch.gpus[gpu_of_group(group)->ordinal];
     double least_ns = gpu ? (double)gpu->all_expected_ns * WORTH_SAMPLING_SHARE : 0;
 
     if (!group->timings.is_weak)
@@ -45,15 +48,10 @@ static double ratio(uint64_t a, uint64_t b)
     return a > b ? (double)a / (double)b : (double)b / (double)a;
 }
 
-static double mean_of(struct samples samples)
-{
-    return samples.sum_ns / (double)samples.count;
-}
-
 static bool is_erratic(const struct grid_group *group)
 {
     return group->brief.count && group->lengthy.count &&
-           mean_of(group->lengthy) > ERRATIC_RATIO * mean_of(group->brief);
+           mean_ns_of(group->lengthy) > ERRATIC_RATIO * mean_ns_of(group->brief);
 }
 
 static bool has_erratic_group(const struct kernel *kernel)
@@ -87,7 +85,7 @@ double grid_group_believed_ns(const struct run *run, const struct grid_group *gr
     if (!grid_group_timed_runs(group))
         return -1;
     if (run->gpu_is_shared && (is_erratic(group) || group->lengthy.count == 1))
-        return group->brief.count ? mean_of(group->brief) * (double)grid_group_timed_runs(group)
+        return group->brief.count ? mean_ns_of(group->brief) * (double)grid_group_timed_runs(group)
                                   : -1;
     return (group->ns > 0 ? group->ns : 0) + group->graph_ns;
 }
@@ -99,13 +97,13 @@ double grid_group_believed_ns(const struct run *run, const struct grid_group *gr
 double grid_group_sure_ns(const struct grid_group *group, double ns)
 {
     if (!group->timings.count)
-        return group->has_guessed_part ? ns - group->graph_ns : ns;
+        return ns;
     double runs = (double)grid_group_timed_runs(group);
     double bound = ns;
     if (group->configuration->key.kernel->owner)
         bound = group->shortest_ns * runs;
     else if (is_erratic(group) && group->lengthy.count == 1)
-        bound = mean_of(group->brief) * runs;
+        bound = mean_ns_of(group->brief) * runs;
     return bound < ns ? bound : ns;
 }
 
@@ -134,11 +132,6 @@ static void estimate_group(struct grid_group *group)
                               whole_waves(group) / whole_waves(nearest)
                         : -1;
     group->variance = nearest ? group->ns * group->ns : 0;
-}
-
-static int gpu_of(const struct grid_group *group)
-{
-    return group->configuration->key.kernel->key.gpu->ordinal;
 }
 
 /* One GPU's estimates, and how they are to be corrected. */
@@ -185,10 +178,10 @@ static void settle_balance(const struct run *run, int ordinal, struct balance *b
     struct totals totals = totals_of_gpu(account);
     double most_ns = (double)(totals.busy_ns + totals.idle[IDLE_UNSEEN] + gpu->latency_ns);
     double least_ns = (double)between(account->tally.longest_copies_ns, totals.busy_ns);
-    bool is_serial = gpu->overlapped_polls * 10 < gpu->busy_polls;
+
     bool has_other_work = balance->untimed || run->gpu_is_shared || run->gaps[GAP_UNMODELLED];
     balance->limit_ns = most_ns;
-    if (is_serial && balance->ns > most_ns)
+    if (runs_serially(gpu) && balance->ns > most_ns)
         lower_to(gpu, balance, most_ns);
     if (has_other_work || !is_clear(gpu, least_ns - balance->ns, least_ns))
         return;
@@ -214,18 +207,25 @@ static double kernels_run_by(const struct graph *graph)
     return (double)graph->replays * (double)longer(graph->enabled, 1);
 }
 
+/* Of a sample's time. */
+static double own_share(const struct run *run, int ordinal)
+{
+    return 1 - run->profile.gpus[ordinal].others_share;
+}
+
 static void estimate_all(struct run *run, struct balance balances[MAX_GPUS])
 {
     for (struct grid_group *group = run->groups; group; group = group->newer) {
-        struct balance *balance = &balances[gpu_of(group)];
+        struct balance *balance = &balances[gpu_of_group(group)->ordinal];
         estimate_group(group);
+        group->ns *= group->ns > 0 ? own_share(run, gpu_of_group(group)->ordinal) : 1;
         balance->ns += group->ns > 0 ? group->ns : 0;
         balance->variance += group->variance;
         balance->noise_ns += noise_of(group);
         balance->untimed += group->ns < 0 && group->launches >= ENOUGH_BUSY_POLLS;
     }
     for (struct graph *graph = run->graphs.table; graph; graph = graph->hh.next) {
-        graph->ns = timings_total_ns(&graph->timings, graph->replays);
+        graph->ns = timings_total_ns(&graph->timings, graph->replays) * own_share(run, graph->gpu);
         graph->variance = timings_variance(&graph->timings, graph->replays);
         balances[graph->gpu].ns += graph->ns;
         balances[graph->gpu].variance += graph->variance;
@@ -240,7 +240,9 @@ static void estimate_all(struct run *run, struct balance balances[MAX_GPUS])
 
 static void add_up_graphs(struct run *run, const struct balance balances[MAX_GPUS])
 {
-    run->gaps[GAP_UNTIMED_GRAPHS] = 0;
+    run->gaps[GAP_UNTIMED_GRAPHS] = run->gaps[GAP_WHOLE_GRAPHS] = 0;
+    for (struct use *use = run->busy.uses; use; use = use->hh.next)
+        use->graph_ns = use->ended_graph_ns;
     for (int ordinal = 0; ordinal < run->account.gpu_limit; ordinal++) {
         struct gpu_account *gpu = run->account.gpus[ordinal];
         if (!gpu)
@@ -258,20 +260,22 @@ static void add_up_graphs(struct run *run, const struct balance balances[MAX_GPU
         run->gaps[GAP_UNTIMED_GRAPHS] +=
             graph->ns <= 0 && graph->replays >= MANY_UNTIMED ? graph->replays : 0;
         run->account.gpus[graph->gpu]->graph_ns += (uint64_t)graph->ns;
-        graph_split(graph, false);
+        double rest_ns = graph_split(graph, false);
+        run->gaps[GAP_WHOLE_GRAPHS] += !graph->was_stamped && rest_ns * 2 > graph->ns;
     }
 }
 
 static void add_up_group(struct run *run, struct grid_group *group, const struct balance *balance)
 {
     struct kernel *kernel = group->configuration->key.kernel;
-    struct gpu_account *gpu = run->account.gpus[gpu_of(group)];
+    struct gpu_account *gpu = run->account.gpus[gpu_of_group(group)->ordinal];
     kernel->estimate.graph_ns += group->graph_ns;
     run->gpu_ns += group->graph_ns;
     if (group->ns < 0)
         return;
     group->ns = corrected(balance, group->ns - balance->denoise * noise_of(group), group->variance,
                           !kernel->on_several_streams);
+    uses_divide(run, group);
     kernel->estimate.samples += group->timings.count;
     kernel->estimate.launches += group->launches;
     kernel->estimate.ns += group->ns;
@@ -331,6 +335,7 @@ void estimates_refresh(struct run *run)
     estimate_all(run, balances);
     add_up_graphs(run, balances);
     for (struct grid_group *group = run->groups; group; group = group->newer)
-        add_up_group(run, group, &balances[gpu_of(group)]);
+        add_up_group(run, group, &balances[gpu_of_group(group)->ordinal]);
+    ties_refresh(run);
     note_gaps(run);
 }

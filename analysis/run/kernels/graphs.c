@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/run/kernels/grid_groups.h"
+#include "analysis/run/busy/uses.h"
 
 struct graph *graphs_find(const struct graphs *graphs, uint64_t id)
 {
@@ -37,6 +37,10 @@ static void settle_node(struct run *run, const struct graph *graph, struct node 
     grid_group_count(node->group, runs, RAN_IN_GRAPH, time);
     run->gaps[GAP_GRAPH_KERNELS] += node->group ? 0 : runs;
     node->settled = graph->replays;
+    if (node->use)
+        node->use->graph_runs += runs;
+    if (node->use && node->use->key.leads)
+        products_count(run, node->use->key.product, runs);
 }
 
 static void settle(struct run *run, struct graph *graph, uint64_t time)
@@ -56,13 +60,47 @@ static struct node *settled_node(struct run *run, struct graph *graph, uint32_t 
     return &graph->nodes[index];
 }
 
+/*
+ * The driver lists nodes in the order of their capture, so the last ones are the latest launches
+ * that were captured. A node that was added by a call of its own is none of them.
+ */
+static void find_uses(struct run *run, struct graph *graph)
+{
+    const struct busy *busy = &run->busy;
+    uint64_t next = busy->captured;
+    for (struct node *node = graph->nodes + graph->count; node-- > graph->nodes;) {
+        bool is_kept = next && busy->captured - next < KEPT_CAPTURES;
+        const struct origin *captured =
+            is_kept ? &busy->captures[(next - 1) % KEPT_CAPTURES] : NULL;
+        bool is_it = captured && captured->group == node->group;
+        next -= is_it;
+        if (is_it && node->group)
+            node->use = use_of_capture(run, *captured);
+    }
+}
+
 static void set_node(struct run *run, const struct event *event)
 {
-    struct configuration *configuration = event->node.configuration;
-    struct node *node = settled_node(run, graphs_find(&run->graphs, event->node.graph),
-                                     event->node.index, event->time);
-    if (node)
-        node->group = grid_group_of(run, configuration, event->node.grid);
+    struct graph *graph = graphs_find(&run->graphs, event->node.graph);
+    struct node *node = settled_node(run, graph, event->node.index, event->time);
+    if (!node)
+        return;
+    struct grid_group *group = grid_group_of(run, event->node.configuration, event->node.grid);
+    if (group != node->group)
+        *node = (struct node){group, group ? use_of(run, (struct origin){group}) : NULL,
+                              .settled = node->settled, node->disabled};
+    if (!graph->replays && event->node.index + 1 == graph->count)
+        find_uses(run, graph);
+}
+
+static void stamp_node(struct run *run, const struct event *event)
+{
+    struct graph *graph = graphs_find(&run->graphs, event->node_time.graph);
+    if (!graph || event->node_time.index >= graph->count)
+        return;
+    struct node *node = &graph->nodes[event->node_time.index];
+    node->stamped_ns += (event->node_time.ns - node->stamped_ns) / (float)++node->stamps;
+    graph->was_stamped = true;
 }
 
 static void switch_node(struct run *run, const struct event *event)
@@ -76,12 +114,15 @@ static void switch_node(struct run *run, const struct event *event)
     graph->enabled -= node->disabled;
 }
 
-static double time_outside(const struct node *node)
+/* From its stamps, or else from launches of its kernel outside graphs; 0 if there is neither. */
+static double time_of(const struct node *node)
 {
-    return node->group && !node->disabled ? node->group->timings.recent_ns : 0;
+    if (!node->group || node->disabled)
+        return 0;
+    return node->stamps ? node->stamped_ns : node->group->timings.recent_ns;
 }
 
-/* What is known of a graph's nodes from launches outside it. Other work counts as one node. */
+/* Other work counts as one node that has no time. */
 struct parts {
     double timed_ns, untimed;
     bool are_untimed_unlike;
@@ -92,31 +133,43 @@ static struct parts parts_of(const struct graph *graph)
     struct parts parts = {0, graph->has_other_work, graph->has_other_work};
     const struct node *untimed = NULL;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        parts.timed_ns += time_outside(node) * (double)graph->replays;
-        if (node->disabled || time_outside(node) > 0)
+        parts.timed_ns += time_of(node) * (double)graph->replays;
+        if (node->disabled || time_of(node) > 0)
             continue;
         parts.untimed++;
-        parts.are_untimed_unlike |= untimed && untimed->group != node->group;
+        parts.are_untimed_unlike |= !node->group || (untimed && untimed->group != node->group);
         untimed = node;
     }
     return parts;
 }
 
-/* Timed kernels keep their proportions, and the other nodes share the rest evenly. */
-void graph_split(struct graph *graph, bool has_ended)
+static void give(struct use *use, double ns, bool has_ended)
+{
+    if (use)
+        *(has_ended ? &use->ended_graph_ns : &use->graph_ns) += ns;
+}
+
+/*
+ * Timed kernels keep their proportions. What they leave goes to the other nodes only if those are
+ * all one kernel, since nothing says how unlike ones share it. Stamps leave the gaps between nodes.
+ */
+double graph_split(struct graph *graph, bool has_ended)
 {
     struct parts parts = parts_of(graph);
-    double rest_ns =
-        parts.untimed > 0 && graph->ns > parts.timed_ns ? graph->ns - parts.timed_ns : 0;
+    bool has_rest = (parts.untimed > 0 || graph->was_stamped) && graph->ns > parts.timed_ns;
+    double rest_ns = has_rest ? graph->ns - parts.timed_ns : 0;
     double fit = parts.timed_ns > 0 ? (graph->ns - rest_ns) / parts.timed_ns : 0;
+    double each_ns = parts.untimed > 0 && !parts.are_untimed_unlike ? rest_ns / parts.untimed : 0;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         if (!node->group || node->disabled || !graph->replays)
             continue;
-        double own_ns = time_outside(node) * (double)graph->replays;
-        *(has_ended ? &node->group->ended_graph_ns : &node->group->graph_ns) +=
-            own_ns > 0 ? own_ns * fit : rest_ns / parts.untimed;
-        node->group->has_guessed_part |= own_ns <= 0 && rest_ns > 0 && parts.are_untimed_unlike;
+        double ns = time_of(node) > 0 ? time_of(node) * (double)graph->replays * fit : each_ns;
+        *(has_ended ? &node->group->ended_graph_ns : &node->group->graph_ns) += ns;
+        give(node->use, ns, has_ended);
     }
+    rest_ns = each_ns > 0 ? 0 : rest_ns;
+    give(graph->use, rest_ns, has_ended);
+    return rest_ns;
 }
 
 static void end(struct run *run, struct graph *graph, uint64_t time)
@@ -141,22 +194,28 @@ void graphs_change(struct run *run, const struct event *event)
         set_node(run, event);
     else if (event->kind == EVENT_GRAPH_ENABLED)
         switch_node(run, event);
+    else if (event->kind == EVENT_GRAPH_STAMP)
+        stamp_node(run, event);
     else if (event->kind == EVENT_GRAPH_END)
         end(run, graphs_find(&run->graphs, event->graph.id), event->time);
     else if (!graphs_find(&run->graphs, event->graph.id))
         start(&run->graphs, event);
 }
 
-struct graph *graphs_launch(struct run *run, uint64_t id)
+struct graph *graphs_launch(struct run *run, uint64_t id, struct stack *stack)
 {
     struct graph *graph = graphs_find(&run->graphs, id);
     run->graph_launches++;
-    if (graph) {
-        graph->replays++;
-        run->graph_kernels += graph->enabled;
-    } else {
+    if (!graph) {
         run->gaps[GAP_GRAPH_LAUNCHES]++;
+        return NULL;
     }
+    graph->replays++;
+    run->graph_kernels += graph->enabled;
+    if (stack || !graph->use)
+        graph->use = use_of(run, (struct origin){.stack = stack});
+    if (graph->use)
+        graph->use->graph_runs++;
     return graph;
 }
 

@@ -10,6 +10,9 @@ enum {
 
 struct node {
     struct grid_group *group;
+    struct use *use;  /* may be NULL */
+    float stamped_ns; /* its mean time in stamped launches */
+    uint32_t stamps;
     uint64_t settled; /* the graph's replays when this node last caught up */
     bool disabled;
 };
@@ -21,9 +24,10 @@ struct graph {
     int gpu; /* of its last replay */
     struct timings timings;
     struct pace pace;
+    struct use *use;     /* for the time that none of its kernels gets; may be NULL */
     double ns, variance; /* as of the last estimates_refresh */
     size_t count, enabled;
-    bool has_other_work;
+    bool has_other_work, was_stamped;
     struct node nodes[];
 };
 
@@ -31,9 +35,9 @@ struct graph {
 struct graph *graphs_find(const struct graphs *graphs, uint64_t id);
 /* Takes the EVENT_GRAPH kinds. */
 void graphs_change(struct run *run, const struct event *event);
-/* Returns the graph; NULL if it could not be read. */
-struct graph *graphs_launch(struct run *run, uint64_t id);
+/* Returns the graph; NULL if it could not be read. `stack` may be NULL. */
+struct graph *graphs_launch(struct run *run, uint64_t id, struct stack *stack);
 /* Credits every replay so far to its kernels. */
 void graphs_settle(struct run *run, uint64_t time);
-/* Adds the graph's `ns` to the `graph_ns` of its kernels' groups. */
-void graph_split(struct graph *graph, bool has_ended);
+/* Adds the graph's `ns` to the `graph_ns` of its kernels' groups and uses. Returns what is left. */
+double graph_split(struct graph *graph, bool has_ended);

@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* A process that shares a GPU has it for about twice this at a time. */
-#define TURN_NS 1000000
-
 static void list_configuration(struct run *run, struct configuration *configuration,
                                struct dim grid)
 {
@@ -81,13 +78,13 @@ struct grid_group *grid_group_look_up(struct run *run, struct configuration *con
     return group;
 }
 
-void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
-                       enum sample_kind kind)
+double grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
+                         enum sample_kind kind)
 {
     bool was_weak = group->timings.is_weak;
     double believed = timings_add(&group->timings, launch, ns, kind);
     if (believed <= 0)
-        return;
+        return 0;
     if (was_weak)
         group->brief = group->lengthy = (struct samples){0};
     if (!(group->brief.count + group->lengthy.count) || believed < group->shortest_ns)
@@ -95,4 +92,5 @@ void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
     struct samples *samples = believed < TURN_NS ? &group->brief : &group->lengthy;
     samples->count++;
     samples->sum_ns += believed;
+    return believed;
 }

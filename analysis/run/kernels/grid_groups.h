@@ -5,13 +5,20 @@
 #include "analysis/run/run.h"
 
 enum {
-    MAX_GRID_GROUPS = 16384
+    MAX_GRID_GROUPS = 16384,
+    /* A process that shares a GPU has it for about twice this at a time. */
+    TURN_NS = 1000000,
 };
 
 struct samples {
     uint64_t count;
     double sum_ns;
 };
+
+static inline double mean_ns_of(struct samples samples)
+{
+    return samples.sum_ns / (double)samples.count;
+}
 
 struct grid_group {
     struct grid_group *next;  /* among its configuration's */
@@ -29,13 +36,20 @@ struct grid_group {
     struct samples brief, lengthy;
     double shortest_ns;    /* of those */
     double ended_graph_ns; /* its part of graphs that have been destroyed */
-    bool has_guessed_part; /* it was given an even part of a graph, beside other untimed work */
+    struct use *uses;
+    uint64_t picked_launches; /* up to its latest pick; see uses.h */
+    bool has_stacks;
 
     /* As of the last estimates_refresh. */
     double ns, variance; /* outside graphs; negative if nothing of its configuration is timed */
     double graph_ns;
     double unclaimed; /* the pipeline's: the share of that which no finding's gain has taken */
 };
+
+static inline const struct gpu *gpu_of_group(const struct grid_group *group)
+{
+    return group->configuration->key.kernel->key.gpu;
+}
 
 struct grid_group *grid_group_look_up(struct run *run, struct configuration *configuration,
                                       struct dim grid);
@@ -73,6 +87,6 @@ static inline void grid_group_count(struct grid_group *group, uint64_t launches,
     group->uses_then = kernel->key.symbol->uses;
 }
 
-/* `launch` is the number of the one that was timed, from 1. */
-void grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
-                       enum sample_kind kind);
+/* `launch` is the number of the one that was timed, from 1. Returns what timings_add does. */
+double grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
+                         enum sample_kind kind);

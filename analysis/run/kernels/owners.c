@@ -69,6 +69,8 @@ static const struct owner {
     /* These name no owner, but tell what a kernel does. */
     {NULL, SYMBOL, "*{backward,Backward,wgrad,multi_tensor_apply}*", .trains = true},
     {NULL, SYMBOL, "*multi_tensor_apply*", ROLE_OPTIMISER},
+    {NULL, SYMBOL, "_ZN2at6native{18,27unrolled_,29vectorized_}elementwise_kernel*",
+     ROLE_ELEMENTWISE},
     {NULL, SYMBOL, "*{nchwToNhwc{,3To4},nhwcToNchw}Kernel*", ROLE_CHANGE_OF_LAYOUT},
     {NULL, SYMBOL, "sm#*_xmma_{fprop,dgrad,wgrad}*_f32f32_f32f32_f32_*", ROLE_FP32_CONVOLUTION},
     {NULL, SYMBOL, "*{implicit,explicit,precomputed}_convolve{,Nd}_sgemmIf*",

@@ -16,7 +16,8 @@ enum kernel_role {
     ROLE_FP32_CONVOLUTION,
     ROLE_TENSOR_CONVOLUTION,
     ROLE_CHANGE_OF_LAYOUT,
-    ROLE_OPTIMISER,
+    ROLE_OPTIMISER, /* or any other pass over a list of tensors */
+    ROLE_ELEMENTWISE,
     KERNEL_ROLES,
 };
 

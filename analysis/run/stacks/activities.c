@@ -56,20 +56,28 @@ static const struct known_function known[] = {
 
     {"*/torch/distributed/distributed_c10d.py",
      "{all_*,barrier,broadcast*,gather*,reduce*,scatter*,send*,recv*}", IN_COLLECTIVE},
-    {"*/torch/autograd/{graph,__init__}.py", "{_engine_run_backward,backward,grad}", IN_BACKWARD},
+    {"*/torch/autograd/{graph,__init__}.py", "{_engine_run_backward,backward,grad}", IN_BACKWARD,
+     .phase = PHASE_BACKWARD},
     {STANDARD("threading"), "{wait,join,_wait_for_tstate_lock,acquire}", JOINING},
 
-    {TRAINER, "_prepare_input", .wait_switch = NON_BLOCKING},
+    {TRAINER, "_prepare_input", .wait_switch = NON_BLOCKING, .phase = PHASE_DATA},
     {TRAINER, "_maybe_log_save_evaluate", .waits_itself = true,
      .wait_switch = "raise logging_steps in TrainingArguments"},
     {TRAINER, "{_inner_training_loop,_run_epoch}", .trainer = HF_TRAINER, .waits_itself = true,
      .wait_switch = "set logging_nan_inf_filter=False in TrainingArguments"},
     {TRAINER, "{train,evaluate,predict}", .trainer = HF_TRAINER},
+    {"*/transformers/debug_utils.py", "*", .wait_switch = OVERFLOWS_OFF,
+     .debug_mode = DEBUG_OVERFLOWS},
     {"*/accelerate/data_loader.py", "__iter__",
      .wait_switch = NON_BLOCKING ", or non_blocking=True in Accelerate's DataLoaderConfiguration"},
     {IN_LIGHTNING("trainer/connectors/logger_connector/*"), "{log_metrics,metrics}",
      .wait_switch = "raise log_every_n_steps in the Trainer, and log without prog_bar=True"},
     {IN_LIGHTNING("trainer/trainer.py"), "{fit,validate,test,predict}", .trainer = LIGHTNING},
+
+    {"*/torch/nn/modules/module.py", "{_wrapped_call_impl,_call_impl,inner}", .is_wrapper = true},
+    {"*/torch/{optim/*,nn/utils/clip_grad.py}", "*", .phase = PHASE_OPTIMISER},
+    {"*/torch/amp/grad_scaler.py", "{unscale_,step,update}", .phase = PHASE_OPTIMISER},
+    {"*", "{forward,training_step}", .phase = PHASE_FORWARD},
 };
 
 const struct known_function *known_function(const char *file, const char *name)

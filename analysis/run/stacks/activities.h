@@ -64,6 +64,16 @@ enum trainer {
     TRAINERS,
 };
 
+/* A framework's switch that checks every result, at a cost. */
+enum debug_mode {
+    NO_DEBUG_MODE,
+    DEBUG_ANOMALIES,
+    DEBUG_OVERFLOWS,
+    DEBUG_MODES,
+};
+
+#define OVERFLOWS_OFF "take underflow_overflow out of debug in TrainingArguments"
+
 /* What is known of a library's function. */
 struct known_function {
     const char *file, *name; /* patterns; the name is without its class */
@@ -71,6 +81,9 @@ struct known_function {
     enum trainer trainer;
     const char *wait_switch; /* that stops it from waiting for the GPU, as advice */
     bool waits_itself;       /* the switch is only for a wait in this very function */
+    enum phase phase;
+    enum debug_mode debug_mode;
+    bool is_wrapper; /* it only passes a call on, so stacks leave it out */
 };
 
 /* Never NULL. `name` is NULL for native code. */

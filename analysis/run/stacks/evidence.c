@@ -250,7 +250,7 @@ void add_frame_words(struct text *out, const struct stack *stack)
         text_addf(out, "%s (%s:%" PRIu64 ")", function_words(stack->key.function),
                   file_words(is->file), stack->key.line);
     else
-        text_add(out, is->kind == FRAME_MARK ? is->name : base_name(is->file));
+        text_add(out, is->kind >= FRAME_MARK ? is->name : base_name(is->file));
 }
 
 void add_line_shares(struct text *out, const struct evidence *evidence)

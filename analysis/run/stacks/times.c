@@ -46,25 +46,31 @@ static void spread_running(struct stack_times *times)
     }
 }
 
+/* A callee has a higher number than its caller, so its time is handed on in one pass. */
+void stack_times_add_up(struct stack_times *times)
+{
+    for (size_t i = times->count; i-- > 0;) {
+        struct stack_time *row = &times->rows[i];
+        struct stack *caller = row->stack ? row->stack->key.caller : NULL;
+        row->total_ns += row->self_ns;
+        if (!caller)
+            continue;
+        times->rows[caller->number].stack = caller;
+        times->rows[caller->number].total_ns += row->total_ns;
+    }
+}
+
 struct stack_times stack_times_of(const struct run *run, unsigned subject)
 {
     size_t count = run->watch.stack_limit;
     struct query query = {
         run, subject, {.rows = count ? calloc(count, sizeof(struct stack_time)) : NULL}};
-    struct stack_time *rows = query.times.rows;
-    if (!rows)
+    if (!query.times.rows)
         return query.times;
     query.times.count = count;
     account_read_stacks(&run->account, &run->profile, add_time, &query);
     spread_running(&query.times);
-    for (struct stack_time *row = rows + count - 1; row > rows; row--) {
-        struct stack *caller = row->stack ? row->stack->key.caller : NULL;
-        row->total_ns += row->self_ns;
-        if (!caller)
-            continue;
-        rows[caller->number].stack = caller;
-        rows[caller->number].total_ns += row->total_ns;
-    }
+    stack_times_add_up(&query.times);
     return query.times;
 }
 

@@ -19,6 +19,8 @@ struct stack_times {
  * time but start-up.
  */
 struct stack_times stack_times_of(const struct run *run, unsigned subject);
+/* Works out each row's total from the self times, and gives each caller its row. */
+void stack_times_add_up(struct stack_times *times);
 void stack_times_free(struct stack_times *times);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that is being declared

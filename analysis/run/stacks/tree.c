@@ -1,5 +1,7 @@
 #include "analysis/run/stacks/tree.h"
 
+#include "analysis/run/stacks/operators.h"
+
 static bool has_room(unsigned count, unsigned most, bool matters)
 {
     return count < (matters ? most - 1 : most / 4 * 3);
@@ -7,7 +9,7 @@ static bool has_room(unsigned count, unsigned most, bool matters)
 
 static bool matters(struct function_key is, const struct known_function *known)
 {
-    return is.kind == FRAME_MARK || (is.is_users && is.kind == FRAME_PYTHON) || known->file;
+    return is.kind >= FRAME_MARK || (is.is_users && is.kind == FRAME_PYTHON) || known->file;
 }
 
 static uint64_t hash_string(uint64_t hash, const char *string)
@@ -47,6 +49,18 @@ struct stack *tree_find(const struct stack_tree *tree, struct stack_key key)
     return stack;
 }
 
+/* An optimiser may call the model, and a backward pass may run the forward one again. */
+static enum phase phase_of(const struct stack *stack, enum phase callers)
+{
+    const struct function *function = stack->key.function;
+    if (callers == PHASE_BACKWARD ||
+        (function->is.kind == FRAME_OPERATOR && is_autograd_node(function->is.name)))
+        return PHASE_BACKWARD;
+    if (cause_of_stack(stack) == CAUSE_DATA_LOADING)
+        return PHASE_DATA;
+    return function->known->phase ? function->known->phase : callers;
+}
+
 static void inherit(struct stack *stack)
 {
     const struct stack *caller = stack->key.caller ? stack->key.caller : &(struct stack){0};
@@ -57,6 +71,7 @@ static void inherit(struct stack *stack)
     stack->activity =
         (uint8_t)(own->rank >= outer->rank ? activity_of_frame(stack) : caller->activity);
     stack->trainer = function->known->trainer ? (uint8_t)function->known->trainer : caller->trainer;
+    stack->phase = (uint8_t)phase_of(stack, caller->phase);
     stack->users = function->is.is_users ? stack : caller->users;
     bool begins = activity_info(stack->activity)->cause != outer->cause;
     stack->began = begins ? stack : caller->began;

@@ -2,8 +2,8 @@
  * Every stack that has been seen, as one bounded tree of frames. A stack is its innermost node, so
  * two are the same if their pointers are. Nodes are never freed or moved.
  *
- * One thread adds to the tree. The fields under "the run's" belong to whoever holds the state of
- * the run, and the others never change.
+ * One thread at a time adds to a tree. The fields under "the run's" belong to whoever holds the
+ * state of the run, and the others never change.
  */
 #pragma once
 
@@ -17,13 +17,14 @@ enum {
 
 enum frame_kind {
     FRAME_PYTHON,
-    FRAME_NATIVE, /* its function is a whole library, and its line a return address in that */
-    FRAME_MARK,   /* see activities.h */
+    FRAME_NATIVE,   /* its function is a whole library, and its line a return address in that */
+    FRAME_MARK,     /* see activities.h */
+    FRAME_OPERATOR, /* see operators.h */
 };
 
 struct function_key {
     const char *name; /* for native code, the build id */
-    const char *file; /* empty for a mark */
+    const char *file; /* empty for a mark or an operator */
     enum frame_kind kind;
     bool is_users;
     enum activity mark;
@@ -47,9 +48,9 @@ struct stack {
     } key;
     uint16_t number; /* from 1, and higher than its caller's */
     uint16_t depth;
-    uint8_t activity, trainer; /* of the whole stack */
-    struct stack *users;       /* the innermost frame of the user's; may be NULL */
-    struct stack *began;       /* the frame at which its cause began; NULL for plain code */
+    uint8_t activity, trainer, phase; /* of the whole stack */
+    struct stack *users;              /* the innermost frame of the user's; may be NULL */
+    struct stack *began;              /* the frame at which its cause began; NULL for plain code */
 
     /* The run's. */
     struct claim *claim;

@@ -281,8 +281,12 @@ static void add_to_periods(struct run *run, struct gpu_watch *gpu)
 {
     struct periods *periods = &run->watch.periods;
     uint64_t at = between(1, run->profile.gpus[gpu->ordinal].sliced_until);
-    gpu->kernels_in_periods +=
-        periods_add_kernels(periods, at, gpu->kernels - gpu->kernels_in_periods);
+    uint64_t peak_ns = (uint64_t)run->busy.peak_ns[gpu->ordinal];
+    if (periods_add_work(periods, at, gpu->kernels - gpu->kernels_in_periods,
+                         peak_ns - gpu->peak_ns_in_periods)) {
+        gpu->kernels_in_periods = gpu->kernels;
+        gpu->peak_ns_in_periods = peak_ns;
+    }
     periods_note_memory(periods, resources_bytes_in(&run->resources, ON_THE_GPU, gpu->ordinal));
 }
 

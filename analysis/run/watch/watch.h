@@ -18,6 +18,11 @@ enum counter {
     COUNTER_OCCUPANCY,
     COUNTER_TENSOR_CORES,
     COUNTER_DRAM,
+    COUNTER_ACTIVE,
+    COUNTER_INTEGER,
+    COUNTER_FP64,
+    COUNTER_FP32,
+    COUNTER_FP16,
     COUNTERS,
 };
 
@@ -25,6 +30,7 @@ enum counter {
 struct counters {
     uint64_t covered_ns;
     double means[COUNTERS]; /* 0..1 */
+    unsigned processes;     /* the most that have had a context on it; 0 if that is not known */
 };
 
 /* A piece of work, as seen from the gap beside it. */
@@ -103,7 +109,7 @@ struct gpu_watch {
 
     /* For the step. */
     uint64_t kernels; /* in graphs too */
-    uint64_t kernels_in_periods;
+    uint64_t kernels_in_periods, peak_ns_in_periods;
     uint64_t thread_kernels[TRACKED_THREADS];
     uint64_t unsure_launches; /* since the latest of its drains */
     uintptr_t last_stream;    /* that was given a launch */
@@ -191,4 +197,10 @@ static inline bool is_at_work(double share_of_processor)
 static inline bool is_sleep(uint64_t cpu_ns, uint64_t watched_ns)
 {
     return watched_ns && !is_at_work(share_of(cpu_ns, watched_ns));
+}
+
+/* Whether its streams have seldom been at work side by side. */
+static inline bool runs_serially(const struct gpu_watch *gpu)
+{
+    return gpu->overlapped_polls * 10 < gpu->busy_polls;
 }

@@ -1,0 +1,39 @@
+/* The part of a run's state that says what its GPUs' busy time is for. */
+#pragma once
+
+#include "analysis/run/busy/shape.h"
+#include "analysis/run/stacks/tree.h"
+#include "analysis/run/watch/watch.h"
+
+/* What is known of a launch beside its kernel. It has no padding. */
+struct origin {
+    struct grid_group *group; /* NULL for a graph that is timed as a whole */
+    struct stack *stack;      /* may be NULL */
+    struct product *product;  /* may be NULL */
+    uint32_t leads;           /* it is its product's first launch */
+    uint32_t follows;         /* it is elementwise, and so was the launch before it */
+};
+
+/* What a thread has said of its next launch. */
+struct launcher {
+    struct stack *stack;
+    struct product *product;
+    bool leads;
+    const struct grid_group *last_captured;
+};
+
+enum {
+    /* A graph's nodes are told apart by this many of the latest launches that were captured. */
+    KEPT_CAPTURES = 8192
+};
+
+struct busy {
+    struct use *uses;
+    struct product *products;
+    struct launcher launchers[TRACKED_THREADS];
+    struct origin *captures; /* a ring; NULL until one is needed */
+    uint64_t captured;
+    unsigned tied_uses; /* how many there were when the backward ones were last tied */
+    bool has_debug_mode[DEBUG_MODES];
+    double flop, peak_ns[MAX_GPUS];
+};

@@ -1,0 +1,230 @@
+#include "analysis/run/busy/uses.h"
+
+#include "analysis/base/pattern.h"
+#include "analysis/run/stacks/evidence.h"
+#include "analysis/run/stacks/operators.h"
+
+/* Whether it is much longer than a usual one, by as much as another process's turn. */
+static bool is_delayed(double ns, double usual_ns)
+{
+    return ns > 2 * usual_ns && ns > usual_ns + TURN_NS;
+}
+
+static bool is_operator(const struct stack *frame)
+{
+    return frame && frame->key.function->is.kind == FRAME_OPERATOR;
+}
+
+static bool is_in_framework(const struct stack *frame)
+{
+    const char *package = strstr(frame->key.function->is.file, "-packages/");
+    return package && is_framework_package(strchr(package, '/') + 1);
+}
+
+/* The autograd engine itself looks for NaNs, outside any node. */
+static enum debug_mode debug_mode_of(const struct use *use)
+{
+    const struct stack *frame = use->key.stack;
+    while (is_operator(frame))
+        frame = frame->key.caller;
+    if (use->operator_name && matches_whole("aten::{isnan,_is_any_true}", use->operator_name) &&
+        (!frame || activity_of_frame(frame) == IN_BACKWARD))
+        return DEBUG_ANOMALIES;
+    return frame ? frame->key.function->known->debug_mode : NO_DEBUG_MODE;
+}
+
+static void read_stack(struct use *use)
+{
+    struct stack *frame = use->key.stack;
+    use->line = frame->users;
+    use->phase = frame->phase;
+    for (; is_operator(frame); frame = frame->key.caller)
+        use->operator_name = frame->key.function->is.name;
+    while (frame && is_in_framework(frame))
+        frame = frame->key.caller;
+    use->place = frame;
+    use->debug_mode = debug_mode_of(use);
+}
+
+struct use *use_of(struct run *run, struct origin origin)
+{
+    struct use *use;
+    HASH_FIND_KEY(run->busy.uses, &origin, use);
+    /* A group's first use has room beyond the limit, so that none of its time is left out. */
+    bool has_room = HASH_COUNT(run->busy.uses) < MAX_USES || (origin.group && !origin.group->uses);
+    if (use || !has_room || !(use = calloc(1, sizeof(*use)))) {
+        run->gaps[GAP_USES_FULL] += !use;
+        return use;
+    }
+    use->key = origin;
+    HASH_ADD_KEY(run->busy.uses, use);
+    if (!(use = unless_unlisted(use, HASH_HOLDS(use))))
+        return NULL;
+    if (origin.stack)
+        read_stack(use);
+    run->busy.has_debug_mode[use->debug_mode] = true;
+    if (origin.group) {
+        use->next = origin.group->uses;
+        origin.group->uses = use;
+    }
+    return use;
+}
+
+struct use *use_of_capture(struct run *run, struct origin origin)
+{
+    struct use *only = NULL;
+    for (struct use *use = origin.stack ? NULL : origin.group->uses; use; use = use->next) {
+        if (!use->key.stack || use->key.product != origin.product || use->key.leads != origin.leads)
+            continue;
+        if (only && only->key.stack != use->key.stack)
+            return use_of(run, origin);
+        only = use;
+    }
+    return only ? only : use_of(run, origin);
+}
+
+static enum kernel_role role_of(const struct grid_group *group)
+{
+    return group ? group->configuration->key.kernel->role : ROLE_UNKNOWN;
+}
+
+/* One operator over a long list of tensors takes several launches, which nothing could join. */
+static bool could_fuse(const struct grid_group *before, const struct grid_group *group)
+{
+    if (role_of(group) == ROLE_OPTIMISER)
+        return role_of(before) == ROLE_OPTIMISER &&
+               before->configuration->key.kernel != group->configuration->key.kernel;
+    return role_of(group) == ROLE_ELEMENTWISE && role_of(before) == ROLE_ELEMENTWISE;
+}
+
+struct origin origin_of_launch(struct launcher *launcher, struct grid_group *group,
+                               const struct grid_group *before)
+{
+    struct origin origin = {group, launcher->stack, launcher->product,
+                            launcher->product && launcher->leads, could_fuse(before, group)};
+    launcher->stack = NULL;
+    launcher->leads = false;
+    return origin;
+}
+
+/* A sample whose stack was skipped is no pick, if others of its group have had one. */
+struct ticket uses_add_launch(struct run *run, struct origin origin, bool is_timed)
+{
+    struct grid_group *group = origin.group;
+    struct ticket ticket = {group, .launch = group ? group->launches : 0};
+    if (origin.leads)
+        products_count(run, origin.product, 1);
+    if (!group || !(origin.stack || (is_timed && !group->has_stacks)) ||
+        !(ticket.use = use_of(run, origin)))
+        return ticket;
+    ticket.weight = (uint32_t)shorter(group->launches - group->picked_launches, UINT32_MAX);
+    ticket.use->launches += ticket.weight;
+    group->picked_launches = group->launches;
+    group->has_stacks |= origin.stack != NULL;
+    return ticket;
+}
+
+void uses_add_capture(struct run *run, struct origin origin)
+{
+    struct busy *busy = &run->busy;
+    if (busy->captures || (busy->captures = calloc(KEPT_CAPTURES, sizeof(*busy->captures))))
+        busy->captures[busy->captured++ % KEPT_CAPTURES] = origin;
+}
+
+void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind)
+{
+    struct use *use = ticket.use;
+    if (!use || ns <= 0 || kind == SAMPLE_WEAK)
+        return;
+    use->timed.launches += ticket.weight;
+    use->timed.ns += ticket.weight * ns;
+    if (kind != SAMPLE_EXACT)
+        return;
+    if (use->usual.count && is_delayed(mean_ns_of(use->usual), ns)) {
+        use->delayed.count += use->usual.count;
+        use->delayed.sum_ns += use->usual.sum_ns;
+        use->usual = (struct samples){0};
+    }
+    bool is_late = use->usual.count && is_delayed(ns, mean_ns_of(use->usual));
+    struct samples *samples = is_late ? &use->delayed : &use->usual;
+    samples->count++;
+    samples->sum_ns += ns;
+}
+
+/* Picks that had no stack give way to those that have one. */
+static uint64_t launches_of(const struct use *use, const struct grid_group *group)
+{
+    return use->key.stack || !group->has_stacks ? use->launches : 0;
+}
+
+/* One that has no sample of its own is taken to be like the rest. */
+static double weight_of(const struct use *use, const struct grid_group *group)
+{
+    double mean_ns = use->timed.launches > 0 ? use->timed.ns / use->timed.launches
+                                             : group->ns / (double)group->launches;
+    return (double)launches_of(use, group) * mean_ns;
+}
+
+void uses_divide(struct run *run, struct grid_group *group)
+{
+    if (group->ns <= 0)
+        return;
+    if (!group->picked_launches)
+        uses_add_launch(run, (struct origin){group}, true);
+    double all = 0;
+    uint64_t launches = 0;
+    for (const struct use *use = group->uses; use; use = use->next) {
+        all += weight_of(use, group);
+        launches += launches_of(use, group);
+    }
+    for (struct use *use = group->uses; use && all > 0; use = use->next) {
+        use->direct_share = weight_of(use, group) / all;
+        use->launch_share = share_of(launches_of(use, group), launches);
+    }
+}
+
+struct busy_part busy_part_of(struct use *use, struct grid_group *group)
+{
+    if (!group)
+        return (struct busy_part){use, NULL, use->graph_ns, (double)use->graph_runs};
+    const struct grid_group *whole = use->key.group;
+    double of_graphs = whole->graph_ns > 0 ? group->graph_ns / whole->graph_ns : 0;
+    return (struct busy_part){
+        use, group, (group->ns > 0 ? group->ns * use->direct_share : 0) + use->graph_ns * of_graphs,
+        (double)group->launches * use->launch_share + (double)use->graph_runs * of_graphs};
+}
+
+bool use_has_operator(const struct use *use, const char *pattern)
+{
+    for (const struct stack *frame = use->key.stack; is_operator(frame); frame = frame->key.caller)
+        if (matches_whole(pattern, frame->key.function->is.name))
+            return true;
+    return false;
+}
+
+const char *name_of_use(const struct use *use)
+{
+    if (!use->key.group)
+        return "(CUDA graphs, timed whole)";
+    const struct kernel *kernel = use->key.group->configuration->key.kernel;
+    return use->operator_name && kernel->owner ? use->operator_name : kernel_name(kernel);
+}
+
+/* The framework's own layers say less than the module that holds them. */
+struct word module_of_use(const struct use *use)
+{
+    static const char method[] = ".forward";
+    struct word module = {""};
+    const struct stack *start = use->phase == PHASE_BACKWARD ? use->place : use->key.stack;
+    for (const struct stack *frame = start; frame; frame = frame->key.caller) {
+        const char *name = function_words(frame->key.function);
+        const char *dot = strrchr(name, '.');
+        if (!dot || strcmp(dot, method) != 0 || (*module.s && is_in_framework(frame)))
+            continue;
+        struct text text = TEXT_IN(module.s);
+        text_add_bytes(&text, name, (size_t)(dot - name));
+        if (!is_in_framework(frame))
+            break;
+    }
+    return module;
+}
