@@ -69,6 +69,8 @@ bool showing_read(const struct arguments *arguments, struct showing *showing)
         return refuse_choice(arguments, SHOW_FORMAT);
     const char *notes = arguments->values[SHOW_NOTES];
     showing->notes_in_full = notes && strcasecmp(notes, "full") == 0;
+    showing->is_brief = !arguments->values[SHOW_FULL] && !arguments->values[SHOW_TOP] &&
+                        !showing->notes_in_full && !output;
     if (notes && !showing->notes_in_full && strcasecmp(notes, "brief") != 0)
         return refuse_choice(arguments, SHOW_NOTES);
     return option_severity(arguments, SHOW_FAIL_ON, &showing->gate) &&
@@ -153,6 +155,7 @@ int show(const struct showing *showing, json_t *report, FILE *text_stream)
     FILE *stream = showing->format->write == format_text ? text_stream : stdout;
     struct screen screen = screen_for(showing->output ? -1 : fileno(stream));
     screen.notes_in_full = showing->notes_in_full;
+    screen.is_brief = showing->is_brief;
     screen.source_root = showing->source_root;
     showing->format->write(&screen, report, showing->top ? (size_t)showing->top : SIZE_MAX);
     if (showing->output || stream == stdout)

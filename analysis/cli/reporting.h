@@ -12,6 +12,7 @@ enum {
     SHOW_FORMAT,
     SHOW_OUTPUT,
     SHOW_FAIL_ON,
+    SHOW_FULL,
     SHOW_TOP,
     SHOW_NOTES,
     SHOW_BINARIES,
@@ -33,7 +34,8 @@ enum {
                      .letter = 'o'},                                                               \
     [SHOW_FAIL_ON] = {"fail-on", "SEVERITY",                                                       \
                       "exit 1 on a finding this grave, or if nothing was seen", SEVERITY_CHOICES}, \
-    [SHOW_TOP] = {"top", "N", "rows in each list (10); 0 for all"},                                \
+    [SHOW_FULL] = {"full", NULL, "show every list, and not just what fits one screen"},            \
+    [SHOW_TOP] = {"top", "N", "as --full, with this many rows in each list (10); 0 for all"},      \
     [SHOW_NOTES] = {"notes", "DETAIL", "brief (the default), or full to show them like warnings",  \
                     "brief full"},                                                                 \
     [SHOW_BINARIES] = BINARIES_OPTION, [SHOW_SOURCE_ROOT] = SOURCE_ROOT_OPTION
@@ -43,7 +45,7 @@ struct showing {
     const char *output, *binaries, *source_root;
     enum severity gate; /* SEVERITY_NONE for no gate */
     int top;
-    bool notes_in_full;
+    bool notes_in_full, is_brief;
 };
 
 /* These complain if an option is wrong. */

@@ -4,6 +4,7 @@
  */
 #include "analysis/diff/diff.h"
 #include "analysis/diff/kernel_times.h"
+#include "analysis/merge/busy/sums.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
 #include "analysis/report/fields.h"
@@ -16,6 +17,8 @@
 #define SAMPLE_ERROR_NS 2000
 #define SHORTEST_RUN_NS (50 * MILLISECOND)
 #define SAME_WORK_RATIO 1.05
+/* Samples divide the time among operators and lines to within about this. */
+#define SAME_SUM_RATIO 1.15
 #define OTHER_STEP_RATIO 1.5
 
 enum {
@@ -160,11 +163,57 @@ static void diff_rows(const struct comparison *comparison, const struct course c
     json_decref(news);
 }
 
+static const json_t *sum_named(const json_t *sums, const char *name)
+{
+    size_t i;
+    json_t *sum;
+    json_array_foreach (sums, i, sum)
+        if (strcmp(member_string(sum, NAME(name)), name) == 0)
+            return sum;
+    return NULL;
+}
+
+/*
+ * These say where a step has changed, and the gate judges the step itself. An edit moves lines, so
+ * a line is compared only where both runs have the same operator on it.
+ */
+static void diff_sums(const struct comparison *comparison, const struct course courses[2],
+                      enum busy_view view)
+{
+    bool has_step = have_same_step(&courses[0], &courses[1]);
+    if (!has_step && differ_by(courses[0].launches, courses[1].launches, SAME_WORK_RATIO))
+        return;
+    json_t *olds = busy_sums(comparison->old, view, NAME(gpu_ns));
+    json_t *news = busy_sums(comparison->new, view, NAME(gpu_ns));
+    size_t i;
+    json_t *new;
+    json_array_foreach (news, i, new) {
+        const json_t *old = sum_named(olds, member_string(new, NAME(name)));
+        struct timing timing = {has_step ? "GPU time a step" : "GPU time",
+                                member_real(old, NAME(gpu_ns)) / courses[0].workers /
+                                    (has_step ? (double)courses[0].step.count : 1),
+                                member_real(new, NAME(gpu_ns)) / courses[1].workers /
+                                    (has_step ? (double)courses[1].step.count : 1),
+                                0, "it is a part of the busy time"};
+        bool is_a_kernel = member_known(json_object_get(new, "chief"), NAME(symbol));
+        if ((view == BY_OPERATOR ? json_array_size(olds) && !is_a_kernel : old != NULL) &&
+            (member_real(old, "share") >= LEAST_SHARE ||
+             member_real(new, "share") >= LEAST_SHARE) &&
+            differ_by(timing.before, timing.after, SAME_SUM_RATIO))
+            set_string(add_timing(comparison, timing), view == BY_OPERATOR ? "operator" : "line",
+                       member_string(new, NAME(name)));
+    }
+    json_decref(olds);
+    json_decref(news);
+}
+
 void diff_times(const struct comparison *comparison)
 {
     const struct course courses[2] = {course_of(comparison->old), course_of(comparison->new)};
     if (merged_has_account(comparison->old) && merged_has_account(comparison->new))
         diff_accounts(comparison, &courses[0], &courses[1]);
+    diff_sums(comparison, courses, BY_OPERATOR);
+    diff_sums(comparison, courses, BY_OPERATOR_AND_LINE);
     diff_rows(comparison, courses, "graph", graph_times_of);
     diff_rows(comparison, courses, "kernel", kernel_times_of);
 }

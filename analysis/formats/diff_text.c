@@ -51,8 +51,10 @@ static void say_change(struct screen *screen, const json_t *change)
     if (member_known(change, NAME(kernel)))
         screen_say(screen, INK_PLAIN, 4,
                    " %s:", short_name_of(member_string(change, NAME(kernel))).s);
-    if (member_known(change, "graph"))
-        screen_say(screen, INK_PLAIN, 4, " %s:", member_string(change, "graph"));
+    for (const char *const *key = (const char *const[]){"graph", "operator", "line", NULL}; *key;
+         key++)
+        if (member_known(change, *key))
+            screen_say(screen, INK_PLAIN, 4, " %s:", member_string(change, *key));
     screen_say(screen, INK_PLAIN, 4, " %s%s", member_string(change, "what"), finding ? ", " : "");
     if (finding) {
         text_finding_title(screen, finding);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/formats/screen.h"
+#include "analysis/merge/busy/sums.h"
 #include "analysis/merge/value.h"
 
 /* `top` is the most rows of any list that a format shortens. */
@@ -18,7 +19,12 @@ void format_html(struct screen *screen, json_t *report, size_t top);
 
 /* The parts of the text format. */
 void text_account(struct screen *screen, const json_t *report);
+void text_step(struct screen *screen, const json_t *time);
+void text_busy(struct screen *screen, const json_t *report, enum busy_view view, size_t top);
+void text_products(struct screen *screen, const json_t *report, size_t top);
+/* On a brief screen, the warnings beyond `top` get one line each. */
 void text_findings(struct screen *screen, const json_t *report, size_t top);
+void text_notes(struct screen *screen, const json_t *report, size_t top);
 void text_stalls(struct screen *screen, const json_t *report, size_t top);
 void text_idle_lines(struct screen *screen, const json_t *report, size_t top);
 void text_gpus(struct screen *screen, const json_t *report, size_t top);

@@ -6,12 +6,14 @@
 #include "analysis/formats/page_time.h"
 #include "analysis/formats/shorten.h"
 #include "analysis/formats/source/excerpts.h"
+#include "analysis/formats/source/listings.h"
 #include "analysis/merge/load.h"
 #include "analysis/report/fields.h"
 
 EMBED(page_html, "analysis/formats/page/page.html");
 EMBED(page_css, "analysis/formats/page/page.css");
 EMBED(page_js, "analysis/formats/page/page.js");
+EMBED(busy_js, "analysis/formats/page/busy.js");
 EMBED(stacks_js, "analysis/formats/page/stacks.js");
 
 enum {
@@ -71,10 +73,12 @@ static json_t *curves_of(const struct gpu *gpu, const json_t *kernel, const json
     return curves;
 }
 
+/* A library's kernel is not the user's to tune. */
 static void add_curves(json_t *kernel)
 {
     struct gpu gpu;
-    if (!gpu_from_arch(word_decimal(member_real(kernel, NAME(sm)), 0).s, &gpu))
+    if (member_known(kernel, NAME(owner)) ||
+        !gpu_from_arch(word_decimal(member_real(kernel, NAME(sm)), 0).s, &gpu))
         return;
     const json_t *configurations = json_object_get(kernel, NAME(configurations));
     for (size_t i = 0; i < json_array_size(configurations) && i < PLOTTED_CONFIGURATIONS; i++)
@@ -113,11 +117,13 @@ void format_html(struct screen *screen, json_t *report, size_t top)
         add_curves(json_array_get(kernels, i));
     json_t *page = report_shortened(report, (struct room){PAGE_BYTES, PAGE_BYTES, PAGE_ROWS});
     json_object_set_new(page, "totals", totals_of(report));
+    json_object_set_new(page, "listings", listings_of(page, screen->source_root));
     page_add_time(page);
     page_add_excerpts(page, screen->source_root);
     text_addf(&screen->out, "%s<style>\n%s</style>\n", page_html, page_css);
     text_add(&screen->out, "<script id=\"report\" type=\"application/json\">");
     add_data(&screen->out, page);
     json_decref(page);
-    text_addf(&screen->out, "</script>\n<script>\n%s\n%s</script>\n", page_js, stacks_js);
+    text_addf(&screen->out, "</script>\n<script>\n%s\n%s\n%s</script>\n", page_js, stacks_js,
+              busy_js);
 }

@@ -1,8 +1,10 @@
 #include "analysis/formats/page_time.h"
 
+#include "analysis/formats/busy/product_words.h"
 #include "analysis/formats/shorten.h"
 #include "analysis/formats/stacks/flames.h"
 #include "analysis/formats/time_phrases.h"
+#include "analysis/merge/busy/sums.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/times.h"
@@ -13,6 +15,7 @@ enum {
     LEAST_BUSY_SHOWN = 48,
     BUSIEST_SHOWN = 16,
     FULLEST_SHOWN = 4,
+    MOST_SUMS = 50,
 };
 
 static json_t *timeline_of(const json_t *row)
@@ -101,6 +104,9 @@ static json_t *time_part_of(const json_t *report)
     set_string(account, "idle", phrase_idle(json_object_get(report, NAME(time))).s);
     set_string(account, "host", phrase_host(json_object_get(report, NAME(time))).s);
     set_string(account, "steps", phrase_steps(json_object_get(report, NAME(time))).s);
+    set_string(account, "arithmetic", phrase_arithmetic(json_object_get(report, NAME(time))).s);
+    set_string(account, "outlook", phrase_outlook(report).s);
+    json_object_set_new(account, "parts", parts_of_step(json_object_get(report, NAME(time))));
     set_string(account, "coverage", phrase_coverage(report).s);
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         json_array_append_new(member_array(account, "causes"),
@@ -131,11 +137,49 @@ static json_t *with_words(const json_t *findings)
     return worded;
 }
 
+static json_t *sums_of(const json_t *report, enum busy_view view)
+{
+    json_t *sums = busy_sums(report, view, NAME(gpu_ns));
+    while (json_array_size(sums) > MOST_SUMS)
+        json_array_remove(sums, json_array_size(sums) - 1);
+    size_t i;
+    json_t *sum;
+    json_array_foreach (sums, i, sum) {
+        const json_t *chief = json_object_get(sum, "chief");
+        set_string(sum, "mostly",
+                   view == BY_OPERATOR ? line_of_operator(chief)
+                                       : member_string(chief, NAME(name)));
+        json_object_del(sum, "chief");
+    }
+    return sums;
+}
+
+static json_t *products_of(const json_t *report)
+{
+    json_t *products = products_by_time(report);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(products) && i < MOST_SUMS; i++) {
+        json_t *row = json_copy(json_array_get(products, i));
+        set_string(row, NAME(name), words_of_shape(row).s);
+        set_string(row, "rate", words_of_rate(row).s);
+        json_array_append_new(rows, row);
+    }
+    json_decref(products);
+    return rows;
+}
+
 void page_add_time(json_t *page)
 {
     if (merged_has_account(page))
         json_object_set_new(page, "account", time_part_of(page));
     json_object_set_new(page, "stacks", flames_of(page));
+    json_object_set_new(page, "sums",
+                        json_pack("{so so so so}", "operator", sums_of(page, BY_OPERATOR), "line",
+                                  sums_of(page, BY_LINE), "module", sums_of(page, BY_MODULE),
+                                  "product", products_of(page)));
+    json_object_del(page, NAME(busy_stacks));
+    json_object_del(page, NAME(operators));
+    json_object_del(page, NAME(products));
     json_object_set_new(page, "findings", with_words(json_object_get(page, NAME(findings))));
     json_object_set_new(page, "processes",
                         rows_without(json_object_get(page, NAME(processes)), "time"));

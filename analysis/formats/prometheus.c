@@ -192,6 +192,8 @@ static const struct metric account_metrics[] = {
     {"step_seconds", "step_ns", SECONDS, "The time of the repeating step."},
     {"step_median_seconds", "step_median_ns", SECONDS,
      "The median of single steps, pauses included."},
+    {"peak_seconds", "peak_ns", SECONDS,
+     "What cuBLAS's products would take at the peak rates; a mean. Its rate is the MFU."},
     {"step_p99_seconds", "step_p99_ns", SECONDS, "Their 99th percentile."},
     {"step_busy_seconds", "step_busy_ns", SECONDS, "The part of a step for which the GPU is busy."},
     {NULL},

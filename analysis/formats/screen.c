@@ -16,6 +16,9 @@ enum {
     USUAL_WIDTH = 100,
     LEAST_WIDTH = 60,
     MOST_WIDTH = 200,
+    USUAL_HEIGHT = 40,
+    LEAST_HEIGHT = 24,
+    MOST_HEIGHT = 100,
 };
 
 static const char *setting(const char *name)
@@ -55,18 +58,31 @@ static bool has_colour(int descriptor)
     return is_able_terminal(descriptor) && !*setting("NO_COLOR");
 }
 
+static int size_from(const char *variable, int terminals, int usual, int least, int most)
+{
+    long size = strtol(setting(variable), NULL, 10);
+    size = size > 0 ? size : terminals ? terminals : usual;
+    return (int)(size < least ? least : size > most ? most : size);
+}
+
 struct screen screen_for(int descriptor)
 {
-    struct winsize size = {0};
-    long width = strtol(setting("COLUMNS"), NULL, 10);
-    if (width <= 0)
-        width =
-            ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
-    width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
+    struct winsize size;
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0)
+        size = (struct winsize){0};
     return (struct screen){
-        .width = (int)(width > MOST_WIDTH ? MOST_WIDTH : width),
+        .width = size_from("COLUMNS", size.ws_col, USUAL_WIDTH, LEAST_WIDTH, MOST_WIDTH),
+        .height = size_from("LINES", size.ws_row, USUAL_HEIGHT, LEAST_HEIGHT, MOST_HEIGHT),
         .colour = has_colour(descriptor),
     };
+}
+
+int screen_lines(const struct screen *screen)
+{
+    int lines = 0;
+    for (size_t i = 0; i < screen->out.length; i++)
+        lines += screen->out.data[i] == '\n';
+    return lines;
 }
 
 static bool starts_character(char byte)

@@ -5,7 +5,8 @@
 
 struct screen {
     struct text out;
-    int width;
+    int width, height;
+    bool is_brief; /* a report is to fit the height */
     bool colour;
     bool notes_in_full;
     const char *source_root; /* NULL unless the user named one */
@@ -28,7 +29,7 @@ enum ink {
 bool screen_choose_colour(const char *when);
 /* True of a terminal that understands escape sequences. */
 bool is_able_terminal(int descriptor);
-/* Width and colour as suit `descriptor`, COLUMNS, TERM and NO_COLOR. */
+/* Size and colour as suit `descriptor`, COLUMNS, LINES, TERM and NO_COLOR. */
 struct screen screen_for(int descriptor);
 /* Adds words to the line, breaking it between words and going on at column `indent`. */
 void screen_say(struct screen *screen, enum ink ink, int indent, const char *format, ...)
@@ -36,6 +37,8 @@ void screen_say(struct screen *screen, enum ink ink, int indent, const char *for
 /* A space and `words`, padded or cut to `width`. As in printf, a negative width aligns left. */
 void screen_cell(struct screen *screen, enum ink ink, int width, const char *words);
 void screen_end_line(struct screen *screen);
+/* How many have been ended. */
+int screen_lines(const struct screen *screen);
 void screen_heading(struct screen *screen, const char *heading);
 
 /* "and 3 more", if `count` rows were cut to `top`. */

@@ -54,6 +54,8 @@ static void say_totals(struct screen *screen, const json_t *report)
         word_count(merged_count_findings(report, SEVERITY_NOTE), "note", "notes").s);
     screen_end_line(screen);
     say_where(screen, report);
+    if (screen->is_brief)
+        return;
     if (member_count(report, NAME(graph_launches))) {
         screen_say(
             screen, INK_PLAIN, 2, "  %s ran %s",
@@ -189,24 +191,85 @@ static void say_time_range(struct screen *screen, const json_t *report, size_t t
     text_stalls(screen, report, top);
     text_gpus(screen, report, top);
     text_findings(screen, report, top);
+    text_notes(screen, report, top);
     say_gaps(screen, report, top);
 }
 
-void format_text(struct screen *screen, json_t *report, size_t top)
+static void say_in_full(struct screen *screen, const json_t *report, size_t top)
 {
-    if (member_known(report, NAME(since_epoch_ns))) {
-        say_time_range(screen, report, top);
-        return;
-    }
     say_totals(screen, report);
     text_findings(screen, report, top);
+    text_notes(screen, report, top);
     say_processes(screen, report, top);
     text_stalls(screen, report, top);
     text_gpus(screen, report, top);
     text_ranges(screen, report, top);
+    for (enum busy_view view = BY_OPERATOR; view <= BY_MODULE; view++)
+        text_busy(screen, report, view, top);
+    text_products(screen, report, top);
     text_kernels(screen, report, top);
     text_graphs(screen, report, top);
     text_streams(screen, report, top);
     say_suppressions(screen, json_object_get(report, NAME(suppressions)), top);
     say_gaps(screen, report, top);
+}
+
+/* How much of each kind a brief report shows. The first plan that fits the screen is used. */
+static const struct plan {
+    size_t findings, rows, lesser_rows;
+} plans[] = {{10, 8, 5}, {5, 5, 3}, {3, 4, 2}, {3, 4, 0}, {2, 3, 0}, {1, 3, 0}, {1, 0, 0}};
+
+/* The user's own kernels have a table already, so their time is more telling by line. */
+static enum busy_view best_view(const json_t *report)
+{
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(report, NAME(operators)), i, row)
+        if (!member_known(row, NAME(symbol)))
+            return BY_OPERATOR;
+    return BY_LINE;
+}
+
+/* What was not checked, and which ranks are missing, is never left out. */
+static void say_in_brief(struct screen *screen, const json_t *report, const struct plan *plan)
+{
+    say_totals(screen, report);
+    text_findings(screen, report, plan->findings);
+    text_notes(screen, report, plan->lesser_rows);
+    say_processes(screen, report, longer(plan->lesser_rows, 1));
+    if (plan->lesser_rows) {
+        text_stalls(screen, report, plan->lesser_rows);
+        text_ranges(screen, report, plan->lesser_rows);
+        say_suppressions(screen, json_object_get(report, NAME(suppressions)), plan->lesser_rows);
+    }
+    text_busy(screen, report, best_view(report), plan->rows);
+    text_kernels(screen, report, plan->rows);
+    say_gaps(screen, report, plan->lesser_rows);
+    screen_end_line(screen);
+    screen_say(screen, INK_FAINT, 0, "--full shows the rest, and -o report.html draws it.");
+    screen_end_line(screen);
+}
+
+static void say_within_screen(struct screen *screen, const json_t *report)
+{
+    size_t start = screen->out.length;
+    int lines_before = screen_lines(screen);
+    for (const struct plan *plan = plans; plan < plans + COUNT_OF(plans); plan++) {
+        screen->out.length = start;
+        say_in_brief(screen, report, plan);
+        /* The prompt needs a line too. */
+        if (screen_lines(screen) - lines_before < screen->height)
+            return;
+    }
+}
+
+void format_text(struct screen *screen, json_t *report, size_t top)
+{
+    screen->is_brief &= !member_known(report, NAME(since_epoch_ns));
+    if (member_known(report, NAME(since_epoch_ns)))
+        say_time_range(screen, report, top);
+    else if (screen->is_brief)
+        say_within_screen(screen, report);
+    else
+        say_in_full(screen, report, top);
 }

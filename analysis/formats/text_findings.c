@@ -4,6 +4,7 @@
 #include "analysis/formats/column_names.h"
 #include "analysis/formats/finding_words.h"
 #include "analysis/formats/formats.h"
+#include "analysis/formats/source/excerpts.h"
 #include "analysis/formats/time_phrases.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/times.h"
@@ -14,6 +15,9 @@
 enum {
     INDENT = 4,
     MOST_RANK_CHARACTERS = 60,
+    MOST_FURTHER_WARNINGS = 6,
+    /* However little room there is. */
+    MOST_ERRORS_SHOWN = 10,
 };
 
 static const char *place_at(const json_t *finding, const char *key)
@@ -117,18 +121,37 @@ static void say_details(struct screen *screen, const json_t *finding)
     }
 }
 
-static void say_finding(struct screen *screen, const json_t *finding, const json_t *report)
+static void say_source(struct screen *screen, const json_t *finding, const json_t *report)
 {
-    screen_end_line(screen);
-    text_finding_title(screen, finding);
-    screen_end_line(screen);
-    say_part(screen, "", member_string(finding, NAME(message)));
-    say_part(screen, "cost: ", member_string(finding, NAME(cost)));
-    say_part(screen, "fix: ", member_string(finding, NAME(fix)));
-    say_part(screen, "gain: ", phrase_gain(finding).s);
-    say_details(screen, finding);
-    say_site(screen, json_object_get(finding, NAME(site)));
-    screen_say(screen, INK_PLAIN, INDENT, "  seen %s",
+    json_t *line = line_of_source(finding, report, screen->source_root);
+    const char *text = json_string_value(line);
+    if (text) {
+        screen_say(screen, INK_FAINT, INDENT, "  |");
+        screen_cell(screen, INK_PLAIN, screen->column + 1 - screen->width,
+                    text + strspn(text, " "));
+        screen_end_line(screen);
+    }
+    json_decref(line);
+}
+
+static void say_gain_a_step(struct screen *screen, const json_t *finding, uint64_t ns)
+{
+    bool is_bound = json_is_true(json_object_get(finding, NAME(gain_is_bound)));
+    screen_say(screen, INK_PLAIN, INDENT, "%s %s a step%s", is_bound ? "up to" : "about",
+               word_duration(ns).s, is_bound ? " (modelled)" : "");
+}
+
+static void say_extent(struct screen *screen, const json_t *finding, const json_t *report)
+{
+    uint64_t step_gain_ns = gain_a_step(finding, json_object_get(report, NAME(time)));
+    if (screen->is_brief && member_count(finding, NAME(gain_ns))) {
+        screen_say(screen, INK_PLAIN, INDENT, "  gain: ");
+        if (step_gain_ns && !member_known(finding, NAME(upfront_ns)))
+            say_gain_a_step(screen, finding, step_gain_ns);
+        else
+            screen_say(screen, INK_PLAIN, INDENT, "%s", phrase_gain(finding).s);
+    }
+    screen_say(screen, INK_PLAIN, INDENT, "%s seen %s", screen->column ? ";" : " ",
                word_count(member_count(finding, NAME(count)), "time", "times").s);
     say_who(screen, finding, json_array_size(json_object_get(report, NAME(processes))));
     /* Without an account there are no gains, and this is the nearest thing. */
@@ -137,6 +160,23 @@ static void say_finding(struct screen *screen, const json_t *finding, const json
         screen_say(screen, INK_PLAIN, INDENT, "; about %s at stake",
                    word_duration(member_count(finding, NAME(time_ns))).s);
     screen_end_line(screen);
+}
+
+static void say_finding(struct screen *screen, const json_t *finding, const json_t *report)
+{
+    bool has_gain = member_count(finding, NAME(gain_ns));
+    screen_end_line(screen);
+    text_finding_title(screen, finding);
+    screen_end_line(screen);
+    say_source(screen, finding, report);
+    say_part(screen, "", member_string(finding, NAME(message)));
+    say_part(screen,
+             "cost: ", screen->is_brief && has_gain ? "" : member_string(finding, NAME(cost)));
+    say_part(screen, "fix: ", member_string(finding, NAME(fix)));
+    say_part(screen, "gain: ", screen->is_brief ? "" : phrase_gain(finding).s);
+    say_details(screen, finding);
+    say_site(screen, json_object_get(finding, NAME(site)));
+    say_extent(screen, finding, report);
 }
 
 /* A kernel can have notes of one rule at several of its lines. */
@@ -197,14 +237,39 @@ static void say_notes(struct screen *screen, const json_t *report, size_t first,
     screen_end_line(screen);
 }
 
+/* The rows of notes serve for warnings too. */
+static void say_further_warnings(struct screen *screen, const json_t *report, size_t first,
+                                 size_t end)
+{
+    uint64_t whole_ns = steady_ns_in(json_object_get(report, NAME(time)));
+    if (first < end)
+        screen_heading(screen, whole_ns ? "Further warnings, with their gains as shares of the run"
+                                        : "Further warnings");
+    for (size_t i = first; i < end && i < first + MOST_FURTHER_WARNINGS; i++)
+        say_note(screen, json_array_get(json_object_get(report, NAME(findings)), i), whole_ns);
+    text_rest(screen, between(first, end), MOST_FURTHER_WARNINGS);
+}
+
 void text_findings(struct screen *screen, const json_t *report, size_t top)
 {
     const json_t *findings = json_object_get(report, NAME(findings));
-    size_t brief = screen->notes_in_full ? 0 : merged_count_findings(report, SEVERITY_NOTE);
-    size_t full = json_array_size(findings) - brief;
-    for (size_t i = 0; i < full && i < top; i++)
+    size_t notes = screen->notes_in_full ? 0 : merged_count_findings(report, SEVERITY_NOTE);
+    size_t grave = json_array_size(findings) - notes;
+    size_t errors = merged_count_findings(report, SEVERITY_ERROR);
+    size_t shown =
+        shorter(grave, screen->is_brief ? longer(top, shorter(errors, MOST_ERRORS_SHOWN)) : top);
+    for (size_t i = 0; i < shown; i++)
         say_finding(screen, json_array_get(findings, i), report);
-    text_rest(screen, full, top);
-    if (brief)
-        say_notes(screen, report, full, top);
+    if (screen->is_brief && shown >= errors)
+        say_further_warnings(screen, report, shown, grave);
+    else
+        text_rest(screen, grave, shown);
+}
+
+void text_notes(struct screen *screen, const json_t *report, size_t top)
+{
+    size_t notes = screen->notes_in_full ? 0 : merged_count_findings(report, SEVERITY_NOTE);
+    if (notes && top)
+        say_notes(screen, report, json_array_size(json_object_get(report, NAME(findings))) - notes,
+                  top);
 }

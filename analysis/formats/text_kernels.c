@@ -8,7 +8,7 @@
 #include "analysis/report/fields.h"
 
 enum {
-    LEAST_NAME_WIDTH = 18
+    LEAST_NAME_WIDTH = 22
 };
 
 static struct word word_of(const char *string)
@@ -114,19 +114,27 @@ static const struct column {
     int width;
     int luxury;
     struct word (*value)(const json_t *kernel);
+    const char *legend;
 } columns[] = {
-    {"launches", 9, 0, launches}, {"blocks", 8, 4, blocks},    {"block", 8, 0, block},
-    {"regs", 4, 0, registers},    {"shared", 6, 1, shared},    {"occ.", 4, 0, occupancy},
-    {"reach", 5, 2, reached},     {"limiter", -9, 2, limiter}, {"time", 8, 0, gpu_time},
-    {"share", 5, 3, share},
+    {"time", 8, 0, gpu_time},
+    {"share", 5, 0, share},
+    {"name"},
+    {"launches", 9, 0, launches},
+    {"blocks", 8, 4, blocks, "blocks: in its largest grid"},
+    {"block", 8, 0, block, "block: its threads, with + if it has other shapes too"},
+    {"regs", 4, 2, registers},
+    {"shared", 6, 3, shared},
+    {"occ.", 4, 0, occupancy, "occ.: occupancy"},
+    {"reach", 5, 3, reached, "reach: the occupancy that its grid can give"},
+    {"limiter", -9, 1, limiter},
 };
 
 static int name_width(const struct screen *screen, int luxury)
 {
-    int width = screen->width - 2;
+    int width = screen->width - 1;
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         width -= columns[i].luxury <= luxury ? 1 + abs(columns[i].width) : 0;
-    return width;
+    return width - 1;
 }
 
 /* The headings, if `kernel` is NULL. */
@@ -135,24 +143,54 @@ static void say_row(struct screen *screen, const json_t *kernel, int luxury)
     enum ink ink = kernel ? INK_PLAIN : INK_FAINT;
     int width = name_width(screen, luxury);
     screen_cell(screen, ink, 0, "");
-    screen_cell(screen, ink, -width,
-                kernel ? name_for_column(member_string(kernel, NAME(name)), width).s : "name");
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (columns[i].luxury <= luxury)
-            screen_cell(screen, ink, columns[i].width,
-                        kernel ? columns[i].value(kernel).s : columns[i].heading);
+    for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
+        if (!column->value) {
+            screen_cell(screen, ink, 0, "");
+            screen_cell(screen, ink, -width,
+                        kernel ? name_for_column(member_string(kernel, NAME(name)), width).s
+                               : column->heading);
+        } else if (column->luxury <= luxury) {
+            screen_cell(screen, ink, column->width,
+                        kernel ? column->value(kernel).s : column->heading);
+        }
+    }
     screen_end_line(screen);
 }
 
-void text_kernels(struct screen *screen, const json_t *report, size_t top)
+static void say_legend(struct screen *screen, int luxury, bool has_rough)
 {
-    const json_t *kernels = json_object_get(report, NAME(kernels));
-    if (!json_array_size(kernels))
-        return;
+    const char *separator = "  ";
+    for (const struct column *column = columns; column < columns + COUNT_OF(columns); column++) {
+        if (!column->legend || column->luxury > luxury)
+            continue;
+        screen_say(screen, INK_FAINT, 2, "%s%s", separator, column->legend);
+        separator = "; ";
+    }
+    if (has_rough)
+        screen_say(screen, INK_FAINT, 2,
+                   "; ~ is rough: modelled inside graphs, or from launches of under 5 us");
+    screen_end_line(screen);
+}
+
+/* A brief report has a library's kernels under their operators, and the user cannot tune them. */
+static json_t *kernels_to_show(const struct screen *screen, const json_t *report)
+{
+    bool wants_all =
+        !screen->is_brief || !json_array_size(json_object_get(report, NAME(operators)));
+    json_t *kernels = json_array();
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel)
+        if (wants_all || !member_known(kernel, NAME(owner)))
+            json_array_append(kernels, kernel);
+    return kernels;
+}
+
+static void say_table(struct screen *screen, const json_t *kernels, size_t top)
+{
     int luxury = (int)COUNT_OF(columns);
     while (luxury && name_width(screen, luxury) < LEAST_NAME_WIDTH)
         luxury--;
-    screen_heading(screen, "Kernels");
     say_row(screen, NULL, luxury);
     bool has_rough = false;
     for (size_t i = 0; i < json_array_size(kernels) && i < top; i++) {
@@ -160,9 +198,18 @@ void text_kernels(struct screen *screen, const json_t *report, size_t top)
         has_rough |= is_rough(json_array_get(kernels, i));
     }
     text_rest(screen, json_array_size(kernels), top);
-    if (!has_rough)
-        return;
-    screen_say(screen, INK_FAINT, 4,
-               "  ~ is rough: modelled inside graphs, or from launches of under 5 us");
-    screen_end_line(screen);
+    say_legend(screen, luxury, has_rough);
+}
+
+void text_kernels(struct screen *screen, const json_t *report, size_t top)
+{
+    json_t *kernels = kernels_to_show(screen, report);
+    if (json_array_size(kernels) && top) {
+        screen_heading(screen, json_array_size(kernels) ==
+                                       json_array_size(json_object_get(report, NAME(kernels)))
+                                   ? "Kernels"
+                                   : "Kernels of your own");
+        say_table(screen, kernels, top);
+    }
+    json_decref(kernels);
 }

@@ -25,11 +25,15 @@ void text_account(struct screen *screen, const json_t *report)
     const json_t *gpus = json_object_get(time, NAME(gpus));
     screen_say(screen, INK_BOLD, 2, "warplint: %s", phrase_headline(report).s);
     screen_end_line(screen);
-    say_line(screen, "  busy: ", phrase_busy(time).s);
+    say_line(screen, "  ",
+             member_known(report, NAME(since_epoch_ns)) ? "" : phrase_outlook(report).s);
+    text_step(screen, time);
+    say_line(screen, "  busy: ", screen->is_brief ? "" : phrase_busy(time).s);
     say_line(screen, "  idle: ", phrase_idle(time).s);
     say_line(screen, "  " HOST_PARTS_LABEL, phrase_host(time).s);
-    say_line(screen, "  ", phrase_steps(time).s);
-    if (json_array_size(gpus) == 1)
+    say_line(screen, "  ", phrase_arithmetic(time).s);
+    say_line(screen, "  ", screen->is_brief ? "" : phrase_steps(time).s);
+    if (json_array_size(gpus) == 1 && !screen->is_brief)
         say_line(screen, "  whole device: ", phrase_counters(json_array_get(gpus, 0)).s);
     say_line(screen, "  ", phrase_coverage(report).s);
 }

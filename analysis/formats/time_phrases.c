@@ -80,6 +80,44 @@ struct phrase phrase_steps(const json_t *time)
     return phrase;
 }
 
+struct phrase phrase_arithmetic(const json_t *time)
+{
+    struct totals totals = totals_in(time);
+    struct phrase phrase;
+    struct text out = TEXT_IN(phrase.s);
+    add_share_of_peak(&out, member_count(time, NAME(peak_ns)), &totals);
+    return phrase;
+}
+
+uint64_t gain_a_step(const json_t *finding, const json_t *time)
+{
+    return scaled(step_in(time).ns,
+                  share_of(member_count(finding, NAME(gain_ns)), steady_ns_in(time)));
+}
+
+struct phrase phrase_outlook(const json_t *report)
+{
+    const json_t *time = json_object_get(report, NAME(time));
+    uint64_t gain_ns = 0;
+    bool is_bound = false;
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
+        if (member_severity(finding) != SEVERITY_WARNING)
+            continue;
+        gain_ns += gain_a_step(finding, time);
+        is_bound |= json_is_true(json_object_get(finding, NAME(gain_is_bound)));
+    }
+    struct phrase phrase;
+    struct text out = TEXT_IN(phrase.s);
+    /* The gains of different ranks can overlap, and then their sum says nothing. */
+    if (gain_ns && gain_ns < step_in(time).ns)
+        text_addf(&out, "with its warnings fixed, a step could take %s%s",
+                  word_duration(step_in(time).ns - gain_ns).s,
+                  is_bound ? " at best (modelled)" : "");
+    return phrase;
+}
+
 struct phrase phrase_counters(const json_t *gpu)
 {
     struct counters counters = counters_in(gpu);

@@ -15,6 +15,7 @@ enum {
 struct sum {
     struct totals totals;
     uint64_t host_ns[HOST_CAUSE_COUNT];
+    uint64_t peak_ns;
     double launches;
     json_t *lines; /* by their words */
 };
@@ -69,6 +70,7 @@ static void add_period(struct sum *sum, const json_t *period, double part)
         scaled(busy_ns, factor) + add_counts(sum->totals.idle, IDLE_CAUSE_COUNT, idle, factor);
     add_counts(sum->host_ns, HOST_CAUSE_COUNT, json_object_get(period, NAME(host_by_cause)),
                factor);
+    sum->peak_ns += scaled(member_count(period, NAME(peak_ns)), factor);
     sum->launches += part * (double)member_count(period, NAME(launches));
     add_lines(sum->lines, json_object_get(period, NAME(idle_lines)), factor);
 }
@@ -128,17 +130,6 @@ static int most_idle_first(const json_t *a, const json_t *b)
     return ORDER(member_count(b, NAME(idle_ns)), member_count(a, NAME(idle_ns)));
 }
 
-static json_t *sorted_values(json_t *object)
-{
-    json_t *rows = json_array();
-    const char *key;
-    json_t *row;
-    json_object_foreach (object, key, row)
-        json_array_append(rows, row);
-    array_sort(rows, most_idle_first);
-    return rows;
-}
-
 json_t *time_within(const json_t *time, struct time_range *range)
 {
     struct sum sum = {.lines = json_object()};
@@ -152,7 +143,7 @@ json_t *time_within(const json_t *time, struct time_range *range)
                         parts_of(sum.totals.busy, BUSY_KIND_COUNT, busy_kind_name), "idle",
                         parts_of(sum.totals.idle, IDLE_CAUSE_COUNT, idle_cause_name), "host_causes",
                         parts_of(sum.host_ns, HOST_CAUSE_COUNT, host_cause_name), "idle_lines",
-                        sorted_values(sum.lines));
+                        values_sorted(sum.lines, most_idle_first));
     json_decref(sum.lines);
     if (!within)
         return NULL;
@@ -160,6 +151,8 @@ json_t *time_within(const json_t *time, struct time_range *range)
     add_count(within, NAME(busy_ns), sum.totals.busy_ns);
     add_count(within, NAME(idle_ns), sum.totals.wall_ns - sum.totals.busy_ns);
     add_count(within, NAME(launches), scaled(1, sum.launches + 0.5));
+    if (sum.peak_ns)
+        add_count(within, NAME(peak_ns), sum.peak_ns);
     set_step(within, &sum, member_real(time, NAME(step_launches)));
     return within;
 }
@@ -234,7 +227,8 @@ void narrow_report(json_t *report, const json_t *processes, struct time_range *r
     static const char *const whole_runs[] = {
         NAME(launches),         NAME(graph_launches), NAME(graph_kernels), NAME(syncs),
         NAME(suppressed_waits), NAME(stacks),         NAME(kernels),       NAME(graphs),
-        NAME(streams),          NAME(holds)};
+        NAME(streams),          NAME(holds),          NAME(busy_stacks),   NAME(operators),
+        NAME(products),         NAME(gflop)};
     for (size_t i = 0; i < COUNT_OF(whole_runs); i++)
         json_object_del(report, whole_runs[i]);
     for (size_t i = 0; i < json_array_size(processes); i++)
@@ -259,7 +253,8 @@ void note_range(json_t *report, const struct time_range *range)
     add_count(report, NAME(until_epoch_ns), until);
     array_sort(member_array(report, NAME(stacks)), most_idle_first);
     add_gap(report, "whole-run", 1,
-            "kernels and streams within the range; a finding's count and gain are those of the "
+            "kernels, operators and streams within the range; a finding's count and gain are those "
+            "of the "
             "whole run");
     if (range->longest_cut_ns > longer(between(since, until) / DOUBTFUL_PART, SECOND))
         add_gap(

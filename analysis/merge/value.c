@@ -1,5 +1,6 @@
 #include "analysis/merge/value.h"
 
+#include <inttypes.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -210,4 +211,23 @@ bool rests_on_timing(const json_t *finding)
 {
     const struct rule *rule = member_rule(finding);
     return rule && (check_of(rule, AT_window) || rule->rests_on_timing);
+}
+
+json_t *values_sorted(json_t *object, int (*order)(const json_t *a, const json_t *b))
+{
+    json_t *rows = json_array();
+    const char *key;
+    json_t *row;
+    json_object_foreach (object, key, row)
+        json_array_append(rows, row);
+    array_sort(rows, order);
+    return rows;
+}
+
+struct word key_of_count(const json_t *object, const char *key)
+{
+    struct word word;
+    struct text text = TEXT_IN(word.s);
+    text_addf(&text, "%" PRIu64, member_count(object, key));
+    return word;
 }

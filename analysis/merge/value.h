@@ -43,6 +43,10 @@ void add_count(json_t *object, const char *key, uint64_t more);
 enum severity severity_named(const char *name);
 /* Stable. */
 void array_sort(json_t *array, int (*order)(const json_t *a, const json_t *b));
+/* An object's values, as a new array. */
+json_t *values_sorted(json_t *object, int (*order)(const json_t *a, const json_t *b));
+/* A count in decimal, as a key for an object. */
+struct word key_of_count(const json_t *object, const char *key);
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 /* On one line, in ASCII, so that no terminal or page can take any of it for a command. */
 void value_write(struct text *out, const json_t *value);

@@ -119,6 +119,18 @@ void busy_rows_free(struct busy_rows *rows)
     stack_times_free(&rows->frames);
 }
 
+uint64_t recent_time_of(const struct run *run, const struct busy_sum *sum)
+{
+    double of_graphs =
+        share_of(RECENT_NS, between(account_first_at(&run->account), run->profile.latest));
+    double ns = 0;
+    FOR_EACH_PART(part, sum)
+    ns += part->ns * (part->group
+                          ? share_of((uint64_t)(part->group->recent_runs + 0.5), part->group->runs)
+                          : of_graphs);
+    return (uint64_t)ns;
+}
+
 uint64_t calls_of_product(const struct run *run, const struct busy_sum *sum)
 {
     const struct product *product = sum->parts->use->key.product;

@@ -27,6 +27,8 @@ void busy_rows_free(struct busy_rows *rows);
 /* These are the same in every process. The first is 0 for a use that has no line. */
 uint64_t id_of_line(const struct use *use);
 uint64_t id_of_leaf(const struct use *use);
+/* The part of its time that fell in the last seconds, to judge by its kernels' launches. */
+uint64_t recent_time_of(const struct run *run, const struct busy_sum *sum);
 /* Its calls in the account's time, and how long those take by its samples. */
 uint64_t calls_of_product(const struct run *run, const struct busy_sum *sum);
 uint64_t time_of_product(const struct run *run, const struct busy_sum *sum);

@@ -5,6 +5,7 @@
 #include "analysis/base/escape.h"
 #include "analysis/base/short_names.h"
 #include "analysis/report/time_words.h"
+#include "analysis/run/busy/products.h"
 #include "analysis/run/kernels/step.h"
 #include "analysis/run/stacks/evidence.h"
 
@@ -293,6 +294,15 @@ static void add_host_causes(struct text *out, const struct run *run, const struc
         text_addf(out, "\n  " HOST_PARTS_LABEL "%s", buffer);
 }
 
+static void add_arithmetic(struct text *out, const struct run *run, const struct totals *totals)
+{
+    char buffer[128];
+    struct text words = TEXT_IN(buffer);
+    add_share_of_peak(&words, products_peak_ns(run), totals);
+    if (words.length)
+        text_addf(out, "\n  %s", buffer);
+}
+
 static void add_longest_stall(struct text *out, const struct run *run)
 {
     struct stalls stalls = stalls_of_run(run);
@@ -321,6 +331,7 @@ static void add_account(struct text *out, const struct run *run, const struct to
     text_add(out, "\n  idle: ");
     add_idle_parts(out, totals);
     add_host_causes(out, run, totals);
+    add_arithmetic(out, run, totals);
     add_longest_stall(out, run);
     FOR_EACH_GPU(gpu, &run->watch)
     {

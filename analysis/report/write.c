@@ -184,14 +184,14 @@ static void put_leaf_name(const struct writer *w, const struct use *use)
     json_put_string(w->out, "kernel", buffer);
 }
 
-static void put_operators(const struct writer *w)
+static void put_operators(const struct writer *w, const struct run *run)
 {
     const struct busy_parts *all = &w->busy->operators;
     double rest_ns = 0;
     for (size_t i = 0; i < all->sum_count; i++) {
         const struct use *use = all->sums[i].parts->use;
         if (i < MOST_OPERATOR_ROWS)
-            ROW(operator_time, &all->sums[i], use,
+            ROW(operator_time, run, &all->sums[i], use,
                 use->key.group ? use->key.group->configuration->key.kernel : NULL);
         else
             rest_ns += all->sums[i].ns;

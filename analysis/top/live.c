@@ -35,7 +35,7 @@ static bool draw_page(struct cursor *cursor, int height)
 {
     struct screen screen = terminal_screen();
     page_write(&screen, cursor);
-    int last = lines_in(&screen) - height;
+    int last = screen_lines(&screen) - height;
     cursor->scroll.room = height;
     cursor->scroll.first = held_within(cursor->scroll.first, last);
     terminal_draw(&screen, cursor->scroll.first, 1, height);
@@ -111,7 +111,7 @@ bool show_once(struct source source, struct suppressions *suppressions, struct s
     struct cursor cursor = cursor_start();
     cursor.view = view_when_settled(&files);
     cursor_follow(&cursor);
-    int lines_before = lines_in(screen);
+    int lines_before = screen_lines(screen);
     title_write(screen, source.name, cursor.view);
     overview_write(screen, &cursor, lines_before + height);
     bool has_ranks = json_array_size(cursor_rows(&cursor, PANE_RANKS));

@@ -13,14 +13,6 @@ enum {
     LONGEST_RANK_LIST = 30,
 };
 
-int lines_in(const struct screen *screen)
-{
-    int lines = 0;
-    for (size_t i = 0; i < screen->out.length; i++)
-        lines += screen->out.data[i] == '\n';
-    return lines;
-}
-
 static void say_states(struct screen *screen, const json_t *ranks)
 {
     size_t counts[STATE_COUNT] = {0};
@@ -166,7 +158,7 @@ static int say_pane(struct screen *screen, struct cursor *cursor, enum pane_id p
     struct list_position *position = &cursor->positions[pane];
     scroll_to_chosen(position, count_of(cursor, pane));
     say_heading(screen, cursor, pane);
-    int line = lines_in(screen) + position->chosen - position->first;
+    int line = screen_lines(screen) + position->chosen - position->first;
     for (int i = position->first; i < position->first + position->room; i++)
         say_row(screen, json_array_get(cursor_rows(cursor, pane), (size_t)i), pane);
     return line;
@@ -184,7 +176,7 @@ int overview_write(struct screen *screen, struct cursor *cursor, int height)
     if (screen->column)
         screen_end_line(screen);
     say_unreadable(screen, json_object_get(cursor->view, NAME(unreadable)));
-    share_out(cursor, height - lines_in(screen), gap);
+    share_out(cursor, height - screen_lines(screen), gap);
     for (enum pane_id pane = 0; pane < PANE_COUNT; pane++) {
         if (!cursor->positions[pane].room)
             continue;

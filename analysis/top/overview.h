@@ -5,5 +5,3 @@
 
 /* It takes at most `height` lines if it can. Returns the line of the chosen row, or -1. */
 int overview_write(struct screen *screen, struct cursor *cursor, int height);
-/* The lines that are in `screen` so far. */
-int lines_in(const struct screen *screen);

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/formats/column_names.h"
 #include "analysis/formats/finding_words.h"
 #include "analysis/formats/time_phrases.h"
+#include "analysis/merge/busy/sums.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/report/fields.h"
 #include "analysis/top/states.h"
@@ -128,6 +130,17 @@ static enum ink as_line(struct text *cell, const json_t *row, const char *key)
     return INK_PLAIN;
 }
 
+static enum ink as_operator(struct text *cell, const json_t *row, const char *key)
+{
+    enum {
+        NAME_WIDTH = 32
+    };
+    const char *line = line_of_operator(json_object_get(row, "chief"));
+    text_addf(cell, "%s%s%s", name_for_column(member_string(row, key), NAME_WIDTH).s,
+              *line ? " at " : "", line);
+    return INK_PLAIN;
+}
+
 static enum ink as_cause(struct text *cell, const json_t *row, const char *key)
 {
     const char *words = member_string(row, "words");
@@ -168,6 +181,13 @@ static const struct column line_columns[] = {
     {0},
 };
 
+static const struct column operator_columns[] = {
+    {NULL, "share", 5, as_percent},
+    {NULL, "share", -BAR_WIDTH, as_bar},
+    {NULL, "name", 0, as_operator},
+    {0},
+};
+
 static const struct column finding_columns[] = {
     {NULL, "severity", -7, as_severity},
     {NULL, "rule", -22, as_words},
@@ -190,6 +210,7 @@ static const struct column rank_columns[] = {
     {"state", "state", -7, as_state},
     {"step", "step_ns", 8, as_duration, .most_first = true},
     {"busy", "busy_share", 4, as_percent},
+    {"MFU", "mfu", 4, as_percent, .least_screen = 80},
     {"warn", "warnings", 4, as_number, .least_screen = 100, .most_first = true},
     {"host", "host", -HOST_WIDTH, as_host, .least_screen = 80},
     {"pid", "pid", 7, as_number, .least_screen = 100},
@@ -201,6 +222,7 @@ static const struct column rank_columns[] = {
 const struct pane panes[PANE_COUNT] = {
     [PANE_CAUSES] = {"Where the time goes now", "causes", cause_columns, 2},
     [PANE_LINES] = {"Where the host is while the GPU idles", "lines", line_columns, 1},
+    [PANE_OPERATORS] = {"What the GPU is busy with", "busy_with", operator_columns, 1},
     [PANE_FINDINGS] = {"Findings", "findings", finding_columns, 2},
     [PANE_STALLS] = {"Latest stalls", "stalls", stall_columns, 1},
     [PANE_RANKS] = {"Ranks", "processes", rank_columns, 4},

@@ -7,6 +7,7 @@
 enum pane_id {
     PANE_CAUSES,
     PANE_LINES,
+    PANE_OPERATORS,
     PANE_FINDINGS,
     PANE_STALLS,
     PANE_RANKS,

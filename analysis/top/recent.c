@@ -11,6 +11,7 @@ enum {
     LEAST_STEPS = 4,
     /* They come gravest first, and all ranks' are merged again at each refresh. */
     MOST_FINDINGS = 32,
+    MOST_OPERATORS = 12,
 };
 
 /* 0 if the report has no periods. */
@@ -39,15 +40,36 @@ static json_t *gravest_findings(const json_t *report)
     return findings;
 }
 
+static int most_recent_first(const json_t *a, const json_t *b)
+{
+    return ORDER(member_count(b, NAME(recent_ns)), member_count(a, NAME(recent_ns)));
+}
+
+/* The rest become one row, so that the shares stay right. */
+static json_t *busiest_operators(json_t *report)
+{
+    json_t *rows = json_copy(member_array(report, NAME(operators)));
+    json_t *rest = json_pack("{ss si}", NAME(name), "(other)", NAME(gpu_ns), 0);
+    array_sort(rows, most_recent_first);
+    for (size_t i = json_array_size(rows); i-- > MOST_OPERATORS;) {
+        add_count(rest, NAME(recent_ns), member_count(json_array_get(rows, i), NAME(recent_ns)));
+        json_array_remove(rows, i);
+    }
+    json_array_append_new(rows, rest);
+    return rows;
+}
+
 /* Only the time is narrowed: an old finding still stands, and so does the last stall. */
 static void narrow_time(json_t *report, const json_t *processes, struct time_range *range)
 {
     json_t *findings = gravest_findings(report);
     json_t *stalls = json_incref(member_array(report, NAME(stalls)));
+    json_t *operators = busiest_operators(report);
     json_object_del(report, NAME(findings));
     narrow_report(report, processes, range);
     json_object_set_new(report, NAME(findings), findings);
     json_object_set_new(report, NAME(stalls), stalls);
+    json_object_set_new(report, NAME(operators), operators);
 }
 
 static json_t *merged_within(json_t *report, const char *path, struct time_range *range,

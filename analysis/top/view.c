@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/merge/busy/sums.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/merge.h"
 #include "analysis/merge/times.h"
@@ -67,6 +68,22 @@ static json_t *lines_of(const json_t *view)
     return lines;
 }
 
+/* As shares of the whole time, like the causes beside them. */
+static json_t *operators_of(const json_t *view)
+{
+    struct totals totals = totals_in(json_object_get(view, NAME(time)));
+    json_t *sums = busy_sums(view, BY_OPERATOR, NAME(recent_ns));
+    for (size_t i = json_array_size(sums); i-- > 0;) {
+        json_t *sum = json_array_get(sums, i);
+        double share = member_real(sum, "share") * share_of(totals.busy_ns, totals.wall_ns);
+        json_object_set_new(sum, "share", json_real(share));
+        set_string(sum, "kind", "busy");
+        if (share < LEAST_SHARE)
+            json_array_remove(sums, i);
+    }
+    return sums;
+}
+
 /* What the columns of ranks sort by. */
 static void add_figures(json_t *rank, const json_t *report)
 {
@@ -75,6 +92,10 @@ static void add_figures(json_t *rank, const json_t *report)
     if (time)
         json_object_set_new(rank, "busy_share",
                             json_real(share_of(member_count(time, NAME(busy_ns)),
+                                               member_count(time, NAME(wall_ns)))));
+    if (member_known(time, NAME(peak_ns)))
+        json_object_set_new(rank, "mfu",
+                            json_real(share_of(member_count(time, NAME(peak_ns)),
                                                member_count(time, NAME(wall_ns)))));
     add_count(rank, "warnings",
               merged_count_findings(report, SEVERITY_WARNING) +
@@ -104,8 +125,10 @@ static void merge_rank(struct merger *merger, const struct report_file *file)
     /* Merging changes a finding, and the other thread may be drawing this one. */
     json_array_foreach (json_object_get(own, NAME(findings)), i, finding)
         json_array_append_new(member_array(part, NAME(findings)), json_copy(finding));
-    if (state_in(rank) == STATE_RUNNING)
+    if (state_in(rank) == STATE_RUNNING) {
         json_object_set(part, NAME(stacks), json_object_get(own, NAME(stacks)));
+        json_object_set(part, NAME(operators), json_object_get(own, NAME(operators)));
+    }
     merger_add(merger, part, json_object_get(part, NAME(processes)), file->path);
     json_decref(part);
 }
@@ -169,6 +192,7 @@ json_t *view_of(struct report_files *files)
     name_findings(json_object_get(view, NAME(findings)));
     json_object_set_new(view, "causes", causes_of(json_object_get(view, NAME(time))));
     json_object_set_new(view, "lines", lines_of(view));
+    json_object_set_new(view, "busy_with", operators_of(view));
     json_object_set_new(view, NAME(stalls), latest_stalls(files));
     json_object_set_new(view, NAME(unreadable), unreadable_of(files));
     add_count(view, "made_at", epoch_now());

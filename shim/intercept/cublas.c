@@ -1,6 +1,7 @@
 #include "shim/intercept/cublas.h"
 
 #include "shim/hooks/products.h"
+#include "shim/hooks/shapes.h"
 #include "shim/intercept/routes.h"
 #include "shim/os/objects.h"
 

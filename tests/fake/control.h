@@ -17,7 +17,9 @@ struct fake_counts {
     uint64_t digest;        /* of every launch's form and arguments, in any order */
     uint64_t lost_captures;
     uint64_t event_records;
-    uint64_t stamps;      /* those with timing */
+    uint64_t stamps; /* those with timing */
+    uint64_t clones; /* live ones, of graphs */
+    uint64_t stamped_launches, event_waits;
     uint64_t names_asked; /* once for each launch that the shim describes */
 };
 

@@ -65,12 +65,19 @@ struct CUgraphNode_st {
     CUDA_KERNEL_NODE_PARAMS_v2 kernel;
     CUgraph child;
     uint64_t filled_bytes; /* of a memset node, which takes a nanosecond for each */
+    CUevent event;         /* that it records */
 };
 
 struct CUgraph_st {
     bool live;
     size_t count;
     struct CUgraphNode_st nodes[64];
+    /* A captured graph is a chain. A clone has those edges here, and may get more. */
+    size_t edge_count;
+    struct {
+        CUgraphNode from, to;
+    } edges[192];
+    CUgraph original;
 };
 
 extern struct fake_counts fake_tally;

@@ -297,6 +297,7 @@ static CUresult wait_for(CUstream stream, CUevent event, unsigned flags, bool pe
 {
     ENTER();
     stream = queried(stream, per_thread);
+    fake_tally.event_waits++;
     stream->done_at = later(stream->done_at, event->done_at);
     return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }

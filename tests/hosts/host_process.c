@@ -272,6 +272,8 @@ static CUresult print_event_records(const struct step *step)
     struct fake_counts counts = api.counts();
     (void)fprintf(stderr, "event_records=%d stamps=%d names_asked=%d\n", (int)counts.event_records,
                   (int)counts.stamps, (int)counts.names_asked);
+    (void)fprintf(stderr, "clones=%d stamped_launches=%d event_waits=%d\n", (int)counts.clones,
+                  (int)counts.stamped_launches, (int)counts.event_waits);
     return CUDA_SUCCESS;
 }
 

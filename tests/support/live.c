@@ -110,6 +110,9 @@ void live_start(const char *const *variables)
         live.gpus[i].sm_count = 132;
         live.gpus[i].memory_bytes = (size_t)80 << 30;
         live.gpus[i].ordinal = i;
+        live.gpus[i].clock_khz = 1980000;
+        live.gpus[i].memory_clock_khz = 3201000;
+        live.gpus[i].memory_bus_bits = 6016;
         add((struct event){.gpu = &live.gpus[i], EVENT_CONTEXT_START, (uint8_t)i}, 0);
     }
 }
@@ -163,6 +166,42 @@ void live_memory(struct memory_event memory)
     add((struct event){.memory = memory, EVENT_MEMORY, NO_CONTEXT}, 0);
 }
 
+static void push_frame(struct stack **stack, char *frame)
+{
+    if (*frame == '#') {
+        enum activity mark = (enum activity)strtol(frame + 1, NULL, 10);
+        cr_assert(tree_push_mark(&live.stacks, stack, mark, mark == IN_CUDA_CALL ? "call" : NULL));
+        return;
+    }
+    if (*frame == '@') {
+        cr_assert(tree_push(
+            &live.stacks, stack,
+            tree_function(&live.stacks, (struct function_key){frame + 1, "", FRAME_OPERATOR}), 0));
+        return;
+    }
+    const char *file = strsep(&frame, ":");
+    const char *name = strsep(&frame, ":");
+    const struct function *function = tree_function(
+        &live.stacks, (struct function_key){name, file, FRAME_PYTHON, !strchr(file, '/')});
+    cr_assert(function && frame &&
+              tree_push(&live.stacks, stack, function, strtoul(frame, NULL, 10)));
+}
+
+static struct stack *stack_at(const char *frames)
+{
+    char *words = strdup(frames);
+    struct stack *stack = NULL;
+    for (char *rest = words; rest;)
+        push_frame(&stack, strsep(&rest, " "));
+    free(words);
+    return stack;
+}
+
+void live_counters(struct counters counters)
+{
+    linter_set_counters(&live.linter, 0, &counters);
+}
+
 void live_launch(struct live_launch launch)
 {
     struct configuration *configuration = configuration_for(launch);
@@ -179,6 +218,10 @@ void live_launch(struct live_launch launch)
                                                                .python_file = launch.python_file}),
                            EVENT_PLACE},
             0);
+    if (launch.shape.batch)
+        add((struct event){.shape = launch.shape, EVENT_PRODUCT, (uint8_t)launch.gpu}, 0);
+    if (launch.stack && !launch.is_unsampled)
+        add((struct event){.stack = stack_at(launch.stack), EVENT_STACK}, 0);
     live.launched_at[launch.gpu] = live.now;
     live.done_at[launch.gpu] =
         longer(live.done_at[launch.gpu], live.now) + (uint64_t)(launch.us * MICROSECOND);
@@ -187,6 +230,8 @@ void live_launch(struct live_launch launch)
                        (uint8_t)launch.gpu,
                        marker},
         0);
+    if ((launch.shape.batch || launch.continues_product) && !launch.is_followed)
+        add((struct event){.kind = EVENT_PRODUCT_END}, 0);
     if (ticket)
         add((struct event){.sample = {(uint64_t)(launch.us * MICROSECOND), SAMPLE_EXACT, ticket},
                            EVENT_SAMPLE,
@@ -311,21 +356,6 @@ void live_pass_as(double ms, struct host_reading host)
     live.host = (struct host_reading){0};
 }
 
-static void push_frame(struct stack **stack, char *frame)
-{
-    if (*frame == '#') {
-        enum activity mark = (enum activity)strtol(frame + 1, NULL, 10);
-        cr_assert(tree_push_mark(&live.stacks, stack, mark, mark == IN_CUDA_CALL ? "call" : NULL));
-        return;
-    }
-    const char *file = strsep(&frame, ":");
-    const char *name = strsep(&frame, ":");
-    const struct function *function = tree_function(
-        &live.stacks, (struct function_key){name, file, FRAME_PYTHON, !strchr(file, '/')});
-    cr_assert(function && frame &&
-              tree_push(&live.stacks, stack, function, strtoul(frame, NULL, 10)));
-}
-
 void live_pass_at(double ms, const char *frames, ...)
 {
     char line[1024];
@@ -333,10 +363,7 @@ void live_pass_at(double ms, const char *frames, ...)
     va_start(arguments, frames);
     (void)vsnprintf(line, sizeof(line), frames, arguments);
     va_end(arguments);
-    struct stack *stack = NULL;
-    for (char *rest = line; rest;)
-        push_frame(&stack, strsep(&rest, " "));
-    live_pass_as(ms, (struct host_reading){.stack = stack});
+    live_pass_as(ms, (struct host_reading){.stack = stack_at(line)});
 }
 
 void live_work(double ms)

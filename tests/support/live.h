@@ -21,6 +21,10 @@ struct live_launch {
     int line; /* if not 0, its place is known */
     const char *python_file;
     const char *library, *caller; /* the file that launches it, and the one that called that */
+    const char *stack;            /* as for live_pass_at; "@aten::mm" is an operator */
+    struct shape shape;           /* of the product that it computes, if that has a batch */
+    bool continues_product; /* it is a further kernel of the call before, which was `is_followed` */
+    bool is_followed;
 };
 
 /* Zero stands for 4 bytes, on stream 8, from native code at line 1. */
@@ -55,6 +59,7 @@ struct gpu *live_gpu(int ordinal);
 void live_memory(struct memory_event memory);
 /* The host takes this many faults on managed memory, in its own code, for 100 us each. */
 void live_fault(int faults);
+void live_counters(struct counters counters);
 /* The driver refuses the launch, and the host waits for the log. */
 void live_refuse(struct live_launch launch);
 void live_end_window(void);

@@ -124,9 +124,12 @@ function showTime() {
   ];
   addSection("time", [html("div", { class: "card" },
     html("h2", {}, account.headline),
+    account.outlook && html("p", {}, html("strong", {}, account.outlook)),
+    html("div", { id: "step" }),
     html("p", {}, `busy: ${account.busy}`),
     html("p", {}, `idle: ${account.idle}`),
     account.host && html("p", {}, `the host's own code: ${account.host}`),
+    account.arithmetic && html("p", {}, account.arithmetic),
     account.steps && html("p", {}, account.steps),
     html("div", { class: "strips" },
       html("small", { class: "axis" },
@@ -415,7 +418,8 @@ function plot(title, curves, curve, ticks, words) {
 }
 
 function plots({ curves } = {}) {
-  if (!curves) return [html("p", { class: "faint" }, "There is no occupancy model for this one.")];
+  if (!curves) return [html("p", { class: "faint" }, view.chosen.owner
+    ? "A library chooses this kernel's block and registers." : "There is no occupancy model for this one.")];
   const kib = [0, 48, 96, 144, 192].map((size) => size * 1024);
   return [
     plot("threads a block", curves, curves.block, [0, 256, 512, 768, 1024], String),
@@ -434,7 +438,7 @@ function chooseKernel(kernel) {
   const options = kernel.configurations.map((one) =>
     html("option", {}, `block ${shape(one.block)}, ${bytes(sharedOf(kernel, one))} shared, ` +
       counted(one.launches ?? 0, "launch", "launches")));
-  const facts = ["Occupancy as one thing varies", kernel.owner, kernel.site?.place, who(kernel)];
+  const facts = [kernel.owner ?? "Occupancy as one thing varies", kernel.site?.place, who(kernel)];
   byId("kernel").replaceChildren(html("div", { class: "card" },
     html("h3", {}, html("code", {}, kernel.name)),
     html("p", { class: "faint" }, facts.filter(Boolean).join(" · "), " ",
@@ -452,7 +456,7 @@ function showKernels() {
   byId("filter").addEventListener("input", showRows);
   showRows();
   const flagged = (kernel) => findingsAbout(kernel).some((f) => f.severity !== "note");
-  const first = report.kernels.find(flagged) ?? report.kernels[0];
+  const first = report.kernels.find(flagged) ?? report.kernels.find((kernel) => !kernel.owner);
   if (first) chooseKernel(first);
 }
 

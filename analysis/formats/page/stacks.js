@@ -1,7 +1,7 @@
-// Where the host was while the GPU idled. It draws with the functions of page.js.
+// The flame graph and the stalls. It draws with the functions of page.js.
 
 const NARROWEST_FLAME = 0.002;
-const flames = report.stacks.map((flame) => ({ ...flame, total: flame.idle_ns, callees: [] }));
+const flames = report.stacks.map((flame) => ({ ...flame, total: flame.ns, callees: [] }));
 for (const flame of flames.slice(1).reverse()) {
   flames[flame.caller].total += flame.total;
   flames[flame.caller].callees.push(flame);
@@ -21,15 +21,15 @@ function searchFlames({ target }) {
   flameView.search = target.value.trim().toLowerCase();
   const ns = matchedNs(flames[0]);
   byId("matched").textContent =
-    flameView.search && `${duration(ns)}, ${percent(ns / flames[0].total)} of the idle time`;
+    flameView.search && `${duration(ns)}, ${percent(ns / flames[0].total)} of the time`;
   zoomTo(flameView.top);
 }
 
 function flameBar(flame) {
   const share = percent(flame.total / flames[0].total);
   return html("button", {
-    class: `cause-${flame.cause ?? "code"} ${isMatch(flame) ? "" : "unmatched"}`,
-    title: `${flame.name}\n${duration(flame.total)}, ${share} of the idle time`,
+    class: `cause-${flame.kind} ${isMatch(flame) ? "" : "unmatched"}`,
+    title: `${flame.name}\n${duration(flame.total)}, ${share} of the time`,
     onclick: () => zoomTo(flame),
   }, flameName(flame));
 }
@@ -51,8 +51,8 @@ function zoomTo(flame) {
 }
 
 function showFlames() {
-  if (!flames[0].callees.some((flame) => flame.total)) return;
-  const causes = new Set(flames.filter((flame) => flame.total && flame.cause).map((f) => f.cause));
+  if (!flames.some((flame) => flame.total && flame.depth > 1)) return;
+  const causes = new Set(flames.filter((flame) => flame.total && flame.depth > 1).map((f) => f.kind));
   addSection("stacks", [html("div", { class: "card" },
     html("input", { id: "search", type: "search", oninput: searchFlames,
       placeholder: "Search for a function or a file", "aria-label": "Search the stacks" }),

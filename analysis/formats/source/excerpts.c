@@ -23,7 +23,7 @@ struct quoter {
     uint64_t started; /* of the earliest process; 0 if that is not known */
 };
 
-static json_t *shown_line(struct span line)
+json_t *shown_line(struct span line)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t at = span_starts(line, byte_order_mark) ? strlen(byte_order_mark) : 0;
@@ -93,16 +93,40 @@ static json_t *sources_of(struct quoter *quoter, const json_t *finding)
     return rows;
 }
 
-void page_add_excerpts(json_t *page, const char *root)
+uint64_t start_of_run(const json_t *report)
 {
-    struct quoter quoter = {sources_open(root), json_array(), json_object()};
+    uint64_t first = 0;
     size_t i;
     json_t *row;
-    json_array_foreach (json_object_get(page, NAME(processes)), i, row) {
+    json_array_foreach (json_object_get(report, NAME(processes)), i, row) {
         uint64_t started = member_count(row, NAME(started));
-        if (started && (!quoter.started || started < quoter.started))
-            quoter.started = started;
+        first = started && (!first || started < first) ? started : first;
     }
+    return first;
+}
+
+/* In a file that has changed since the run, it may be another line, and there is no room to say so.
+ */
+json_t *line_of_source(const json_t *finding, const json_t *report, const char *root)
+{
+    struct mentions mentions = mentions_of(finding);
+    if (!mentions.count)
+        return NULL;
+    struct sources sources = sources_open(root);
+    struct source *source = source_of_mention(&sources, mentions.items);
+    json_t *line = source->path && source_read(source, mentions.items->line) &&
+                           source->modified <= start_of_run(report)
+                       ? shown_line(source->lines.items[mentions.items->line - 1])
+                       : NULL;
+    sources_close(&sources);
+    return line;
+}
+
+void page_add_excerpts(json_t *page, const char *root)
+{
+    struct quoter quoter = {sources_open(root), json_array(), json_object(), start_of_run(page)};
+    size_t i;
+    json_t *row;
     json_array_foreach (json_object_get(page, NAME(findings)), i, row)
         json_object_set_new(row, "sources", sources_of(&quoter, row));
     json_object_set_new(page, "excerpts", quoter.excerpts);

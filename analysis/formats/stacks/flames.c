@@ -19,6 +19,9 @@ static json_t *names_of(const json_t *row)
 {
     if (json_array_size(json_object_get(row, NAME(lines))))
         return json_incref(json_object_get(row, NAME(lines)));
+    if (member_known(row, NAME(name)) || member_known(row, NAME(kernel)))
+        return json_pack(
+            "[s]", member_string(row, member_known(row, NAME(name)) ? NAME(name) : NAME(kernel)));
     if (member_known(row, NAME(state)))
         return json_pack("[o]", json_sprintf("[%s]", member_string(row, NAME(state))));
     if (member_known(row, NAME(library)))
@@ -29,8 +32,7 @@ static json_t *names_of(const json_t *row)
                                   member_string(row, NAME(file)), member_int(row, NAME(line))));
 }
 
-static size_t callee_named(struct flames *flames, size_t caller, const char *name,
-                           const char *cause)
+static size_t callee_named(struct flames *flames, size_t caller, const char *name, const char *kind)
 {
     int64_t depth = member_int(json_array_get(flames->rows, caller), "depth");
     if (!name || depth == DEEPEST_FLAME)
@@ -41,48 +43,65 @@ static size_t callee_named(struct flames *flames, size_t caller, const char *nam
         set_int(flames->by_name, key.data, (int64_t)json_array_size(flames->rows));
         json_array_append_new(
             flames->rows, json_pack("{ss sI sI ss si}", "name", name, "caller", (json_int_t)caller,
-                                    "depth", (json_int_t)depth + 1, "cause", cause, "idle_ns", 0));
+                                    "depth", (json_int_t)depth + 1, "kind", kind, NAME(ns), 0));
     }
     size_t index = member_count(flames->by_name, key.data);
     text_free(&key);
     return index;
 }
 
-static struct word key_of(const json_t *row, const char *member)
-{
-    struct word key;
-    struct text text = TEXT_IN(key.s);
-    text_addf(&text, "%" PRIu64, member_count(row, member));
-    return key;
-}
+/* One half of the graph. */
+static const struct side {
+    const char *name, *list, *member;
+    const char *kind; /* the member by which its frames are coloured */
+} sides[] = {
+    {"busy", NAME(busy_stacks), NAME(busy_ns), NAME(phase)},
+    {"idle", NAME(stacks), NAME(idle_ns), NAME(cause)},
+};
 
-static void add_row(struct flames *flames, const json_t *row)
+static void add_row(struct flames *flames, const json_t *row, const struct side *side, size_t root)
 {
-    size_t index = member_count(flames->by_id, key_of(row, NAME(caller)).s);
+    const json_t *caller = json_object_get(flames->by_id, key_of_count(row, NAME(caller)).s);
+    size_t index = caller ? (size_t)json_integer_value(caller) : root;
+    const char *kind = member_known(row, side->kind) ? member_string(row, side->kind) : side->name;
     json_t *names = names_of(row);
     for (size_t i = 0; i < json_array_size(names); i++)
-        index = callee_named(flames, index, json_string_value(json_array_get(names, i)),
-                             member_string(row, NAME(cause)));
+        index = callee_named(flames, index, json_string_value(json_array_get(names, i)), kind);
     json_decref(names);
-    set_int(flames->by_id, key_of(row, NAME(id)).s, (int64_t)index);
-    add_count(json_array_get(flames->rows, index), NAME(idle_ns), member_count(row, NAME(idle_ns)));
+    set_int(flames->by_id, key_of_count(row, NAME(id)).s, (int64_t)index);
+    add_count(json_array_get(flames->rows, index), NAME(ns), member_count(row, side->member));
+}
+
+/* The side's own frame gets the part of `whole_ns` that has no stack. */
+static void add_side(struct flames *flames, const json_t *report, const struct side *side,
+                     uint64_t whole_ns)
+{
+    size_t root = callee_named(flames, 0, side->name, side->name);
+    size_t i;
+    json_t *row;
+    json_object_clear(flames->by_id);
+    json_array_foreach (json_object_get(report, side->list), i, row) {
+        add_row(flames, row, side, root);
+        whole_ns = between(member_count(row, side->member), whole_ns);
+    }
+    add_count(json_array_get(flames->rows, root), NAME(ns), whole_ns);
 }
 
 json_t *flames_of(const json_t *report)
 {
-    struct flames flames = {json_pack("[{ss}]", "name", "idle"), json_object(), json_object()};
-    uint64_t left_ns = 0;
+    struct flames flames = {json_pack("[{ss si}]", "name", "all", NAME(ns), 0), json_object(),
+                            json_object()};
+    uint64_t busy_ns = 0;
+    uint64_t idle_ns = 0;
     size_t i;
     json_t *row;
     json_array_foreach (json_object_get(report, NAME(processes)), i, row) {
         struct totals totals = totals_in(json_object_get(row, NAME(time)));
-        left_ns += between(totals.busy_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals));
+        busy_ns += totals.busy_ns;
+        idle_ns += between(totals.busy_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals));
     }
-    json_array_foreach (json_object_get(report, NAME(stacks)), i, row) {
-        add_row(&flames, row);
-        left_ns = between(member_count(row, NAME(idle_ns)), left_ns);
-    }
-    add_count(json_array_get(flames.rows, 0), NAME(idle_ns), left_ns);
+    add_side(&flames, report, &sides[0], busy_ns);
+    add_side(&flames, report, &sides[1], idle_ns);
     json_decref(flames.by_name);
     json_decref(flames.by_id);
     return flames.rows;

@@ -5,7 +5,8 @@
 #include "analysis/merge/value.h"
 
 /*
- * An array of {name, caller, cause, idle_ns}, each after its caller, whose index `caller` is. The
- * first is the root, "idle", with the time that has no stack. A new reference.
+ * An array of {name, caller, kind, ns}, each after its caller, whose index `caller` is. The first
+ * is the root. Below it are "busy" and "idle", with the time that has no stack. `kind` is a phase
+ * or a cause. A new reference.
  */
 json_t *flames_of(const json_t *report);

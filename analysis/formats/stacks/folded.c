@@ -20,7 +20,7 @@ static void add_name(struct text *out, const char *name)
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST_FLAME
 static void add_frames(struct text *out, const json_t *flames, const json_t *flame)
 {
-    if (member_known(flame, NAME(caller))) {
+    if (member_count(flame, NAME(caller))) {
         add_frames(out, flames, json_array_get(flames, member_count(flame, NAME(caller))));
         text_add(out, ";");
     }
@@ -35,10 +35,10 @@ void format_folded(struct screen *screen, json_t *report, size_t top)
     json_t *flame;
     text_add(&screen->out, "");
     json_array_foreach (flames, i, flame) {
-        if (!member_count(flame, NAME(idle_ns)))
+        if (!member_count(flame, NAME(ns)))
             continue;
         add_frames(&screen->out, flames, flame);
-        text_addf(&screen->out, " %" PRIu64 "\n", member_count(flame, NAME(idle_ns)));
+        text_addf(&screen->out, " %" PRIu64 "\n", member_count(flame, NAME(ns)));
     }
     json_decref(flames);
 }

@@ -86,8 +86,8 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     const struct shape *shape = &product->key.shape;
     add_shape_words(&say->facts, shape, stores_by_rows(busy->run));
     text_addf(&say->facts, " runs at %s of %s TFLOP/s",
-              word_decimal(product->flop / time_of(busy->sum, product) / 1e3, 0).s,
-              word_decimal(product->flop / product->peak_ns / 1e3, 0).s);
+              word_rate(product->flop / time_of(busy->sum, product)).s,
+              word_rate(product->flop / product->peak_ns).s);
     add_within(&say->facts, example);
     text_addf(&say->facts, "; %u elements are no multiple of %d bytes, which the fast kernels need",
               shape->odd_stride, ALIGNED_BYTES);

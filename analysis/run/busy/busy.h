@@ -27,12 +27,16 @@ enum {
     KEPT_CAPTURES = 8192
 };
 
+/* After this long, a launch counts for about a third in the time of the last seconds. */
+#define RECENT_NS (5 * SECOND)
+
 struct busy {
     struct use *uses;
     struct product *products;
     struct launcher launchers[TRACKED_THREADS];
     struct origin *captures; /* a ring; NULL until one is needed */
     uint64_t captured;
+    uint64_t aged_at;
     unsigned tied_uses; /* how many there were when the backward ones were last tied */
     bool has_debug_mode[DEBUG_MODES];
     double flop, peak_ns[MAX_GPUS];

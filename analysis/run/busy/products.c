@@ -62,6 +62,11 @@ void add_shape_words(struct text *out, const struct shape *shape, bool by_rows)
               number_format_name(shape->format));
 }
 
+struct word word_rate(double flop_per_ns)
+{
+    return word_decimal(flop_per_ns / 1e3, flop_per_ns < 10e3);
+}
+
 uint64_t products_peak_ns(const struct run *run)
 {
     double ns = 0;

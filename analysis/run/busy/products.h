@@ -23,5 +23,7 @@ void products_begin(struct run *run, const struct event *event, struct launcher 
 void products_count(struct run *run, struct product *product, uint64_t calls);
 /* "8192 x 50257 x 768 in bf16": rows, columns and the length of the sums, as Python has them. */
 void add_shape_words(struct text *out, const struct shape *shape, bool by_rows);
+/* In TFLOP/s. */
+struct word word_rate(double flop_per_ns);
 /* The GPUs' mean time for their products at their peak rates. */
 uint64_t products_peak_ns(const struct run *run);

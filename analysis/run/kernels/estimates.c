@@ -238,6 +238,16 @@ static void estimate_all(struct run *run, struct balance balances[MAX_GPUS])
     }
 }
 
+static void age_runs(struct run *run)
+{
+    double kept = share_of(RECENT_NS, RECENT_NS + between(run->busy.aged_at, run->profile.latest));
+    run->busy.aged_at = run->profile.latest;
+    for (struct grid_group *group = run->groups; group; group = group->newer) {
+        group->recent_runs = group->recent_runs * kept + (double)(group->runs - group->aged_runs);
+        group->aged_runs = group->runs;
+    }
+}
+
 static void add_up_graphs(struct run *run, const struct balance balances[MAX_GPUS])
 {
     run->gaps[GAP_UNTIMED_GRAPHS] = run->gaps[GAP_WHOLE_GRAPHS] = 0;
@@ -332,6 +342,7 @@ void estimates_refresh(struct run *run)
     run->timed_launches = 0;
     for (struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
         kernel->estimate = (struct estimate){0};
+    age_runs(run);
     estimate_all(run, balances);
     add_up_graphs(run, balances);
     for (struct grid_group *group = run->groups; group; group = group->newer)

@@ -43,6 +43,8 @@ struct grid_group {
     /* As of the last estimates_refresh. */
     double ns, variance; /* outside graphs; negative if nothing of its configuration is timed */
     double graph_ns;
+    double recent_runs; /* in which each counts less as it ages */
+    uint64_t aged_runs;
     double unclaimed; /* the pipeline's: the share of that which no finding's gain has taken */
 };
 

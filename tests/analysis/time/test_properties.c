@@ -10,7 +10,7 @@ enum {
     PHASES = 4,
 };
 
-enum shape {
+enum kind_of_loop {
     STARVED,
     WAITING,
     READING_BACK,
@@ -20,14 +20,14 @@ enum shape {
 };
 
 /* A loop with lines and a kernel of its own. */
-struct phase {
-    enum shape shape;
+struct stretch {
+    enum kind_of_loop shape;
     int line, gpu, steps;
     double kernel_ms, host_ms;
 };
 
 struct program {
-    struct phase phases[PHASES];
+    struct stretch phases[PHASES];
     char prefix; /* of its kernels' names */
     int turn_of_gpus;
 };
@@ -42,8 +42,8 @@ static struct program generated(uint64_t seed, int gpus)
     struct program program = {.prefix = 'k'};
     seed <<= 32;
     for (int i = 0; i < PHASES; i++) {
-        struct phase *phase = &program.phases[i];
-        *phase = (struct phase){(enum shape)drawn(&seed, SHAPES), 10 * (i + 1)};
+        struct stretch *phase = &program.phases[i];
+        *phase = (struct stretch){(enum kind_of_loop)drawn(&seed, SHAPES), 10 * (i + 1)};
         phase->gpu = drawn(&seed, gpus);
         phase->steps = 150 + drawn(&seed, 150);
         phase->kernel_ms = 3 + drawn(&seed, 6);
@@ -52,7 +52,7 @@ static struct program generated(uint64_t seed, int gpus)
     return program;
 }
 
-static void run_step(const struct phase *phase, const char *kernel, int gpu)
+static void run_step(const struct stretch *phase, const char *kernel, int gpu)
 {
     LAUNCH_OF(kernel, .block = phase->shape == FULL ? 8 : 256, .us = 1000 * phase->kernel_ms,
               .gpu = gpu, .line = phase->line, .python_file = "app.py");
@@ -69,7 +69,7 @@ static void run_step(const struct phase *phase, const char *kernel, int gpu)
 
 static void run_phase(const struct program *program, int index)
 {
-    const struct phase *phase = &program->phases[index];
+    const struct stretch *phase = &program->phases[index];
     char kernel[] = {program->prefix, (char)('0' + phase->line / 10), 0};
     TIMES (phase->steps)
         run_step(phase, kernel, (phase->gpu + program->turn_of_gpus) % 2);
@@ -165,7 +165,7 @@ Test(properties, the_parts_add_up_to_the_time_on_the_clock)
             assert_number(gpu, "idle_ns", sum_of(at(gpu, "bins"), "idle_ns"));
         }
         /* The host's last turn comes after the last work. */
-        const struct phase *last = &program.phases[PHASES - 1];
+        const struct stretch *last = &program.phases[PHASES - 1];
         double after_ms = last->host_ms * (last->shape == SERVING ? 3 : 1);
         assert_near(number_at(report, "time.wall_ns") + (long)(after_ms * 1e6),
                     number_at(report, "process.elapsed_ns"), 2e6, "the wall time", seed);
@@ -191,7 +191,7 @@ Test(properties, each_phase_gets_what_it_lost)
     for (int seed = 0; seed < RUNS; seed++) {
         struct program program = generated((uint64_t)seed, 1);
         double lost_ms[SHAPES] = {0};
-        for (const struct phase *one = program.phases; one < program.phases + PHASES; one++) {
+        for (const struct stretch *one = program.phases; one < program.phases + PHASES; one++) {
             bool waits = one->shape == WAITING || one->shape == READING_BACK;
             double waited_ms = !waits                          ? 0
                                : one->kernel_ms < one->host_ms ? one->kernel_ms
