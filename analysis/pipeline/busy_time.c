@@ -22,8 +22,7 @@ static uint64_t take_part(const struct run *run, const struct busy_part *part)
 static struct taking take(const struct run *run, const struct busy_sum *sum)
 {
     struct taking all = {.first_at = UINT64_MAX};
-    FOR_EACH_PART(part, sum)
-    {
+    FOR_EACH_PART (part, sum) {
         if (part->loss <= 0)
             continue;
         all.gain_ns += take_part(run, part);

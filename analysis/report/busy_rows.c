@@ -50,8 +50,9 @@ static uint64_t by_phase(const struct busy_part *part)
 static struct stack_times frames_of(const struct busy_parts *all)
 {
     struct stack_times times = {0};
-    FOR_EACH_PART(part, all)
-    times.count = longer(times.count, part->use->key.stack ? part->use->key.stack->number + 1U : 0);
+    FOR_EACH_PART (part, all)
+        times.count =
+            longer(times.count, part->use->key.stack ? part->use->key.stack->number + 1U : 0);
     if (!times.count || !(times.rows = calloc(times.count, sizeof(*times.rows))))
         return (struct stack_times){0};
     for (const struct busy_sum *leaf = all->sums; leaf < all->sums + all->sum_count; leaf++) {
@@ -89,8 +90,8 @@ static void add_phases(struct busy_rows *rows, const struct run *run)
     struct busy_parts phases = busy_parts_by(run, by_phase);
     struct totals totals = totals_of_run(&run->account);
     double all_ns = 0;
-    FOR_EACH_PART(part, &phases)
-    all_ns += part->ns;
+    FOR_EACH_PART (part, &phases)
+        all_ns += part->ns;
     for (size_t i = 0; i < phases.sum_count; i++)
         rows->phase_ns[phases.sums[i].parts->use->phase] = scaled(
             totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS], phases.sums[i].ns / all_ns);
@@ -124,10 +125,10 @@ uint64_t recent_time_of(const struct run *run, const struct busy_sum *sum)
     double of_graphs =
         share_of(RECENT_NS, between(account_first_at(&run->account), run->profile.latest));
     double ns = 0;
-    FOR_EACH_PART(part, sum)
-    ns += part->ns * (part->group
-                          ? share_of((uint64_t)(part->group->recent_runs + 0.5), part->group->runs)
-                          : of_graphs);
+    FOR_EACH_PART (part, sum)
+        ns += part->ns *
+              (part->group ? share_of((uint64_t)(part->group->recent_runs + 0.5), part->group->runs)
+                           : of_graphs);
     return (uint64_t)ns;
 }
 

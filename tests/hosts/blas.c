@@ -135,10 +135,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                               cublasLtMatrixLayout_t of_d, const cublasLtMatmulAlgo_t *algorithm,
                               void *workspace, size_t bytes, cudaStream_t stream)
 {
-    const int64_t all[] = {handle, (int64_t)operation->data[0], alpha,     a,         (int64_t)of_a->data[2],
-                           b,      (int64_t)of_b->data[2],      beta,      c,         of_c,
-                           d,      (int64_t)of_d->data[2],      algorithm, workspace, (int64_t)bytes,
-                           stream};
+    const int64_t all[] = {
+        handle, (int64_t)operation->data[0], alpha,     a,         (int64_t)of_a->data[2],
+        b,      (int64_t)of_b->data[2],      beta,      c,         of_c,
+        d,      (int64_t)of_d->data[2],      algorithm, workspace, (int64_t)bytes,
+        stream};
     print_arguments("cublasLtMatmul", all, COUNT_OF(all));
     multiply(0, 2, true);
     multiply(0, 2, true);
@@ -153,14 +154,14 @@ static void *library;
 static void call_gemms(cublasHandle_t handle, cublasOperation_t op_b, int m)
 {
     cublasOperation_t op_a = CUBLAS_OP_T;
-    const int n = 64, k = 128, lda = 136, ldb = 144, ldc = 152, batch = 3; // NOLINT(*-isolate-*)
-    const long long step_a = 1LL << 40, step_b = 1LL << 41,
-                    step_c = 1LL << 42;                           // NOLINT(*-isolate-*)
-    void *alpha = FAKE(void *, 0xa1), *beta = FAKE(void *, 0xbe); // NOLINT(*-isolate-*)
-    void *a = FAKE(void *, 0xa0), *b = FAKE(void *, 0xb0),
-         *c = FAKE(void *, 0xc0); // NOLINT(*-isolate-*)
-    cudaDataType type_a = CUDA_R_16BF, type_b = CUDA_R_16F,
-                 type_c = CUDA_R_32F; // NOLINT(*-isolate-*)
+    // NOLINTBEGIN(readability-isolate-declaration): they go in threes
+    const int n = 64, k = 128, batch = 3;
+    const int lda = 136, ldb = 144, ldc = 152;
+    const long long step_a = 1LL << 40, step_b = 1LL << 41, step_c = 1LL << 42;
+    void *alpha = FAKE(void *, 0xa1000), *beta = FAKE(void *, 0xbe000);
+    void *a = FAKE(void *, 0xa0000), *b = FAKE(void *, 0xb0000), *c = FAKE(void *, 0xc0000);
+    cudaDataType type_a = CUDA_R_16BF, type_b = CUDA_R_16F, type_c = CUDA_R_32F;
+    // NOLINTEND(readability-isolate-declaration)
     cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
     cublasGemmAlgo_t algorithm = CUBLAS_GEMM_ALGO7;
 #define GEMM(name, batches, bytes, parameters, ...) printf("%d\n", CALL(name, __VA_ARGS__));

@@ -1,4 +1,4 @@
-#include "analysis/rules/busy/busy_words.h"
+#include "analysis/rules/busy_words.h"
 
 static const struct mode {
     const char *name, *facts, *fix;
@@ -22,8 +22,8 @@ static uint64_t key_of(const struct busy_part *part)
 static enum severity check(const struct busy_case *busy, struct wording *say)
 {
     enum debug_mode mode = busy->sum->parts->use->debug_mode;
-    FOR_EACH_PART(part, busy->sum)
-    part->loss = 1;
+    FOR_EACH_PART (part, busy->sum)
+        part->loss = 1;
     say->finding->cause = modes[mode].name;
     say->finding->gain.ns = busy->debug_waits_ns[mode];
     text_add(&say->facts, modes[mode].facts);

@@ -1,5 +1,5 @@
 #include "analysis/rules/advice.h"
-#include "analysis/rules/busy/busy_words.h"
+#include "analysis/rules/busy_words.h"
 
 /* What aligned products reach of the peaks. Large ones in bf16 reach 0.74 on Hopper. */
 #define OF_PEAK_RATE 0.6
@@ -35,8 +35,7 @@ static double time_of(const struct busy_sum *sum, const struct product *product)
 {
     double ns = 0;
     double calls = 0;
-    FOR_EACH_PART(part, sum)
-    {
+    FOR_EACH_PART (part, sum) {
         ns += part->use->key.product == product ? part->ns : 0;
         calls += part->use->key.product == product && part->use->key.leads ? part->launches : 0;
     }
@@ -47,10 +46,10 @@ static double time_of(const struct busy_sum *sum, const struct product *product)
 static const struct use *example_of(const struct busy_sum *sum)
 {
     const struct use *example = NULL;
-    FOR_EACH_PART(part, sum)
-    if (part->loss > 0 &&
-        (!example || (example->phase == PHASE_BACKWARD && part->use->phase != PHASE_BACKWARD)))
-        example = part->use;
+    FOR_EACH_PART (part, sum)
+        if (part->loss > 0 &&
+            (!example || (example->phase == PHASE_BACKWARD && part->use->phase != PHASE_BACKWARD)))
+            example = part->use;
     return example;
 }
 
@@ -73,8 +72,7 @@ static void say_fix(const struct busy_case *busy, const struct shape *shape, str
 
 static enum severity check(const struct busy_case *busy, struct wording *say)
 {
-    FOR_EACH_PART(part, busy->sum)
-    {
+    FOR_EACH_PART (part, busy->sum) {
         double ns = time_of(busy->sum, part->use->key.product);
         double wanted_ns = aligned_ns(part->use->key.product);
         part->loss = ns >= 2 * wanted_ns ? 1 - wanted_ns / ns : 0;

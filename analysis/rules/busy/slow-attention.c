@@ -1,4 +1,4 @@
-#include "analysis/rules/busy/busy_words.h"
+#include "analysis/rules/busy_words.h"
 
 /* What fused attention reaches of the peak rate: 0.5 in fp32 on Hopper, and less in 16 bits. */
 #define OF_PEAK_RATE 0.4
@@ -60,8 +60,7 @@ static bool is_within(const struct attention *found, const struct use *use)
 static bool has_softmax(const struct busy_sum *sum, struct attention *found)
 {
     bool has = false;
-    FOR_EACH_PART(part, sum)
-    {
+    FOR_EACH_PART (part, sum) {
         if (part->use->phase == PHASE_BACKWARD || !is_within(found, part->use))
             continue;
         has |= use_has_operator(part->use, "aten::{,_,_safe_}softmax");
@@ -72,15 +71,15 @@ static bool has_softmax(const struct busy_sum *sum, struct attention *found)
 
 static struct attention attention_in(const struct busy_sum *sum)
 {
-    FOR_EACH_PART(first, sum)
-    for (size_t i = 0; is_forward_product(first->use) && i < sum->count; i++) {
-        const struct use *second = sum->parts[i].use;
-        if (!is_forward_product(second) || !are_a_pair(first->use, second))
-            continue;
-        struct attention found = {first->use, second, use_has_operator(first->use, MATH_PATH)};
-        if (has_softmax(sum, &found))
-            return found;
-    }
+    FOR_EACH_PART (first, sum)
+        for (size_t i = 0; is_forward_product(first->use) && i < sum->count; i++) {
+            const struct use *second = sum->parts[i].use;
+            if (!is_forward_product(second) || !are_a_pair(first->use, second))
+                continue;
+            struct attention found = {first->use, second, use_has_operator(first->use, MATH_PATH)};
+            if (has_softmax(sum, &found))
+                return found;
+        }
     return (struct attention){0};
 }
 
@@ -92,8 +91,7 @@ static double loss_of(const struct busy_sum *sum, const struct attention *found)
     double rate = peak_flop_per_ns(product->key.gpu, format == IN_TF32 ? IN_FP32 : format);
     double ns = 0;
     double flop = 0;
-    FOR_EACH_PART(part, sum)
-    {
+    FOR_EACH_PART (part, sum) {
         bool counts = is_within(found, part->use);
         ns += counts ? part->ns : 0;
         flop += counts ? flop_in(&(struct busy_sum){part, 1}) : 0;
@@ -126,8 +124,8 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     double loss = found.scores ? loss_of(busy->sum, &found) : 0;
     if (loss <= 0)
         return SEVERITY_NONE;
-    FOR_EACH_PART(part, busy->sum)
-    part->loss = is_within(&found, part->use) ? loss : 0;
+    FOR_EACH_PART (part, busy->sum)
+        part->loss = is_within(&found, part->use) ? loss : 0;
     const struct shape *shape = &found.scores->key.product->key.shape;
     text_addf(&say->facts, "%s builds the whole matrix of scores, %u of %u x %u in %s",
               found.is_math_path ? "scaled_dot_product_attention takes its math path, which"

@@ -1,6 +1,6 @@
 #include "analysis/base/pattern.h"
 #include "analysis/base/short_names.h"
-#include "analysis/rules/busy/busy_words.h"
+#include "analysis/rules/busy_words.h"
 
 /* The counters are means over all kernels, so they say little about one that has less. */
 #define LEAST_SHARE 0.5
@@ -56,8 +56,8 @@ static const struct limit *nearest_limit(const struct counters *counters)
 static bool is_explained(const struct busy_sum *sum)
 {
     double left_ns = 0;
-    FOR_EACH_PART(part, sum)
-    left_ns += part->ns * part->group->unclaimed;
+    FOR_EACH_PART (part, sum)
+        left_ns += part->ns * part->group->unclaimed;
     return left_ns < sum->ns * 0.9;
 }
 
@@ -86,8 +86,8 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     double sms = at_most(&gpu->counters, COUNTER_SMS_BUSY, share);
     if (used >= FAR_FROM_LIMIT)
         return SEVERITY_NONE;
-    FOR_EACH_PART(part, sum)
-    part->loss = MODELLED_LOSS;
+    FOR_EACH_PART (part, sum)
+        part->loss = MODELLED_LOSS;
     name_add_short(&say->facts, name_of_use(use));
     text_addf(&say->facts, " is far from every limit of the GPU: it uses at most %d%% of the %s",
               (int)(used * 100) + 1, limit->words);

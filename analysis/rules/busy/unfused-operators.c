@@ -1,5 +1,5 @@
 #include "analysis/base/pattern.h"
-#include "analysis/rules/busy/busy_words.h"
+#include "analysis/rules/busy_words.h"
 
 /* The rest is for the operands that a fused kernel must still read. */
 #define SAVED_BY_FUSING 0.7
@@ -42,8 +42,7 @@ static size_t add_operators(struct text *out, const struct busy_sum *sum)
     };
     size_t named = 0;
     size_t launches = 0;
-    FOR_EACH_PART(part, sum)
-    {
+    FOR_EACH_PART (part, sum) {
         bool is_new_name = true;
         bool is_new_launch = true;
         for (const struct busy_part *other = sum->parts; other < part && is_new_launch; other++) {
@@ -63,8 +62,8 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     const struct use *heaviest = busy->sum->parts->use;
     if (add_operators(&say->facts, busy->sum) < LEAST_FOLLOWERS)
         return SEVERITY_NONE;
-    FOR_EACH_PART(part, busy->sum)
-    part->loss = SAVED_BY_FUSING;
+    FOR_EACH_PART (part, busy->sum)
+        part->loss = SAVED_BY_FUSING;
     text_add(&say->facts, " run one after another, and each passes over memory again");
     add_within(&say->facts, heaviest);
     add_share_of_time(&say->cost, "the kernels that could join the one before them take", busy);

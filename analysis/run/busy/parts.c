@@ -26,8 +26,7 @@ static void add_part(struct busy_parts *all, struct busy_part part,
 static void add_up(struct busy_parts *all)
 {
     qsort(all->parts, all->count, sizeof(*all->parts), by_key_and_time);
-    FOR_EACH_PART(part, all)
-    {
+    FOR_EACH_PART (part, all) {
         if (part == all->parts || part->key != part[-1].key)
             all->sums[all->sum_count++] = (struct busy_sum){part};
         struct busy_sum *sum = &all->sums[all->sum_count - 1];
@@ -69,7 +68,7 @@ void busy_parts_free(struct busy_parts *parts)
 double flop_in(const struct busy_sum *sum)
 {
     double flop = 0;
-    FOR_EACH_PART(part, sum)
-    flop += part->use->key.leads ? part->use->key.product->flop * part->launches : 0;
+    FOR_EACH_PART (part, sum)
+        flop += part->use->key.leads ? part->use->key.product->flop * part->launches : 0;
     return flop;
 }

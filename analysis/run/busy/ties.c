@@ -68,8 +68,7 @@ static bool may_be_forward(const struct use *use)
 /* Any of the operators on its stack may be the one that made the node. */
 static void add_sources(struct source **sources, const struct use *use)
 {
-    FOR_EACH_OPERATOR(frame, use)
-    {
+    FOR_EACH_OPERATOR (frame, use) {
         add_source(sources, key_of(frame->key.function->is.name, NULL), use->place);
         if (use->key.product)
             add_source(sources, key_of(frame->key.function->is.name, use->key.product), use->place);
@@ -100,8 +99,7 @@ static void tie(struct source *sources, struct use *use)
 /* A loss that is worked out beside the model is in no forward(), but has a gradient. */
 static void find_phase(struct source *sources, struct use *use)
 {
-    FOR_EACH_OPERATOR(frame, use)
-    {
+    FOR_EACH_OPERATOR (frame, use) {
         const struct source *source =
             find(sources, key_of(frame->key.function->is.name, use->key.product));
         use->phase = source && source->has_gradient ? PHASE_FORWARD : use->phase;

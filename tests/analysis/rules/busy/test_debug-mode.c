@@ -1,0 +1,40 @@
+#include "tests/support/models.h"
+
+#define RULE "debug-mode"
+
+static void train(const char *check)
+{
+    live_start(NULL);
+    STEPS (100) {
+        LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @MmBackward0");
+        LAUNCH_OF(ELEMENTWISE("2Ne"), FROM_TORCH, .us = 1000, .stack = check);
+    }
+    live_exit();
+}
+
+Test(debug_mode, a_search_for_nans_by_the_autograd_engine_is_anomaly_detection)
+{
+    train(IN_BACKWARD_PASS " @aten::isnan @aten::ne");
+    assert_logged("warning: debug-mode: at train.py:71", 1);
+    cr_assert_str_eq(string_at(live_finding(RULE), "cause"), "anomaly-detection");
+    assert_about(live_gain_ms(RULE), 100);
+}
+
+Test(debug_mode, not_for_a_search_that_the_program_makes)
+{
+    train(IN_MODEL "30 @aten::isnan @aten::ne");
+    assert_live(RULE, "none");
+}
+
+Test(debug_mode, not_for_a_search_inside_a_gradient)
+{
+    train(IN_BACKWARD_PASS " @MaxBackward1 @aten::isnan");
+    assert_live(RULE, "none");
+}
+
+Test(debug_mode, transformers_has_a_switch_of_its_own)
+{
+    train(IN_MODEL
+          "30 /env/site-packages/transformers/debug_utils.py:detect_overflow:3 @aten::isinf");
+    cr_assert_str_eq(string_at(live_finding(RULE), "cause"), "underflow-overflow");
+}

@@ -1,0 +1,97 @@
+/* How busy time is divided among lines, operators, phases and products. */
+#include "tests/support/models.h"
+#include <stdio.h>
+
+static double ms_at(const char *name, long line)
+{
+    double ms = 0;
+    size_t i;
+    json_t *row;
+    json_array_foreach (at(live_report(), "operators"), i, row)
+        if (strcmp(string_at(row, "name"), name) == 0 && number_at(row, "site.python_line") == line)
+            ms += (double)number_at(row, "gpu_ns") / MILLISECOND;
+    return ms;
+}
+
+/* The lines differ in how often they launch it and in how long it then takes. */
+Test(uses, one_kernel_is_divided_among_its_lines_though_few_launches_are_picked)
+{
+    live_start(NULL);
+    uint64_t launches = 0;
+    STEPS (4000)
+        for (int i = 0; i < 4; i++)
+            LAUNCH_OF(ELEMENTWISE("3Mul"), FROM_TORCH, .us = i ? 100 : 600,
+                      .stack = i ? IN_MODEL "1 @aten::mul" : IN_MODEL "2 @aten::mul",
+                      .is_unsampled = hash_mix(++launches) % 8);
+    live_exit();
+    assert_about(ms_at("aten::mul", 1), 1200);
+    assert_about(ms_at("aten::mul", 2), 2400);
+}
+
+static void train(void)
+{
+    live_start(NULL);
+    STEPS (100) {
+        LAUNCH_OF("a", FROM_CUBLAS, .us = 1000, .stack = IN_MODEL "1 @aten::linear @aten::addmm",
+                  .shape = BF16(3072, 8192, 768, 1, 0));
+        LAUNCH_OF("b", FROM_CUBLAS, .us = 1000, .stack = IN_MODEL "2 @aten::linear @aten::addmm",
+                  .shape = BF16(512, 8192, 3072, 1, 0));
+        LAUNCH_OF("c", FROM_TORCH, .us = 500, .stack = IN_MODEL "3 @aten::relu");
+        LAUNCH_OF("c", FROM_TORCH, .us = 500, .stack = IN_MODEL "4 @aten::relu");
+        LAUNCH_OF("d", FROM_TORCH, .us = 1000, .stack = IN_BACKWARD_PASS " @ReluBackward0");
+        LAUNCH_OF("e", FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @AddmmBackward0",
+                  .shape = BF16(3072, 8192, 512, 1, 0));
+        LAUNCH_OF("f", FROM_CUBLAS, .us = 2000, .stack = IN_BACKWARD_PASS " @AddmmBackward0",
+                  .shape = BF16(768, 3072, 8192, 1, 0));
+        LAUNCH_OF("g", FROM_TORCH, .us = 1000,
+                  .stack = "train.py:<module>:72 " TORCH "optim/sgd.py:step:5 @aten::add_");
+    }
+    live_exit();
+}
+
+Test(uses, a_gradient_goes_to_the_forward_line_that_has_its_sizes)
+{
+    train();
+    assert_about(ms_at("AddmmBackward0", 1), 200);
+    assert_about(ms_at("AddmmBackward0", 2), 300);
+}
+
+Test(uses, a_gradient_that_fits_two_lines_goes_to_the_line_that_calls_both)
+{
+    train();
+    assert_about(ms_at("ReluBackward0", 70), 100);
+}
+
+Test(uses, a_step_has_its_phases_with_no_regions)
+{
+    train();
+    assert_about(live_part_ms("time.phases", "forward"), 300);
+    assert_about(live_part_ms("time.phases", "backward"), 600);
+    assert_about(live_part_ms("time.phases", "optimiser"), 100);
+}
+
+Test(uses, arithmetic_is_counted_exactly)
+{
+    train();
+    double flop = 100 * 2 * 2.0 * 8192 * 3072 * (768 + 512);
+    assert_number(live_report(), "gflop", (long)(flop / 1e9 + 0.5));
+    assert_about(live_ms("time.peak_ns"), flop / 1070e9);
+}
+
+Test(uses, past_the_limit_no_time_is_lost_and_the_report_says_so)
+{
+    live_start(NULL);
+    STEPS (9000) {
+        char stack[64];
+        (void)snprintf(stack, sizeof(stack), "a.py:f:%d", turn % 100 + 1);
+        LAUNCH_OF("k", .us = 200, .stack = stack, .shape = BF16(8 + turn / 100 * 8, 8, 8, 1, 0));
+    }
+    live_exit();
+    double ns = 0;
+    size_t i;
+    json_t *row;
+    json_array_foreach (at(live_report(), "operators"), i, row)
+        ns += (double)number_at(row, "gpu_ns");
+    assert_about(ns / MILLISECOND, 1800);
+    cr_assert(element_with(live_report(), "gaps", "name", "unplaced-time"));
+}

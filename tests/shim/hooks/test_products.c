@@ -1,0 +1,84 @@
+/* cuBLAS's calls reach it unchanged, and each product is counted once. */
+#include <unistd.h>
+
+#include "analysis/base/text.h"
+#include "tests/support/harness.h"
+
+enum {
+    FUNCTIONS = 32
+};
+
+static struct outcome call_all(const char *program, const char *library, const char *how)
+{
+    if (access(built(program), X_OK) != 0)
+        SKIP("the toolkit has no headers of cuBLAS");
+    return run_unharmed((struct setup){.program = program,
+                                       .arguments = LIST(library ? built(library) : "link", how)});
+}
+
+static long calls_in(const struct outcome *o, const char *type)
+{
+    long calls = 0;
+    size_t i;
+    json_t *row;
+    json_array_foreach (at(o->report, "products"), i, row) {
+        assert_number(row, "m", 32);
+        assert_number(row, "n", 64);
+        assert_number(row, "k", 128);
+        calls += !type || strcmp(string_at(row, "type"), type) == 0 ? number_at(row, "calls") : 0;
+    }
+    return calls;
+}
+
+Test(products, every_function_is_seen_whether_linked_or_looked_up)
+{
+    const char *const ways[][2] = {{"blas-host-12"},
+                                   {"blas-host-13"},
+                                   {"blas-host-12", "libcublas.so.12"},
+                                   {"blas-host-12", "libcublas.so.13"}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        struct outcome o = call_all(ways[i][0], ways[i][1], "plain");
+        cr_assert_eq(calls_in(&o, NULL), FUNCTIONS, "way %zu", i);
+        cr_assert_eq(calls_in(&o, "bf16"), 8);
+        cr_assert_eq(calls_in(&o, "fp64"), 12);
+    }
+}
+
+Test(products, the_handles_mode_says_whether_fp32_is_tf32)
+{
+    struct outcome plain = call_all("blas-host-13", NULL, "plain");
+    struct outcome fast = call_all("blas-host-13", NULL, "tf32");
+    cr_assert_eq(calls_in(&plain, "tf32"), 0);
+    cr_assert_eq(calls_in(&fast, "tf32"), 12);
+}
+
+Test(products, one_that_the_library_passes_on_counts_once)
+{
+    struct outcome o = call_all("blas-host-13", NULL, "nested");
+    cr_assert_eq(calls_in(&o, NULL), FUNCTIONS);
+    assert_number(o.report, "launches", 2 * FUNCTIONS);
+}
+
+Test(products, one_that_is_refused_does_not_count)
+{
+    struct outcome o = call_all("blas-host-13", NULL, "refused");
+    cr_assert_eq(calls_in(&o, NULL), 0);
+}
+
+Test(products, an_older_library_has_other_signatures_and_is_left_alone)
+{
+    struct outcome linked = call_all("blas-host-11", NULL, "plain");
+    struct outcome looked_up = call_all("blas-host-11", "libcublas.so.11", "plain");
+    cr_assert_eq(calls_in(&linked, NULL) + calls_in(&looked_up, NULL), 0);
+    assert_number(linked.report, "launches", FUNCTIONS);
+}
+
+Test(products, cublaslt_is_read_from_its_descriptors)
+{
+    struct outcome o = call_all("blas-host-13", NULL, "lt");
+    assert_number(o.report, "products.0.m", 1001);
+    assert_number(o.report, "products.0.n", 40);
+    assert_number(o.report, "products.0.k", 24);
+    assert_number(o.report, "products.0.calls", 10);
+    cr_assert_str_eq(string_at(o.report, "products.0.type"), "fp16");
+}
