@@ -1,5 +1,6 @@
 #include "shim/hooks/products.h"
 
+#include "shim/driver/driver.h"
 #include "shim/track/contexts.h"
 #include "shim/track/queue.h"
 
@@ -8,6 +9,15 @@ static void add_event(struct thread *thread, struct event event)
 {
     *queue_next(thread) = event;
     queue_commit_unstamped(thread);
+}
+
+RARE struct thread *product_enrol(void)
+{
+    KEEP_ERRNO;
+    local.inside = true;
+    struct thread *thread = driver_watched() ? thread_enrol() : NULL;
+    local.inside = false;
+    return thread;
 }
 
 void product_begin(struct thread *thread, const struct shape *shape)

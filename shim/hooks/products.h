@@ -3,10 +3,14 @@
 
 #include "shim/track/threads.h"
 
+/* For a thread whose first work is a product. */
+struct thread *product_enrol(void);
+
 /* The calling thread, unless it is untracked, or this is a call that cuBLAS makes for another. */
 static inline struct thread *product_caller(void)
 {
-    return local.thread && !local.inside && !local.thread->is_in_product ? local.thread : NULL;
+    struct thread *thread = local.thread || local.inside ? local.thread : product_enrol();
+    return thread && !local.inside && !thread->is_in_product ? thread : NULL;
 }
 
 void product_begin(struct thread *thread, const struct shape *shape);

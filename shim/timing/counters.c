@@ -118,9 +118,14 @@ static bool read_device(struct device *device)
     for (int i = 0; i < COUNTERS; i++)
         metrics.list[i].id = metric_ids[i];
     bool is_read = device->read_at && nvml.get_metrics(&metrics) == NVML_SUCCESS;
-    for (int i = 0; i < COUNTERS; i++)
-        is_read &= metrics.list[i].status == NVML_SUCCESS && metrics.list[i].percent >= 0 &&
-                   metrics.list[i].percent <= 101;
+    for (int i = 0; i < COUNTERS; i++) {
+        if (metrics.list[i].status == NVML_SUCCESS && metrics.list[i].percent >= 0 &&
+            metrics.list[i].percent <= 101)
+            continue;
+        /* The rest only clear an operator of being at a limit, and an unknown one clears none. */
+        is_read &= i > COUNTER_ACTIVE;
+        metrics.list[i].percent = 100;
+    }
     return is_read;
 }
 

@@ -196,7 +196,7 @@ int main(int count, char **words)
     else
         call_gemms(FAKE(cublasHandle_t, strcmp(words[2], "tf32") == 0 ? 2 : 1),
                    strcmp(words[2], "nested") == 0 ? CUBLAS_OP_C : CUBLAS_OP_N,
-                   strcmp(words[2], "refused") == 0 ? -1 : 32);
+                   strcmp(words[2], "refused") == 0 ? -1 : 1 << 17);
     return cuCtxSynchronize() != CUDA_SUCCESS;
 }
 #endif

@@ -34,7 +34,7 @@ static bool are_a_pair(const struct use *scores, const struct use *values)
 {
     const struct shape *first = &scores->key.product->key.shape;
     const struct shape *second = &values->key.product->key.shape;
-    return scores != values && scores->key.stack != values->key.stack &&
+    return (scores->key.stack != values->key.stack || scores->key.product != values->key.product) &&
            scores->place->key.line <= values->place->key.line && first->batch == second->batch &&
            shorter(first->m, first->n) >= longer(SHORTEST_SEQUENCE, first->k) &&
            first->m == second->k && first->n == second->n;

@@ -62,6 +62,7 @@ struct use *use_of(struct run *run, struct origin origin)
         return NULL;
     if (origin.stack)
         read_stack(use);
+    run->watch.has_python |= use->place && use->place->key.function->is.kind == FRAME_PYTHON;
     run->busy.has_debug_mode[use->debug_mode] = true;
     if (origin.group) {
         use->next = origin.group->uses;

@@ -91,6 +91,7 @@ struct step step_of_run(const struct run *run)
     if (!cycle.count)
         return (struct step){0};
     struct step step = drains_step(&gpu->drain_times, cycle);
+    step.busy_ns -= scaled(step.busy_ns, run->profile.gpus[gpu->ordinal].others_share);
     step.kernels =
         step.count ? cycle.kernels * (double)run_progress(run) / (double)gpu->kernels : 0;
     step_times_describe(&gpu->step_times, &step);

@@ -9,7 +9,7 @@ Test(cli_files, the_ending_of_the_output_sets_the_format_unless_one_is_named)
                "--output $name; done\n"
                "grep -qi '<!doctype html' a.html; grep -q executionSuccessful a.sarif; grep -q "
                "traceEvents a.trace.json\n"
-               "grep -q '^warplint_launches ' a.prom; warplint report a.json | cmp - a.txt\n"
+               "grep -q '^warplint_launches ' a.prom; warplint report a.json --full | cmp - a.txt\n"
                "warplint report r --format text --output b.html; cmp a.txt b.html");
     assert_status(o, 0);
 }

@@ -42,8 +42,9 @@
   if (search) Object.assign(search, { value: "TRAIN.py" }).dispatchEvent(new Event("input"));
   seen.matched = texts("#matched, .flame > button:not(.unmatched)");
   seen.colours = [...new Set(all("#time rect").map((bar) => getComputedStyle(bar).fill))].length;
-  seen.keys = texts("#time .key");
-  all(".flame > button")[2]?.click();
+  seen.keys = texts("#time .key").filter((key) => !/^\d/.test(key));
+  seen.parts = texts("#time .key").filter((key) => /^\d/.test(key));
+  all(".flame > button")[3]?.click();
   seen.zoomed = flames();
   seen.memory = texts("#memory span, #memory title");
   seen.stalls = texts("#stalls p");

@@ -28,7 +28,7 @@ Test(formats, text_fits_the_terminal)
                   "warplint report --top 0 r " RECORDED_JOB " | grep -vE '^ *[^ ]+$'",
                   width);
         struct outcome o = script(text.data);
-        assert_has(o.out, "regs");
+        assert_has(o.out, " share ");
         cr_assert_leq(widest_line(o.out), width, "%s", o.out);
         cr_assert_geq(widest_line(o.out), width - 2);
     }
@@ -36,10 +36,11 @@ Test(formats, text_fits_the_terminal)
 
 Test(formats, text_has_the_kernel_table_and_the_map_of_streams)
 {
-    struct outcome o = script("record r host init 'kernel regs=72 static=2048' 'stream s=% n=2' "
-                              "'launch s=% block=16,8 n=2'; warplint report r | tr -s ' '");
-    assert_has(o.out, "name launches blocks block regs shared occ. reach limiter time share\n"
-                      " work 2 8448 16x8 72 2048 44% 44% registers");
+    struct outcome o =
+        script("record r host init 'kernel regs=72 static=2048' 'stream s=% n=2' "
+               "'launch s=% block=16,8 n=2'; COLUMNS=120 warplint report r --full | tr -s ' '");
+    assert_has(o.out, "time share name launches blocks block regs shared occ. reach limiter\n");
+    assert_has(o.out, " 100% work 2 8448 16x8 72 2048 44% 44% registers");
     assert_has(o.out, ": stream 1 (1 launch)\n");
     assert_has(o.out, ": stream 2 (1 launch)\n");
 }
@@ -212,6 +213,7 @@ Test(formats, the_page_gives_each_cause_of_idle_time_a_colour)
                                "*\\[{/&\"idle_by_cause\":[9000000,0,0,9000000,0,0,0],/' >r/a.json");
     cr_assert_str_eq(json_dumps(at(seen, "keys"), 0),
                      "[\"busy\", \"after waits\", \"in the program's own code\"]");
+    assert_string(seen, "parts.1", "6 ms in the program's own code");
     assert_number(seen, "colours", 4);
 }
 
@@ -226,14 +228,15 @@ Test(formats, the_page_draws_device_memory_over_time)
         "[\"rank 0\", \"0 ns to 1 s: 1 MiB\", \"1 s to 3 s: 3 GiB\", \"up to 3 GiB\"]");
 }
 
-Test(formats, the_page_has_a_flame_graph_of_the_idle_time)
+Test(formats, the_page_has_one_flame_graph_of_busy_and_idle_time)
 {
     json_t *seen = browse(STACKED "stacked 0 '<img>' >r/a.json");
-    cr_assert_str_eq(json_dumps(at(seen, "flames"), 0),
-                     "[\"idle 100\", \"main (train.py:1) 83\", \"<img> (train.py:2) 50\", "
-                     "\"[garbage collection] 17\"]");
+    cr_assert_str_eq(
+        json_dumps(at(seen, "flames"), 0),
+        "[\"all 100\", \"idle 60\", \"main (train.py:1) 50\", \"<img> (train.py:2) 30\", "
+        "\"[garbage collection] 10\", \"busy 40\"]");
     cr_assert_str_eq(json_dumps(at(seen, "zoomed"), 0), "[\"<img> (train.py:2) 100\"]");
-    assert_string(seen, "matched.0", "500 ms, 83% of the idle time");
+    assert_string(seen, "matched.0", "500 ms, 50% of the time");
     assert_size(seen, "matched", 3);
     assert_has(string_at(seen, "stalls.0"), "100 ms in rank 0 (file-io) at train.py:2");
     assert_number(seen, "foreign", 0);

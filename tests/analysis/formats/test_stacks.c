@@ -5,7 +5,8 @@
 Test(stack_formats, folded_has_a_line_for_each_stack_summed_over_the_ranks)
 {
     struct outcome o = script(TWO_RANKS "warplint report r --format folded");
-    cr_assert_str_eq(o.out, "idle 200000000\n"
+    cr_assert_str_eq(o.out, "busy 800000000\n"
+                            "idle 200000000\n"
                             "idle;main (/src/train.py:1) 200000000\n"
                             "idle;main (/src/train.py:1);save (/src/train.py:2) 300000000\n"
                             "idle;main (/src/train.py:1);[garbage collection] 200000000\n"
@@ -28,10 +29,10 @@ Test(stack_formats, a_name_cannot_start_another_frame_or_line)
     assert_has(o.out, ";a\\x3bb\\x0ac (/src/train.py:2) 300000000\n");
 }
 
-Test(stack_formats, a_report_from_before_stacks_has_only_its_idle_time)
+Test(stack_formats, a_report_from_before_stacks_has_only_its_totals)
 {
     cr_assert_str_eq(script(MADE "made >a.json; warplint report a.json --format folded").out,
-                     "idle 600000000\n");
+                     "busy 400000000\nidle 600000000\n");
 }
 
 Test(stack_formats, callers_that_are_missing_or_circular_do_no_harm)
@@ -43,7 +44,7 @@ Test(stack_formats, callers_that_are_missing_or_circular_do_no_harm)
 
 Test(stack_formats, the_text_gives_the_causes_the_tail_and_the_longest_stall_first)
 {
-    struct outcome o = script(TWO_RANKS "TZ=UTC COLUMNS=200 warplint report r");
+    struct outcome o = script(TWO_RANKS "TZ=UTC COLUMNS=200 warplint report r --full");
     assert_has(o.out, "the host's own code: 30% files and the network\n");
     assert_has(o.out, "the median step takes 10.0 ms, and one in a hundred takes 100 ms or more\n");
     assert_has(o.out,

@@ -2,7 +2,7 @@
 #include "analysis/formats/column_names.h"
 #include "tests/analysis/merge/made_reports.h"
 
-#define TEXT "COLUMNS=200 warplint report "
+#define TEXT "COLUMNS=200 warplint report --full "
 
 Test(time_formats, the_text_leads_with_the_account)
 {
@@ -10,6 +10,8 @@ Test(time_formats, the_text_leads_with_the_account)
     const char *opening =
         "warplint: the GPU was busy for 50% of 1.0 s; a step takes 10.0 ms, 5.0 ms of it on the "
         "GPU\n"
+        " a step: [##############################hhhhhhhhhhhhhhhhhhhhhhhhhhhhhh]\n"
+        " #=5.0 ms busy h=5.0 ms in the program's own code\n"
         " busy: 40% kernels, 10% graphs\n"
         " idle: 50% in the program's own code\n"
         " whole device: SMs busy 30%, achieved occupancy 20%, tensor cores 10%, DRAM 5%\n"
@@ -17,9 +19,8 @@ Test(time_formats, the_text_leads_with_the_account)
     cr_assert_eq(strstr(o.out, opening), o.out, "%s", o.out);
     assert_has(o.out, " 500 ms 50% 250 ms forward\n");
     assert_has(o.out, "graph 1 of app: 1 kernel, 100 launches, 1.0 ms each and 100 ms in all\n");
-    assert_has(
-        o.out,
-        " ~100 ms 20%\n ~ is rough: modelled inside graphs, or from launches of under 5 us\n");
+    assert_has(o.out, " ~100 ms 20% replayed ");
+    assert_has(o.out, "~ is rough: modelled inside graphs");
     assert_lacks(o.out, "GPUs");
 }
 

@@ -288,8 +288,10 @@ Test(properties, the_log_and_the_command_agree)
         text_addf(&text, "%s/report.json", new_folder());
         cr_assert_eq(json_dump_file(report, text.data, 0), 0);
         struct text command = {0};
-        text_addf(&command, "COLUMNS=300 warplint report %s", text.data);
-        assert_has(script(command.data).out, summary);
+        text_addf(&command, "COLUMNS=300 warplint report --full %s", text.data);
+        const char *printed = script(command.data).out;
+        for (const char *line = strtok(summary, "\n"); line; line = strtok(NULL, "\n"))
+            assert_has(printed, line);
         text_add(&command, " --format json");
         json_t *merged = script_json(command.data);
         text_free(&command);

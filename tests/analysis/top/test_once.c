@@ -13,7 +13,7 @@ Test(top_once, figures_are_those_of_the_last_seconds)
     assert_has(o.out, " 43% ######### idle: data loading\n 35% ####### busy\n"
                       " 22% #### idle: in the program's own code\n");
     assert_has(o.out, " 43% ######### train.py:11 in load (data-loading)\n");
-    assert_has(o.out, " 0 running 20.0 ms 25% 0 node 100 50% idle: data loading\n");
+    assert_has(o.out, " 0 running 20.0 ms 25% - 0 node 100 50% idle: data loading\n");
     assert_has(o.out, " 2 running 25.0 ms 55% ");
 }
 
@@ -33,7 +33,7 @@ Test(top_once, a_rank_that_is_not_at_work_is_left_out_of_the_figures)
 Test(top_once, no_number_of_warnings_hides_a_hang)
 {
     struct outcome o = TOP_SCRIPT("made r 0 hang=stuck \"kernel=$(echo k{1..99})\"\n" ONCE);
-    assert_has(o.out, " 0 hung - - 33 ");
+    assert_has(o.out, " 0 hung - - - 33 ");
 }
 
 Test(top_once, a_slow_rank_is_late_but_only_within_its_job)
@@ -41,7 +41,7 @@ Test(top_once, a_slow_rank_is_late_but_only_within_its_job)
     struct outcome o = TOP_SCRIPT(
         "made r 0-2; made r 3 step_ms=25; made r 4 step_ms=40; made r 5 step_ms=40 job=b\n" ONCE);
     assert_has(o.out, "1 late, 5 running");
-    assert_has(o.out, " 4 late 40.0 ms 25% 0 node 104 the median rank's step takes 20.0 ms");
+    assert_has(o.out, " 4 late 40.0 ms 25% - 0 node 104 the median rank's step takes 20");
 }
 
 Test(top_once, only_a_count_of_collectives_that_stands_still_is_late)

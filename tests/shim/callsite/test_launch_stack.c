@@ -56,12 +56,9 @@ Test(launch_stack, the_folded_output_has_the_operators_below_the_lines)
     assert_has(folded, "busy;");
 }
 
-Test(launch_stack, can_be_switched_off)
+Test(launch_stack, native_code_has_its_time_by_calling_line)
 {
-    struct outcome on = HOST("init", "kernel us=200", "launch n=200", "devsync");
-    struct outcome off =
-        HOST_WITH("WARPLINT_STACKS=0", "init", "kernel us=200", "launch n=200", "devsync");
-    cr_assert(at(on.report, "busy_stacks.1.caller"));
-    cr_assert_null(at(off.report, "busy_stacks.1"));
-    cr_assert_gt(number_at(off.report, "operators.0.gpu_ns"), 0);
+    struct outcome o = script("record r host init 'kernel us=200' 'launch n=200' devsync\n"
+                              "warplint report r | grep -A2 'GPU time by line'");
+    assert_has(o.out, "100%  host_cuda.c:");
 }

@@ -1,6 +1,7 @@
 /* The hooks in the loader change nothing but what they are meant to. */
 #include <stdlib.h>
 
+#include "analysis/base/pattern.h"
 #include "analysis/base/text.h"
 #include "shim/hooks/hooks.h"
 #include "shim/os/objects.h"
@@ -203,7 +204,9 @@ Test(loader, exports_are_the_hooks_and_nothing_else)
 #define HOOK_FORM(symbol, ...) is_hook |= strcmp(name, #symbol) == 0;
 #include "shim/hooks/hooks.def"
         hooked += is_hook;
-        bool is_label = strstr(name, "@libcudart.so.1") && !strstr(name, "@@");
+        bool is_label =
+            matches_whole("{*cuda*@libcudart,cublas*@libcublas{,Lt}}.so.1{2,3}", name) &&
+            !strstr(name, "@@");
         cr_assert(is_hook || is_label || strcmp(name, "dlsym") == 0 ||
                       strcmp(name, "dlclose") == 0 || is_an_end(name) ||
                       strcmp(name, "InitializeInjectionNvtx2") == 0 || is_public(name),

@@ -11,7 +11,7 @@
 
 static long graph_ns_of(const struct outcome *o, const char *name)
 {
-    return json_integer_value(at(element_with(o->report, "kernels", "name", name), "graph_ns"));
+    return json_integer_value(at(element_with(o->report, "kernels", "name", name), "graph_gpu_ns"));
 }
 
 Test(graph_stamps, give_each_kernel_its_own_time)
@@ -81,9 +81,9 @@ Test(graph_stamps, the_original_runs_if_the_driver_refuses_any_step)
                                     "FAKE_FAIL=cuGraphAddDependencies_v2",
                                     "FAKE_FAIL=cuEventCreate"};
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
-        struct outcome o = run_unharmed(
-            (struct setup){.arguments = LIST(GRAPH, "instantiate", REPLAYS, "count-records"),
-                           .variables = LIST("WARPLINT_GRAPH_STAMPS=1", failures[i])});
+        struct outcome o = run_unharmed((struct setup){
+            .arguments = LIST(GRAPH, "instantiate", REPLAYS, "end-graph", "count-records"),
+            .variables = LIST("WARPLINT_GRAPH_STAMPS=1", failures[i])});
         assert_has(o.err, "clones=0 stamped_launches=0");
         assert_number(o.report, "graph_kernels", 800);
     }

@@ -25,7 +25,7 @@ Test(shared_gpu, the_turns_of_others_are_not_this_programs_busy_time)
     assert_about(live_ms("time.busy_ns"), 800);
     assert_about(live_part_ms("time.idle", "other-processes"), 800);
     assert_about(live_ms("operators.0.gpu_ns"), 800);
-    assert_about(live_ms("time.step.busy_ns"), 2);
+    assert_about(live_ms("time.step_busy_ns"), 2);
 }
 
 Test(shared_gpu, not_for_delays_that_are_shorter_than_a_turn)

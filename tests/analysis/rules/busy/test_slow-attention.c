@@ -39,7 +39,7 @@ Test(slow_attention, in_transformers_the_fix_is_its_option)
 {
     attend((struct places){EAGER "1 @aten::bmm", EAGER "2 @aten::softmax", EAGER "3 @aten::bmm"},
            1024, 1024, IN_BF16);
-    assert_logged("at model.py:5", 1);
+    assert_logged("slow-attention: at model.py:5", 1);
     assert_logged("attn_implementation=\"sdpa\"", 1);
 }
 

@@ -34,7 +34,7 @@ Test(unfused_operators, only_the_heaviest_function_is_named_and_its_first_kernel
 {
     train(1000);
     assert_logged("warning: unfused-operators", 1);
-    assert_logged("at layers.py:7", 1);
+    assert_logged("unfused-operators: at layers.py:7", 1);
     assert_logged("torch.compile", 1);
     assert_about(live_gain_ms(RULE), 100 * 2 * 0.7);
 }

@@ -93,5 +93,5 @@ Test(uses, past_the_limit_no_time_is_lost_and_the_report_says_so)
     json_array_foreach (at(live_report(), "operators"), i, row)
         ns += (double)number_at(row, "gpu_ns");
     assert_about(ns / MILLISECOND, 1800);
-    cr_assert(element_with(live_report(), "gaps", "name", "unplaced-time"));
+    cr_assert(element_with(live_report(), "gaps", "gap", "unplaced-time"));
 }

@@ -116,6 +116,7 @@ Test(owners, the_roles_of_the_kernels_of_real_runs)
         [ROLE_TENSOR_CONVOLUTION] = "tensor-convolution",
         [ROLE_CHANGE_OF_LAYOUT] = "layout",
         [ROLE_OPTIMISER] = "optimiser",
+        [ROLE_ELEMENTWISE] = "elementwise",
     };
     FILE *file = fopen("tests/data/kernel-roles.tsv", "r");
     int counts[KERNEL_ROLES] = {0};
