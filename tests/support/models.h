@@ -20,4 +20,4 @@
     }
 
 /* The host runs ahead, and waits for the GPU at the end of each step. */
-#define STEPS(count) for (int turn = 0; turn < (count); turn++, WAIT_OF(EVENT_DEVICE_SYNC))
+#define IN_STEPS(count) for (int turn = 0; turn < (count); turn++, WAIT_OF(EVENT_DEVICE_SYNC))

@@ -5,7 +5,7 @@
 static void train(const char *check)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @MmBackward0");
         LAUNCH_OF(ELEMENTWISE("2Ne"), FROM_TORCH, .us = 1000, .stack = check);
     }

@@ -6,7 +6,7 @@
 static void train(uint32_t words, uint32_t odd, enum number_format format, double us)
 {
     live_start(NULL);
-    STEPS (60) {
+    IN_STEPS (60) {
         LAUNCH_OF("gemm_nt", FROM_CUBLAS, .us = us, .stack = IN_MODEL "41 @aten::linear @aten::mm",
                   .shape = {words, 8192, 768, 1, odd, format, 16, 16});
         LAUNCH_OF("loss", FROM_TORCH, .us = 2000, .stack = IN_MODEL "42 @aten::log_softmax");
@@ -60,7 +60,7 @@ Test(misaligned_matmul, not_for_a_size_that_padding_would_multiply)
 Test(misaligned_matmul, all_kernels_of_one_call_count_as_its_time)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         LAUNCH_OF("split", FROM_CUBLAS, .us = 1500, .stack = IN_MODEL "41 @aten::mm",
                   .shape = BF16(50257, 8192, 768, 1, 50257), .is_followed = true);
         LAUNCH_OF("sum", FROM_CUBLAS, .us = 1500, .stack = IN_MODEL "41 @aten::mm",

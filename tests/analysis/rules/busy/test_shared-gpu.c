@@ -6,7 +6,7 @@
 static void infer(struct live_launch launch, double turn_us)
 {
     live_start(NULL);
-    STEPS (400)
+    IN_STEPS (400)
         for (int i = 0; i < 4; i++) {
             launch.us = 500 + (i == turn % 4 ? turn_us : 0);
             live_launch(launch);

@@ -15,7 +15,7 @@ static const struct places by_hand = {IN_MODEL "10 @aten::matmul @aten::bmm",
 static void attend(struct places at, uint32_t queries, uint32_t keys, enum number_format format)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         LAUNCH_OF("qk", FROM_CUBLAS, .us = 1000, .stack = at.scores,
                   .shape = {keys, queries, 64, 96, 0, format, 16, 16});
         LAUNCH_OF("between", FROM_TORCH, .us = 2000, .stack = at.between);

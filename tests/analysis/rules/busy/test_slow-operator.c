@@ -10,7 +10,7 @@ static void train(struct live_launch slow, double rest_us, struct counters count
 {
     live_start(NULL);
     counters.covered_ns = SECOND;
-    STEPS (200) {
+    IN_STEPS (200) {
         live_launch(slow);
         LAUNCH_OF(GEMM, FROM_CUBLAS, .us = rest_us, .stack = IN_MODEL "9 @aten::mm");
         live_counters(counters);

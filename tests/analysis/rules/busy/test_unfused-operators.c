@@ -17,7 +17,7 @@ static void multiply(double us)
 static void train(double product_us)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         multiply(product_us);
         pass(ELEMENTWISE("3Pow"), GELU "@aten::pow", 1000);
         pass(ELEMENTWISE("3Mul"), GELU "@aten::mul", 1000);
@@ -48,7 +48,7 @@ Test(unfused_operators, are_no_warning_beside_much_longer_products)
 Test(unfused_operators, not_for_two_in_a_row)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         multiply(1000);
         pass(ELEMENTWISE("3Add"), GELU "@aten::add", 3000);
         pass(ELEMENTWISE("4Relu"), GELU "@aten::relu", 3000);
@@ -63,7 +63,7 @@ Test(unfused_operators, not_for_two_in_a_row)
 Test(unfused_operators, an_optimiser_is_told_to_be_fused)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         multiply(3000);
         pass(OVER_TENSORS("4Lerp"), ADAM "@aten::_foreach_lerp_", 1000);
         pass(OVER_TENSORS("3Mul"), ADAM "@aten::_foreach_mul_", 1000);

@@ -18,7 +18,7 @@ Test(uses, one_kernel_is_divided_among_its_lines_though_few_launches_are_picked)
 {
     live_start(NULL);
     uint64_t launches = 0;
-    STEPS (4000)
+    IN_STEPS (4000)
         for (int i = 0; i < 4; i++)
             LAUNCH_OF(ELEMENTWISE("3Mul"), FROM_TORCH, .us = i ? 100 : 600,
                       .stack = i ? IN_MODEL "1 @aten::mul" : IN_MODEL "2 @aten::mul",
@@ -31,7 +31,7 @@ Test(uses, one_kernel_is_divided_among_its_lines_though_few_launches_are_picked)
 static void train(void)
 {
     live_start(NULL);
-    STEPS (100) {
+    IN_STEPS (100) {
         LAUNCH_OF("a", FROM_CUBLAS, .us = 1000, .stack = IN_MODEL "1 @aten::linear @aten::addmm",
                   .shape = BF16(3072, 8192, 768, 1, 0));
         LAUNCH_OF("b", FROM_CUBLAS, .us = 1000, .stack = IN_MODEL "2 @aten::linear @aten::addmm",
@@ -81,7 +81,7 @@ Test(uses, arithmetic_is_counted_exactly)
 Test(uses, past_the_limit_no_time_is_lost_and_the_report_says_so)
 {
     live_start(NULL);
-    STEPS (9000) {
+    IN_STEPS (9000) {
         char stack[64];
         (void)snprintf(stack, sizeof(stack), "a.py:f:%d", turn % 100 + 1);
         LAUNCH_OF("k", .us = 200, .stack = stack, .shape = BF16(8 + turn / 100 * 8, 8, 8, 1, 0));
