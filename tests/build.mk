@@ -109,7 +109,7 @@ HOSTS := host host-linked host-address-sanitizer host-thread-sanitizer loader-ho
 $(BUILD)/obj/tests/%.o: WARNINGS += -Wno-conversion -Wno-format-nonliteral -Wno-shadow
 # The suite calls these parts of the shim itself. live.c runs most of them, on a clock of its own.
 LIVE_PARTS := $(call objects,$(patsubst %,shim/%.c,output/output output/log output/notices output/recorder \
-    os/files os/forks os/objects process/settings process/gaps callsite/known_stacks))
+    os/files os/forks os/objects process/settings process/gaps process/allowance callsite/known_stacks))
 SUITE := tests/support/*.c tests/bench/test_*.c tests/recordings/test_*.c tests/*/*/test_*.c tests/*/*/*/test_*.c
 $(TESTS)/suite: $(call objects,$(SUITE)) $(LIVE_PARTS) $(TOOLS) | $(TESTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) -lcriterion $(TOOL_LIBS) -Wl,--wrap=clock_gettime,--wrap=fnmatch

@@ -30,6 +30,7 @@ void text_idle_lines(struct screen *screen, const json_t *report, size_t top);
 void text_gpus(struct screen *screen, const json_t *report, size_t top);
 void text_ranges(struct screen *screen, const json_t *report, size_t top);
 void text_kernels(struct screen *screen, const json_t *report, size_t top);
+void text_probes(struct screen *screen, const json_t *report);
 void text_graphs(struct screen *screen, const json_t *report, size_t top);
 void text_streams(struct screen *screen, const json_t *report, size_t top);
 /* "warning: rule: kernel <<<grid, block>>> at place", continuing the present line. */

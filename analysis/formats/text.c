@@ -210,6 +210,7 @@ static void say_in_full(struct screen *screen, const json_t *report, size_t top)
     text_kernels(screen, report, top);
     text_graphs(screen, report, top);
     text_streams(screen, report, top);
+    text_probes(screen, report);
     say_suppressions(screen, json_object_get(report, NAME(suppressions)), top);
     say_gaps(screen, report, top);
 }

@@ -6,6 +6,7 @@
 #include "analysis/merge/times.h"
 #include "analysis/report/fields.h"
 #include "analysis/report/time_words.h"
+#include "analysis/run/probes.h"
 
 enum {
     INDENT = 6
@@ -128,4 +129,27 @@ void text_graphs(struct screen *screen, const json_t *report, size_t top)
     for (size_t i = 0; i < json_array_size(graphs) && i < top; i++)
         say_graph(screen, json_array_get(graphs, i));
     text_rest(screen, json_array_size(graphs), top);
+}
+
+void text_probes(struct screen *screen, const json_t *report)
+{
+    const json_t *probes = json_object_get(report, NAME(probes));
+    uint64_t elapsed_ns = 0;
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(report, NAME(processes)), i, row)
+        elapsed_ns += member_count(row, NAME(elapsed_ns));
+    if (!json_array_size(probes) || !elapsed_ns)
+        return;
+    screen_heading(screen, "What warplint's own measuring took from the program");
+    for (int probe = 0; probe < PROBE_COUNT; probe++)
+        json_array_foreach (probes, i, row) {
+            uint64_t ns = member_count(row, NAME(ns));
+            if (strcmp(member_string(row, NAME(name)), probe_name(probe)->name) != 0)
+                continue;
+            screen_say(screen, INK_PLAIN, INDENT, "  %s%%, %s: %s",
+                       word_decimal(100 * share_of(ns, elapsed_ns), 2).s, word_duration(ns).s,
+                       probe_name(probe)->words);
+            screen_end_line(screen);
+        }
 }

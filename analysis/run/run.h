@@ -4,6 +4,7 @@
 #include "analysis/run/busy/busy.h"
 #include "analysis/run/gaps.h"
 #include "analysis/run/loops/resources.h"
+#include "analysis/run/probes.h"
 #include "analysis/run/streams/streams.h"
 #include "analysis/run/streams/window.h"
 #include "analysis/run/watch/watch.h"
@@ -87,9 +88,10 @@ struct run {
     const struct site *last_site; /* at which the program was seen; may be NULL */
 
     /* As of the last estimates_refresh. */
-    double gpu_ns;           /* estimated, in graphs too */
-    uint64_t timed_launches; /* outside graphs, that the estimate covers */
-    bool gpu_is_shared;      /* with other processes, to judge by the samples */
+    double gpu_ns;                  /* estimated, in graphs too */
+    uint64_t timed_launches;        /* outside graphs, that the estimate covers */
+    uint64_t probe_ns[PROBE_COUNT]; /* that each took from the host's threads */
+    bool gpu_is_shared;             /* with other processes, to judge by the samples */
 
     struct gpu_work gpus[MAX_GPUS]; /* by ordinal */
     int last_gpu;                   /* that was given a kernel */

@@ -12,6 +12,7 @@
 #include "shim/output/output.h"
 #include "shim/output/recorder.h"
 #include "shim/output/requests.h"
+#include "shim/process/allowance.h"
 #include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
 #include "shim/process/wakeup.h"
@@ -37,6 +38,7 @@ const struct part parts[] = {
     {.look_for_unseen = look_for_unseen},
     {.start = environment_start, .exit = environment_exit},
     {.fork = gaps_after_fork},
+    {.fork = allowance_after_fork},
     {.start = queue_start, .fork = queue_after_fork},
     {.fork = threads_after_fork},
     {.end_context = graphs_end_context, .unload = graphs_unload, .fork = graphs_after_fork},

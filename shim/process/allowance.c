@@ -13,6 +13,7 @@ enum {
 
 /* The moment by which all that has been spent will have been earned. */
 static _Atomic uint64_t earned_at;
+static _Atomic uint64_t taken_ns[PROBE_COUNT];
 
 /* In the time that it takes to earn them. */
 static uint64_t savings_at(uint64_t now)
@@ -33,7 +34,26 @@ bool allowance_draw(uint64_t now, uint64_t random)
     return random % (SAVINGS * PART_OF_THE_TIME / 2) < savings_at(now);
 }
 
-void allowance_pay(uint64_t ns)
+void allowance_count(enum probe probe, uint64_t ns)
 {
+    atomic_fetch_add_explicit(&taken_ns[probe], ns, memory_order_relaxed);
+}
+
+void allowance_pay(enum probe probe, uint64_t ns)
+{
+    allowance_count(probe, ns);
     earned_at += ns * PART_OF_THE_TIME;
+}
+
+void allowance_move_to(struct run *run)
+{
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
+        run->probe_ns[probe] += taken_ns[probe] ? atomic_exchange(&taken_ns[probe], 0) : 0;
+}
+
+void allowance_after_fork(void)
+{
+    earned_at = 0;
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
+        taken_ns[probe] = 0;
 }

@@ -58,7 +58,7 @@ struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint6
         return NULL;
     *stamps = (struct stamps){.flags = flags, .due_at = FIRST_STAMPED_LAUNCH};
     bool is_copied = stamped_graph_copy(&stamps->copy, graph, list);
-    allowance_pay(clock_ns() - began_at);
+    allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
     if (is_copied)
         return stamps;
     stamps_free(stamps, true);
@@ -82,7 +82,7 @@ static void read_times(struct stamps *stamps)
                                              ns > SHORTEST_KERNEL_NS ? ns : SHORTEST_KERNEL_NS},
                                EVENT_GRAPH_STAMP});
     }
-    allowance_pay(clock_ns() - began_at);
+    allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
 }
 
 static bool launch_copy(struct stamps *stamps, CUstream stream)
@@ -127,7 +127,7 @@ bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stre
     stamps->due_at = stamps->launches + longer(FIRST_STAMPED_LAUNCH, stamps->launches / 2);
     bool is_launched = launch_copy(stamps, stream);
     stamps->is_retired |= !is_launched;
-    allowance_pay(clock_ns() - began_at + stamps->copy.count * STAMPS_OWN_NS);
+    allowance_pay(PROBE_STAMPS, clock_ns() - began_at + stamps->copy.count * STAMPS_OWN_NS);
     return is_launched;
 }
 

@@ -4,6 +4,7 @@
 
 #include "shim/driver/pause.h"
 #include "shim/os/locks.h"
+#include "shim/process/allowance.h"
 #include "shim/process/wakeup.h"
 #include "shim/track/contexts.h"
 #include "shim/track/queue.h"
@@ -119,6 +120,7 @@ uint16_t marker_follow(const struct call *call, CUstream stream, struct stream_r
     unsigned marker = claim(ref);
     if (!marker)
         return 0;
+    uint64_t began_at = clock_ns();
     unsigned index = (marker & MARKER_MASK) - 1;
     CUevent *event = markers.events[ref.context] ? &markers.events[ref.context][index] : NULL;
     bool recorded = event && context_make_event(ref.context, CU_EVENT_DISABLE_TIMING, event) &&
@@ -129,6 +131,7 @@ uint16_t marker_follow(const struct call *call, CUstream stream, struct stream_r
     slots[index].is_set = true;
     if (index == 0)
         wake_helper();
+    allowance_count(PROBE_MARKERS, clock_ns() - began_at);
     return (uint16_t)marker;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shim/callsite/nvtx.h"
+#include "shim/process/allowance.h"
 #include "shim/timing/counters.h"
 #include "shim/timing/host_state.h"
 #include "shim/timing/questions.h"
@@ -210,6 +211,25 @@ static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for
         plan_slot(longer(poller.slot_end, now));
 }
 
+/* One that is still in the driver counts too. */
+static uint64_t calls_so_far(void)
+{
+    uint64_t calls = 0;
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+        calls += thread->written + (thread->launching != 0);
+    return calls;
+}
+
+/* A question holds a lock of the driver's, so it can delay a call that the host makes meanwhile. */
+static void ask_driver(void)
+{
+    uint64_t calls = calls_so_far();
+    uint64_t began_at = clock_ns();
+    questions_ask(&questions);
+    if (questions.count && calls_so_far() != calls)
+        allowance_count(PROBE_POLLS, clock_ns() - began_at);
+}
+
 static void poll_gpus(void)
 {
     struct round round = {0};
@@ -224,7 +244,7 @@ static void poll_gpus(void)
     for (int i = 0; i < round.gpu_limit; i++)
         round.feeders[i] = feeder_of(run->watch.gpus[i]);
     close_linter();
-    questions_ask(&questions);
+    ask_driver();
     open_linter();
     read_hosts(&round, &run->watch);
     questions_note_answers(&questions, run);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "shim/process/allowance.h"
 #include "shim/track/contexts.h"
 #include "shim/track/queue.h"
 #include "shim/track/stream_use.h"
@@ -42,7 +43,7 @@ struct sample {
     uint16_t ticket;
     uint8_t context;
     uintptr_t stream;
-    uint64_t began_at, idle_ns;
+    uint64_t called_at, began_at, idle_ns;
     uint64_t first_record_ns, record_ns; /* what the host took to record each event */
     bool is_first, is_sound;
 };
@@ -165,7 +166,9 @@ void sampler_collect(struct thread *thread, unsigned context)
     struct pool *pool = sampler.pools[context];
     if (!pool || pool->collected == pool->taken || atomic_exchange(&pool->busy, true))
         return;
+    uint64_t began_at = clock_ns();
     collect(thread, pool);
+    allowance_count(PROBE_SAMPLES, clock_ns() - began_at);
     pool->busy = false;
 }
 
@@ -217,10 +220,12 @@ static struct sample *take(unsigned context)
 
 struct sample *sample_begin(const struct call *call, CUstream stream, bool is_first)
 {
+    uint64_t called_at = clock_ns();
     stream = explicit_stream(call, stream);
     struct sample *sample = stream_is_capturing(stream) ? NULL : take(call->ref.context);
     if (!sample)
         return NULL;
+    sample->called_at = called_at;
     sample->is_first = is_first;
     sample->stream = call->ref.stream;
     sample->context = (uint8_t)call->ref.context;
@@ -243,6 +248,7 @@ void sample_end(struct sample *sample, const struct call *call, CUstream stream)
     sample->idle_ns = idle ? launched_at - sample->began_at : 0;
     if (idle && (late || (sample->idle_ns > INTERRUPTED_NS && !sample->is_first)))
         sample->is_sound = false;
+    allowance_count(PROBE_SAMPLES, sample->began_at - sample->called_at + clock_ns() - launched_at);
 }
 
 uint16_t sample_ticket(const struct sample *sample)

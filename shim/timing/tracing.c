@@ -1,6 +1,7 @@
 #include "shim/timing/tracing.h"
 
 #include "shim/callsite/sites.h"
+#include "shim/process/allowance.h"
 #include "shim/process/wakeup.h"
 #include "shim/track/queue.h"
 
@@ -50,6 +51,16 @@ static void count_down(bool is_done)
         continue;
 }
 
+/* Returns whether the call has one. */
+static bool add_place(struct thread *thread, const struct call *call)
+{
+    uint64_t began_at = clock_ns();
+    struct site *site = users_site_of(call, &thread->stacks);
+    allowance_count(PROBE_PLACES, clock_ns() - began_at);
+    queue_add(thread, (struct event){.site = site, EVENT_PLACE});
+    return site;
+}
+
 void trace_work(struct thread *thread, const struct call *call, bool needs_place)
 {
     if (!hot.traced)
@@ -58,10 +69,7 @@ void trace_work(struct thread *thread, const struct call *call, bool needs_place
         count_down(true);
         return;
     }
-    struct site *site = needs_place ? users_site_of(call, &thread->stacks) : NULL;
-    if (needs_place)
-        queue_add(thread, (struct event){.site = site, EVENT_PLACE});
-    count_down(site && !is_burst);
+    count_down(needs_place && add_place(thread, call) && !is_burst);
 }
 
 void trace_work_done(void)

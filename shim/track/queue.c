@@ -2,6 +2,7 @@
 
 #include "shim/os/locks.h"
 #include "shim/os/sanitizers.h"
+#include "shim/process/allowance.h"
 #include "shim/process/gaps.h"
 #include "shim/process/wakeup.h"
 
@@ -140,6 +141,7 @@ struct linter *open_linter(void)
     reopen_linter();
     merge_rings();
     gaps_move_to(&queue.linter.run);
+    allowance_move_to(&queue.linter.run);
     return &queue.linter;
 }
 
