@@ -208,9 +208,9 @@ need_header zstd.h libzstd-dev
 need_header lz4.h liblz4-dev
 need_header curses.h libncurses-dev
 case $target in
-build | demo | dist | wheel) ;;
+build | dist | wheel) ;;
 test-install) need_command git git ;;
-bench | bench-merge) need_command python3 python3 ;;
+demo | bench | bench-merge) need_command python3 python3 ;;
 bench-top)
     need_command python3 python3
     need_command tmux tmux

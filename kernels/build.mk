@@ -51,7 +51,7 @@ gpu-programs: $(RULE_PROGRAMS) $(addprefix $(KERNELS)/,app forms forms-shared fo
 
 run-demo: all
 	@if env/has-gpu.sh; then $(MAKE) -s $(KERNELS)/app $(RULE_PROGRAMS); \
-	else $(MAKE) -s $(FAKE) $(TESTS)/host $(INSPECTED); fi
+	else $(MAKE) -s $(FAKE) $(TESTS)/host $(TESTS)/libtorch_cpu.so $(INSPECTED); fi
 	@kernels/demo.sh $(BUILD)
 
 .PHONY: bench-gpu

@@ -52,3 +52,9 @@ echo "Real programs can be linted without running them."
 inspect divergent-branch --block 16,16
 inspect debug-build --block 256
 inspect ptx-jit --block 256
+
+printf '\n== build/warplint run -- python3 tests/hosts/train.py\n'
+rm -rf "$build/demo"
+"$build/warplint" run --dir "$build/demo" -- python3 -B "$(cd "$here/.." && pwd)/tests/hosts/train.py"
+"$build/warplint" report "$build/demo" --output "$build/demo.html"
+printf '\nThe HTML page of that run is %s\n' "$build/demo.html"

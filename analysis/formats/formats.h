@@ -18,7 +18,7 @@ void format_trace(struct screen *screen, json_t *report, size_t top);
 void format_html(struct screen *screen, json_t *report, size_t top);
 
 /* The parts of the text format. */
-void text_account(struct screen *screen, const json_t *report);
+void text_account(struct screen *screen, const json_t *report, bool with_bar);
 void text_step(struct screen *screen, const json_t *time);
 void text_busy(struct screen *screen, const json_t *report, enum busy_view view, size_t top);
 void text_products(struct screen *screen, const json_t *report, size_t top);

@@ -40,10 +40,10 @@ static void say_where(struct screen *screen, const json_t *report)
     screen_end_line(screen);
 }
 
-static void say_totals(struct screen *screen, const json_t *report)
+static void say_totals(struct screen *screen, const json_t *report, bool with_bar)
 {
     if (merged_has_account(report))
-        text_account(screen, report);
+        text_account(screen, report, with_bar);
     screen_say(
         screen, INK_BOLD, 2, "%s %s of %s: %s, %s, %s",
         merged_has_account(report) ? " " : "warplint:",
@@ -157,7 +157,8 @@ static void say_unread_kernels(struct screen *screen, const json_t *kernels, siz
                    member_string(kernel, NAME(not_analysed)));
         screen_end_line(screen);
     }
-    text_rest(screen, count, top);
+    if (top)
+        text_rest(screen, count, top);
 }
 
 static void say_gaps(struct screen *screen, const json_t *report, size_t top)
@@ -185,7 +186,7 @@ static void say_gaps(struct screen *screen, const json_t *report, size_t top)
 static void say_time_range(struct screen *screen, const json_t *report, size_t top)
 {
     if (merged_has_account(report))
-        text_account(screen, report);
+        text_account(screen, report, true);
     say_where(screen, report);
     text_idle_lines(screen, report, top);
     text_stalls(screen, report, top);
@@ -197,7 +198,7 @@ static void say_time_range(struct screen *screen, const json_t *report, size_t t
 
 static void say_in_full(struct screen *screen, const json_t *report, size_t top)
 {
-    say_totals(screen, report);
+    say_totals(screen, report, true);
     text_findings(screen, report, top);
     text_notes(screen, report, top);
     say_processes(screen, report, top);
@@ -218,7 +219,9 @@ static void say_in_full(struct screen *screen, const json_t *report, size_t top)
 /* How much of each kind a brief report shows. The first plan that fits the screen is used. */
 static const struct plan {
     size_t findings, rows, lesser_rows;
-} plans[] = {{10, 8, 5}, {5, 5, 3}, {3, 4, 2}, {3, 4, 0}, {2, 3, 0}, {1, 3, 0}, {1, 0, 0}};
+    bool lacks_bar;
+} plans[] = {{10, 8, 5}, {5, 5, 3}, {3, 4, 2}, {3, 4, 0},
+             {2, 3, 0},  {1, 3, 0}, {1, 0, 0}, {1, 0, 0, true}};
 
 /* The user's own kernels have a table already, so their time is more telling by line. */
 static enum busy_view best_view(const json_t *report)
@@ -234,7 +237,7 @@ static enum busy_view best_view(const json_t *report)
 /* What was not checked, and which ranks are missing, is never left out. */
 static void say_in_brief(struct screen *screen, const json_t *report, const struct plan *plan)
 {
-    say_totals(screen, report);
+    say_totals(screen, report, !plan->lacks_bar);
     text_findings(screen, report, plan->findings);
     text_notes(screen, report, plan->lesser_rows);
     say_processes(screen, report, longer(plan->lesser_rows, 1));

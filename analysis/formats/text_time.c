@@ -20,7 +20,7 @@ static void say_line(struct screen *screen, const char *label, const char *words
     screen_end_line(screen);
 }
 
-void text_account(struct screen *screen, const json_t *report)
+void text_account(struct screen *screen, const json_t *report, bool with_bar)
 {
     const json_t *time = json_object_get(report, NAME(time));
     const json_t *gpus = json_object_get(time, NAME(gpus));
@@ -28,7 +28,8 @@ void text_account(struct screen *screen, const json_t *report)
     screen_end_line(screen);
     say_line(screen, "  ",
              member_known(report, NAME(since_epoch_ns)) ? "" : phrase_outlook(report).s);
-    text_step(screen, time);
+    if (with_bar)
+        text_step(screen, time);
     say_line(screen, "  busy: ", screen->is_brief ? "" : phrase_busy(time).s);
     say_line(screen, "  idle: ", phrase_idle(time).s);
     say_line(screen, "  " HOST_PARTS_LABEL, phrase_host(time).s);

@@ -72,7 +72,7 @@ static void say_rank(struct screen *screen, const json_t *rank)
     say_identity(screen, rank);
     if (merged_has_account(report)) {
         screen_end_line(screen);
-        text_account(screen, report);
+        text_account(screen, report, true);
     }
     text_idle_lines(screen, report, SIZE_MAX);
     text_findings(screen, report, SIZE_MAX);

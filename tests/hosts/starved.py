@@ -16,19 +16,11 @@ import struct
 import sys
 import threading
 import time
-import types
 import warnings
-from pathlib import Path
+
+from imitation import gpu, installed
 
 
-def installed(name, source):
-    """A module that seems to be a library's."""
-    module = types.ModuleType("library")
-    exec(compile(source, f"/somewhere/site-packages/{name}", "exec"), module.__dict__)
-    return module
-
-
-gpu = installed("framework.py", (Path(__file__).parents[1] / "python/framework.py").read_text())
 libc = ctypes.CDLL(None)
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 0.6
 taken = 0

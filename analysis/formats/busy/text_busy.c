@@ -25,13 +25,14 @@ static const struct table {
 static void say_cells(struct screen *screen, enum ink ink, const char *const cells[4])
 {
     int room = screen->width - TIME_WIDTH - SHARE_WIDTH - 6;
-    int first = (int)shorter((uint64_t)room * 3 / 5, WIDEST_NAME);
+    int first = *cells[3] ? (int)shorter((uint64_t)room * 3 / 5, WIDEST_NAME) : room;
     screen_cell(screen, ink, 0, "");
     screen_cell(screen, ink, TIME_WIDTH, cells[0]);
     screen_cell(screen, ink, SHARE_WIDTH, cells[1]);
     screen_cell(screen, ink, 0, "");
     screen_cell(screen, ink, -first, name_for_column(cells[2], first).s);
-    screen_cell(screen, ink, first - room, name_for_column(cells[3], room - first).s);
+    if (*cells[3])
+        screen_cell(screen, ink, first - room, name_for_column(cells[3], room - first).s);
     screen_end_line(screen);
 }
 
@@ -49,13 +50,24 @@ static void say_sum(struct screen *screen, const json_t *sum, enum busy_view vie
                                                         : member_string(chief, NAME(name))});
 }
 
+static bool has_lines(const json_t *sums)
+{
+    size_t i;
+    json_t *sum;
+    json_array_foreach (sums, i, sum)
+        if (*line_of_operator(json_object_get(sum, "chief")))
+            return true;
+    return false;
+}
+
 void text_busy(struct screen *screen, const json_t *report, enum busy_view view, size_t top)
 {
     json_t *sums = busy_sums(report, view, NAME(gpu_ns));
     if (json_array_size(sums) && top) {
         screen_heading(screen, tables[view].heading);
+        const char *second = view != BY_OPERATOR || has_lines(sums) ? tables[view].second : "";
         say_cells(screen, INK_FAINT,
-                  (const char *const[]){"time", "share", tables[view].first, tables[view].second});
+                  (const char *const[]){"time", "share", tables[view].first, second});
     }
     for (size_t i = 0; i < json_array_size(sums) && i < top; i++)
         say_sum(screen, json_array_get(sums, i), view);

@@ -125,7 +125,12 @@ json_t *parts_of_step(const json_t *time)
         add_phases(parts, time, totals, scale);
         return parts;
     }
-    add_part(parts, &(struct time_name){"busy", "busy"}, totals.busy_ns, totals.busy_ns, scale);
+    /* The steps may be less busy than the whole run, and the parts must agree with the headline. */
+    struct step step = step_in(time);
+    uint64_t busy_ns = step.ns ? step.busy_ns : totals.busy_ns;
+    uint64_t idle_ns = between(totals.busy_ns, steady_ns(&totals));
+    scale = step.ns && idle_ns ? (double)between(busy_ns, step.ns) / (double)idle_ns : scale;
+    add_part(parts, &(struct time_name){"busy", "busy"}, busy_ns, busy_ns, 1);
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         if (cause != IDLE_START_UP)
             add_part(parts, idle_cause_name(cause), totals.idle[cause], 0, scale);

@@ -47,6 +47,13 @@
   all(".flame > button")[3]?.click();
   seen.zoomed = flames();
   seen.memory = texts("#memory span, #memory title");
+  seen.sums = texts("#sums code");
+  all("#sums button")[1]?.click();
+  seen.otherSums = texts("#sums code");
+  seen.source = texts("#listings pre");
+  seen.timedLines = all("#listings .meter").map((bar) => bar.className);
+  seen.plots = all("#kernel svg").length;
+  seen.overflow = document.documentElement.scrollWidth - document.documentElement.clientWidth;
   seen.stalls = texts("#stalls p");
   seen.foreign = all("img, iframe, link, [src], [href]").length;
   seen.requests = performance.getEntriesByType("resource").length;

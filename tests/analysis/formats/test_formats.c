@@ -242,6 +242,40 @@ Test(formats, the_page_has_one_flame_graph_of_busy_and_idle_time)
     assert_number(seen, "foreign", 0);
 }
 
+#define RECORDING(name) "mkdir r; play $TREE/tests/data/recordings/" name ".gz >r/a.json"
+
+Test(formats, the_page_shows_runs_that_were_recorded_on_a_gpu)
+{
+    const char *const runs[][2] = {{RECORDING("steps-gpt2"), "hidden-sync"},
+                                   {RECORDING("steps-generation"), "launch-bound"},
+                                   {RECORDING("steps-starved"), "gpu-starved"}};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        json_t *seen = browse(runs[i][0]);
+        assert_has(string_at(seen, "opening"), "a step takes");
+        assert_has(string_at(seen, "findings.0"), runs[i][1]);
+        assert_has(string_at(seen, "parts.0"), "busy");
+        cr_assert_geq(json_array_size(at(seen, "sums")), 3);
+        cr_assert_geq(number_at(seen, "colours"), 3);
+        assert_number(seen, "plots", 0);
+        assert_number(seen, "overflow", 0);
+        assert_number(seen, "requests", 0);
+    }
+}
+
+Test(formats, the_page_has_the_users_source_with_its_busy_and_idle_time)
+{
+    skip_without("python3", "command -v python3");
+    json_t *seen = browse("cp $TREE/tests/hosts/train.py .\n"
+                          "PYTHONPATH=$TREE/tests/hosts record r python3 -B train.py");
+    const char *all = json_dumps(seen, 0);
+    assert_has(json_dumps(at(seen, "source"), 0), "x = F.linear(x)");
+    assert_has(all, "meter busy");
+    assert_has(all, "meter idle-host-code");
+    assert_has(json_dumps(at(seen, "sums"), 0), "aten::linear");
+    assert_has(string_at(seen, "otherSums.0"), "train.py:");
+    assert_has(json_dumps(at(seen, "parts"), 0), " backward");
+}
+
 Test(formats, the_page_of_a_large_job_draws_the_ranks_at_the_extremes)
 {
     json_t *seen = browse(

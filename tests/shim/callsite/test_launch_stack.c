@@ -9,19 +9,19 @@ static struct outcome train(const char *version, const char *then)
     skip_without("that Python in .deps", text.data);
     text_free(&text);
     text_addf(&text,
-              "record r $TREE/.deps/python-%s/bin/python -B $TREE/tests/hosts/busy.py %s >&2\n"
+              "record r $TREE/.deps/python-%s/bin/python -B $TREE/tests/hosts/train.py >&2\n"
               "warplint report r %s",
-              version, built("torch/libtorch_cpu.so"), then);
+              version, then);
     struct outcome o = script(text.data);
     assert_status(o, 0);
     return o;
 }
 
-/* In milliseconds for each step, at the line that has the mark. */
+/* In milliseconds, at the line that has the mark. */
 static double time_at(json_t *report, const char *name, const char *mark)
 {
     struct text text = {0};
-    text_addf(&text, "grep -n '# %s$' $TREE/tests/hosts/busy.py", mark);
+    text_addf(&text, "grep -n '# %s$' $TREE/tests/hosts/train.py", mark);
     long line = strtol(script(text.data).out, NULL, 10);
     double ns = 0;
     size_t i;
@@ -29,7 +29,7 @@ static double time_at(json_t *report, const char *name, const char *mark)
     json_array_foreach (at(report, "operators"), i, row)
         if (strcmp(string_at(row, "name"), name) == 0 && number_at(row, "site.python_line") == line)
             ns += (double)number_at(row, "gpu_ns");
-    return ns / 300 / 1e6;
+    return ns / 1e6;
 }
 
 Test(launch_stack, names_the_operator_the_module_and_the_line_in_each_python)

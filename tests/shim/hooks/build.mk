@@ -1,7 +1,7 @@
 # Stand-ins for cuBLAS, which need its headers, and for PyTorch's library.
 
-$(TESTS)/torch/libtorch_cpu.so: tests/hosts/operators.c $(FAKE)
-	mkdir -p $(@D) && $(LIBRARY) -fno-optimize-sibling-calls
+$(TESTS)/libtorch_cpu.so: tests/hosts/operators.c $(FAKE)
+	$(LIBRARY) -fno-optimize-sibling-calls
 
 # One file has the functions of both libraries, each under its own version.
 $(TESTS)/libcublas.so.1%: tests/hosts/blas.c $(FAKE)
@@ -11,6 +11,6 @@ $(TESTS)/blas-host-1%: tests/hosts/blas.c $(TESTS)/libcublas.so.1% $(FAKE)
 	$(PROGRAM) $(word 2,$^)
 
 .PRECIOUS: $(TESTS)/libcublas.so.1%
-test-programs: $(TESTS)/torch/libtorch_cpu.so \
+test-programs: $(TESTS)/libtorch_cpu.so \
     $(if $(wildcard $(CUDA_HOME)/include/cublasLt.h),$(TESTS)/blas-host-11 $(TESTS)/blas-host-12 $(TESTS)/blas-host-13)
 $(TESTS)/suite: $(call objects,shim/hooks/shapes.c)
