@@ -3,6 +3,9 @@
 #include "analysis/pipeline/gains.h"
 #include "analysis/run/stacks/evidence.h"
 
+/* Of the GPU's time. */
+#define WORTH_A_NOTE 0.1
+
 struct taking {
     uint64_t gain_ns, first_at, last_at;
     double ns, launches;
@@ -48,6 +51,9 @@ static bool judge(struct linter *linter, const struct rule *rule, const struct b
         return false;
     weigh_library_kernels(linter, &finding, all.example->group, all.gain_ns + finding.gain.ns,
                           all.last_at - all.first_at);
+    /* While the host sets the pace the fix gains nothing, but it may once that is cured. */
+    if (linter->is_over && !finding.severity && all.ns >= WORTH_A_NOTE * linter->run.gpu_ns)
+        finding.severity = SEVERITY_NOTE;
     finding.gain.first_at = all.first_at;
     finding.gain.last_at = all.last_at;
     struct stack *line = all.example->use->line;

@@ -142,6 +142,6 @@ uint64_t calls_of_product(const struct run *run, const struct busy_sum *sum)
 /* Calls are counted exactly, and the picks only say how long one takes. */
 uint64_t time_of_product(const struct run *run, const struct busy_sum *sum)
 {
-    double flop = sum->parts->use->key.product->flop * (double)calls_of_product(run, sum);
-    return (uint64_t)(flop_in(sum) > 0 ? sum->ns * flop / flop_in(sum) : sum->ns);
+    double ns = time_of_call(sum, sum->parts->use->key.product);
+    return (uint64_t)(ns > 0 ? ns * (double)calls_of_product(run, sum) : sum->ns);
 }

@@ -173,7 +173,7 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
     struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
     struct streak streak = {run->streams.recent, watch_of(run, first), time, thread};
     if (!is_like(next, first) || !streak.stream || run->window.noted || run->on_launch ||
-        launches->owed_ns)
+        launches->owed_ns || launcher_of(run, thread)->product)
         return 0;
     size_t count = 0;
     for (const struct grid_group *group; count < most && is_like(&next[count], first) &&

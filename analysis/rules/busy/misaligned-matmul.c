@@ -30,18 +30,6 @@ static double aligned_ns(const struct product *product)
     return ns > SHORTEST_PRODUCT_NS ? ns : SHORTEST_PRODUCT_NS;
 }
 
-/* The mean time of one call, with all of its kernels; 0 if no first launch was picked. */
-static double time_of(const struct busy_sum *sum, const struct product *product)
-{
-    double ns = 0;
-    double calls = 0;
-    FOR_EACH_PART (part, sum) {
-        ns += part->use->key.product == product ? part->ns : 0;
-        calls += part->use->key.product == product && part->use->key.leads ? part->launches : 0;
-    }
-    return calls > 0 ? ns / calls : 0;
-}
-
 /* A forward product has the shape that the user knows. */
 static const struct use *example_of(const struct busy_sum *sum)
 {
@@ -73,7 +61,7 @@ static void say_fix(const struct busy_case *busy, const struct shape *shape, str
 static enum severity check(const struct busy_case *busy, struct wording *say)
 {
     FOR_EACH_PART (part, busy->sum) {
-        double ns = time_of(busy->sum, part->use->key.product);
+        double ns = time_of_call(busy->sum, part->use->key.product);
         double wanted_ns = aligned_ns(part->use->key.product);
         part->loss = ns >= 2 * wanted_ns ? 1 - wanted_ns / ns : 0;
     }
@@ -84,7 +72,7 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     const struct shape *shape = &product->key.shape;
     add_shape_words(&say->facts, shape, stores_by_rows(busy->run));
     text_addf(&say->facts, " runs at %s of %s TFLOP/s",
-              word_rate(product->flop / time_of(busy->sum, product)).s,
+              word_rate(product->flop / time_of_call(busy->sum, product)).s,
               word_rate(product->flop / product->peak_ns).s);
     add_within(&say->facts, example);
     text_addf(&say->facts, "; %u elements are no multiple of %d bytes, which the fast kernels need",

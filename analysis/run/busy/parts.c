@@ -72,3 +72,16 @@ double flop_in(const struct busy_sum *sum)
         flop += part->use->key.leads ? part->use->key.product->flop * part->launches : 0;
     return flop;
 }
+
+double time_of_call(const struct busy_sum *sum, const struct product *product)
+{
+    double ns = 0;
+    double calls = 0;
+    FOR_EACH_PART (part, sum) {
+        if (part->use->key.product != product)
+            continue;
+        ns += part->sampled_ns;
+        calls += part->use->key.leads ? part->launches : 0;
+    }
+    return calls > 0 ? ns / calls : 0;
+}

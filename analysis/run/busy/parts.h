@@ -28,3 +28,5 @@ void busy_parts_free(struct busy_parts *parts);
 
 /* The arithmetic of the products among them. */
 double flop_in(const struct busy_sum *sum);
+/* The mean time of one call, with all of its kernels; 0 if no first launch was picked. */
+double time_of_call(const struct busy_sum *sum, const struct product *product);

@@ -108,6 +108,20 @@ struct origin origin_of_launch(struct launcher *launcher, struct grid_group *gro
     return origin;
 }
 
+/* Shapes that keep changing must leave room for stacks. */
+static struct use *count_launch(struct run *run, struct origin origin)
+{
+    struct origin key = {origin.group, NULL, origin.product, origin.leads};
+    struct use *counter;
+    HASH_FIND_KEY(run->busy.uses, &key, counter);
+    if (!counter && HASH_COUNT(run->busy.uses) < MAX_USES / 2 && (counter = use_of(run, key)))
+        counter->counter = counter;
+    if (!counter || !counter->counter)
+        return NULL;
+    counter->counted++;
+    return counter;
+}
+
 /* A sample whose stack was skipped is no pick, if others of its group have had one. */
 struct ticket uses_add_launch(struct run *run, struct origin origin, bool is_timed)
 {
@@ -115,11 +129,13 @@ struct ticket uses_add_launch(struct run *run, struct origin origin, bool is_tim
     struct ticket ticket = {group, .launch = group ? group->launches : 0};
     if (origin.leads)
         products_count(run, origin.product, 1);
+    struct use *counter = group && origin.product ? count_launch(run, origin) : NULL;
     if (!group || !(origin.stack || (is_timed && !group->has_stacks)) ||
         !(ticket.use = use_of(run, origin)))
         return ticket;
     ticket.weight = (uint32_t)shorter(group->launches - group->picked_launches, UINT32_MAX);
     ticket.use->launches += ticket.weight;
+    ticket.use->counter = counter;
     group->picked_launches = group->launches;
     group->has_stacks |= origin.stack != NULL;
     return ticket;
@@ -153,46 +169,81 @@ void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind)
 }
 
 /* Picks that had no stack give way to those that have one. */
-static uint64_t launches_of(const struct use *use, const struct grid_group *group)
+static uint64_t picks_of(const struct use *use)
 {
-    return use->key.stack || !group->has_stacks ? use->launches : 0;
+    return use->key.stack || !use->key.group->has_stacks ? use->launches : 0;
+}
+
+/* Its part of its product's launches; 0 if those are not counted. */
+static double counted_for(const struct use *use)
+{
+    return use->counter
+               ? (double)use->counter->counted * share_of(picks_of(use), use->counter->picked)
+               : 0;
+}
+
+static double picks_beyond_count(const struct use *use)
+{
+    double beyond = (double)picks_of(use) - counted_for(use);
+    return beyond > 0 ? beyond : 0;
+}
+
+/* The launches that no picked product accounts for go to the picks that stand for them. */
+static void divide_launches(struct grid_group *group)
+{
+    for (struct use *use = group->uses; use; use = use->next)
+        use->picked = 0;
+    for (const struct use *use = group->uses; use; use = use->next)
+        if (use->counter)
+            use->counter->picked += picks_of(use);
+    double left = (double)group->launches;
+    double beyond = 0;
+    for (const struct use *use = group->uses; use; use = use->next) {
+        left -= counted_for(use);
+        beyond += picks_beyond_count(use);
+    }
+    double scale = left > 0 && beyond > 0 ? left / beyond : 0;
+    for (struct use *use = group->uses; use; use = use->next)
+        use->launch_share =
+            (counted_for(use) + scale * picks_beyond_count(use)) / (double)group->launches;
 }
 
 /* One that has no sample of its own is taken to be like the rest. */
-static double weight_of(const struct use *use, const struct grid_group *group)
+static double mean_of(const struct use *use, const struct grid_group *group)
 {
-    double mean_ns = use->timed.launches > 0 ? use->timed.ns / use->timed.launches
-                                             : group->ns / (double)group->launches;
-    return (double)launches_of(use, group) * mean_ns;
+    return use->timed.launches > 0 ? use->timed.ns / use->timed.launches
+                                   : group->ns / (double)group->launches;
 }
 
 void uses_divide(struct run *run, struct grid_group *group)
 {
-    if (group->ns <= 0)
+    if (group->ns <= 0 || !group->launches)
         return;
     if (!group->picked_launches)
         uses_add_launch(run, (struct origin){group}, true);
+    divide_launches(group);
     double all = 0;
-    uint64_t launches = 0;
-    for (const struct use *use = group->uses; use; use = use->next) {
-        all += weight_of(use, group);
-        launches += launches_of(use, group);
-    }
-    for (struct use *use = group->uses; use && all > 0; use = use->next) {
-        use->direct_share = weight_of(use, group) / all;
-        use->launch_share = share_of(launches_of(use, group), launches);
-    }
+    for (const struct use *use = group->uses; use; use = use->next)
+        all += use->launch_share * mean_of(use, group);
+    for (struct use *use = group->uses; use && all > 0; use = use->next)
+        use->direct_share = use->launch_share * mean_of(use, group) / all;
 }
 
 struct busy_part busy_part_of(struct use *use, struct grid_group *group)
 {
     if (!group)
-        return (struct busy_part){use, NULL, use->graph_ns, (double)use->graph_runs};
+        return (struct busy_part){use, NULL, use->graph_ns, (double)use->graph_runs, use->graph_ns};
     const struct grid_group *whole = use->key.group;
     double of_graphs = whole->graph_ns > 0 ? group->graph_ns / whole->graph_ns : 0;
-    return (struct busy_part){
-        use, group, (group->ns > 0 ? group->ns * use->direct_share : 0) + use->graph_ns * of_graphs,
-        (double)group->launches * use->launch_share + (double)use->graph_runs * of_graphs};
+    double graph_ns = use->graph_ns * of_graphs;
+    double launches = (double)group->launches * use->launch_share;
+    double ns = group->ns > 0 ? group->ns * use->direct_share : 0;
+    double sampled_ns = use->usual.count          ? launches * mean_ns_of(use->usual)
+                        : use->timed.launches > 0 ? launches * mean_of(use, group)
+                                                  : ns;
+    return (struct busy_part){use, group, ns + graph_ns,
+                              launches + (double)use->graph_runs * of_graphs,
+                              sampled_ns + graph_ns};
 }
 
 bool use_has_operator(const struct use *use, const char *pattern)

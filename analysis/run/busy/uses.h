@@ -3,6 +3,8 @@
  *
  * The sampler picks launches at random, and each pick stands for its group's launches since the
  * one before. So a group's time is divided among its uses by their picks and their mean times.
+ * One kernel and grid often serve products of very different sizes, which few picks would divide
+ * badly. But every launch says which product it is for, so those are counted.
  */
 #pragma once
 
@@ -27,6 +29,9 @@ struct use {
     enum debug_mode debug_mode;
 
     uint64_t launches; /* that its picks stand for */
+    /* The use with no stack that counts all launches of its group for its product; or NULL. */
+    struct use *counter;
+    uint64_t counted, picked; /* a counter's: those launches, and what their picks stand for */
     struct {
         double launches, ns;
     } timed; /* of those */
@@ -46,8 +51,9 @@ struct busy_part {
     struct use *use;
     struct grid_group *group; /* NULL for a graph that is timed as a whole */
     double ns, launches;
-    uint64_t key; /* parts with one key belong together */
-    double loss;  /* a rule's: the share of its time that the fix would save */
+    double sampled_ns; /* from its own samples alone, and not as a share of its group's time */
+    uint64_t key;      /* parts with one key belong together */
+    double loss;       /* a rule's: the share of its time that the fix would save */
 };
 
 /* Adds it if it is new. NULL if there is no room. */

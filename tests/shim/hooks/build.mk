@@ -14,3 +14,7 @@ $(TESTS)/blas-host-1%: tests/hosts/blas.c $(TESTS)/libcublas.so.1% $(FAKE)
 test-programs: $(TESTS)/libtorch_cpu.so \
     $(if $(wildcard $(CUDA_HOME)/include/cublasLt.h),$(TESTS)/blas-host-11 $(TESTS)/blas-host-12 $(TESTS)/blas-host-13)
 $(TESTS)/suite: $(call objects,shim/hooks/shapes.c)
+
+$(TESTS)/real-cublasLt.so: | $(TESTS)
+	ln -sf $(abspath $(CUDA_LIBS))/libcublasLt.so $@
+test-programs: $(TESTS)/real-cublasLt.so

@@ -20,6 +20,18 @@ Test(debug_mode, a_search_for_nans_by_the_autograd_engine_is_anomaly_detection)
     assert_about(live_gain_ms(RULE), 100);
 }
 
+Test(debug_mode, is_a_note_while_the_host_sets_the_pace)
+{
+    live_start(NULL);
+    TIMES (100) {
+        LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @MmBackward0");
+        LAUNCH_OF("ne", FROM_TORCH, .us = 1000, .stack = IN_BACKWARD_PASS " @aten::isnan");
+        live_work(10);
+    }
+    live_exit();
+    assert_live(RULE, "note");
+}
+
 Test(debug_mode, not_for_a_search_that_the_program_makes)
 {
     train(IN_MODEL "30 @aten::isnan @aten::ne");

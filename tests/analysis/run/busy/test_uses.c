@@ -28,6 +28,41 @@ Test(uses, one_kernel_is_divided_among_its_lines_though_few_launches_are_picked)
     assert_about(ms_at("aten::mul", 2), 2400);
 }
 
+/* As on Hopper, where a product's grid is the number of SMs, whatever its size. */
+Test(uses, products_that_share_a_kernel_and_a_grid_are_divided_by_their_counts)
+{
+    live_start(NULL);
+    uint64_t launches = 0;
+    uint64_t next_pick = 0;
+    IN_STEPS (2000)
+        for (int i = 0; i < 10; i++) {
+            bool is_picked = launches++ == next_pick;
+            next_pick += is_picked ? 1 + hash_mix(launches) % (launches / 8 + 1) : 0;
+            LAUNCH_OF(GEMM, FROM_CUBLAS, .us = i ? 100 : 120,
+                      .stack = i ? IN_MODEL "1 @aten::mm" : IN_MODEL "2 @aten::mm",
+                      .shape = BF16(512, 512, i ? 512 : 640, 1, 0), .is_unsampled = !is_picked);
+        }
+    live_exit();
+    assert_about(ms_at("aten::mm", 1), 1800);
+    assert_about(ms_at("aten::mm", 2), 240);
+    assert_number(live_report(), "products.1.gpu_ns", 240 * MILLISECOND);
+}
+
+Test(uses, shapes_that_never_recur_keep_their_share)
+{
+    live_start(NULL);
+    uint64_t launches = 0;
+    IN_STEPS (3000)
+        for (int i = 0; i < 2; i++)
+            LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 200,
+                      .stack = i ? IN_MODEL "1 @aten::mm" : IN_MODEL "2 @aten::mm",
+                      .shape = BF16(512, 512, i ? 512 : 1024 + 8 * turn, 1, 0),
+                      .is_unsampled = hash_mix(++launches) % 8);
+    live_exit();
+    assert_about(ms_at("aten::mm", 1), 600);
+    assert_about(ms_at("aten::mm", 2), 600);
+}
+
 static void train(void)
 {
     live_start(NULL);
