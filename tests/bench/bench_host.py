@@ -175,7 +175,9 @@ def memory() -> None:
     print_growth(MEMORY_MARKS[:2], {"WARPLINT_TRACE_FAULTS": "1"})
 
 
-def start_loop(python: Path, case: str, seconds: int, more: dict[str, str]) -> subprocess.Popen[str]:
+def start_loop(
+    python: Path, case: str, seconds: int, more: dict[str, str]
+) -> subprocess.Popen[str]:
     words = [str(python), "tests/hosts/starved.py", case, str(seconds)]
     return subprocess.Popen(words, env=PLAIN | more, stdout=subprocess.PIPE, text=True)
 
@@ -204,7 +206,9 @@ def stacks() -> None:
 
 def soak() -> None:
     print("20 minutes of threads, generators, asyncio and forks, on each Python side by side")
-    pythons = sorted(Path(".deps").glob("python-3.1*/bin/python")) or sys.exit("run `make test` first")
+    pythons = sorted(Path(".deps").glob("python-3.1*/bin/python")) or sys.exit(
+        "run `make test` first"
+    )
     loops = [start_loop(python, "churn", 20 * 60, SHIM) for python in pythons]
     for python, loop in zip(pythons, loops, strict=True):
         steps, kib, _ = figures_of(loop)

@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import busy_tests
 import company_tests
 import failure_tests
 import framework_tests
@@ -51,6 +52,7 @@ def phases():
         (rule_tests.python_tests(), 9),
         (time_tests.python_tests(), 16),
         (step_tests.tests(), 21),
+        (busy_tests.tests(), 6),
         (waste_tests.tests(in_python=True), 8),
         # All at once: one that started later would hold up the others while it imported.
         (starved_tests.program_tests(), 21),

@@ -59,6 +59,8 @@ class DataLoader:
         if self.index > len(self.samples): raise StopIteration
         return fetch(self.samples, self.index)
 """,
-            fetch=of_torch("utils/data/_utils/fetch.py", "def fetch(data, i): return data[i]").fetch,
+            fetch=of_torch(
+                "utils/data/_utils/fetch.py", "def fetch(data, i): return data[i]"
+            ).fetch,
         ),
     )
