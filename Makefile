@@ -12,7 +12,8 @@
 ##   clean         remove BUILD
 ##
 ## Check a change:
-##   test          the tests that need no GPU; TEST_FLAGS='--filter "run/*"'
+##   test          the quick tests, with no GPU; TEST_FLAGS='--filter "run/*"'
+##   test-all      those and the slow ones, with the tools that they need (2.5 GB)
 ##   lint          the layers, the format and the linters; ONLY=regex picks files
 ##   docs          write the rules' pages and the schema of reports again
 ##   test-gpu      the tests on a real GPU; TEST_FLAGS='"*"' runs all of them
@@ -44,7 +45,7 @@ OTHER_FOLDERS := code code/* merge merge/* diff formats formats/* top
 TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=analysis/%/*.c))
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lncursesw -lm -pthread
 
-PREPARED := demo dist wheel test test-install test-reach test-gpu bench bench-merge bench-top lint
+PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench bench-merge bench-top lint
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 

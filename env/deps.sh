@@ -219,7 +219,8 @@ test-gpu)
     need_gpu
     need_command python3 python3
     ;;
-test | test-reach | lint)
+test | test-all | test-reach | lint)
+    need_command python3 python3
     need_header criterion/criterion.h libcriterion-dev
     PATH=$PATH:/sbin ldconfig -p | grep libjemalloc.so.2 >/dev/null || packages+=(libjemalloc2)
     ;;
@@ -250,7 +251,7 @@ test-install)
         want_python $version
     done
     ;;
-test) want_test_tools ;;
+test-all) want_test_tools ;;
 test-gpu)
     need_release_tools
     need_python_tools "$HATCHLING"

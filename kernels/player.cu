@@ -1,4 +1,4 @@
-// Plays stream scripts (docs/connections.md) through the CUDA runtime, each in a fresh context,
+// Plays stream scripts (docs/kernels.md) through the CUDA runtime, each in a fresh context,
 // and prints each one's wall time.
 //
 //   player [--trace] [--watch] [--wait] SCRIPT...

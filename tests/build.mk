@@ -114,10 +114,13 @@ SUITE := tests/support/*.c tests/bench/test_*.c tests/recordings/test_*.c tests/
 $(TESTS)/suite: $(call objects,$(SUITE)) $(LIVE_PARTS) $(TOOLS) | $(TESTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEMANGLER) -lcriterion $(TOOL_LIBS) -Wl,--wrap=clock_gettime,--wrap=fnmatch
 
-.PHONY: test-programs run-test run-lint run-test-gpu
-test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/ptxas $(TESTS)/suite $(OTHER_SHIMS)
+.PHONY: test-programs run-test run-test-all run-lint run-test-gpu
+test-programs: all $(FAKE) $(HOSTS:%=$(TESTS)/%) $(TESTS)/ptxas $(TESTS)/suite
 
 run-test: test-programs
+	QUICK_TESTS=1 $(TESTS)/suite --jobs 2 $(TEST_FLAGS)
+
+run-test-all: test-programs $(OTHER_SHIMS)
 	$(TESTS)/suite --jobs 2 $(TEST_FLAGS)
 
 run-test-gpu: all gpu-programs run-wheel

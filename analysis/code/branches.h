@@ -1,4 +1,9 @@
-/* What each branch of a kernel does to the warps of a block. */
+/*
+ * What each branch of a kernel does to the warps of a block. Each warp is walked in up to five
+ * trials, with other values for whatever is unknown but equal across a warp. A branch is split only
+ * if every trial that reaches it splits it, and two do. A split is weighed by the instructions of
+ * its arms, in which a loop of unknown length counts as 8 turns.
+ */
 #pragma once
 
 #include "analysis/code/branch_counts.h"

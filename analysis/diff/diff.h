@@ -3,7 +3,7 @@
 
 #include "analysis/diff/changes.h"
 
-/* docs/reports.md describes the result. */
+/* docs/formats.md describes the result. */
 json_t *diff_reports(const json_t *old, const json_t *new);
 /* Whether a row of the result's times has risen by over `percent`, and beyond doubt. */
 bool diff_is_slower(const json_t *timing, double percent);

@@ -125,10 +125,10 @@ static void write_markdown_index(struct text *out)
 {
     const struct page page = {out, true};
     text_add(out, GENERATED "# The rules\n");
-    say(&page,
-        "Each rule has a page, which `warplint explain RULE` also prints. [How findings are "
-        "judged](../rules.md) covers what they have in common. The figures on the pages come from "
-        "`make test-gpu TEST_FLAGS='\"rules/*\"'`, which runs each example in both forms.");
+    say(&page, "Each rule has a page, which `warplint explain RULE` also prints. [Reading a "
+               "report](../reading.md#findings) covers what they have in common. The figures on "
+               "the pages come from "
+               "`make test-gpu TEST_FLAGS='\"rules/*\"'`, which runs each example in both forms.");
     text_add(out, "\n| rule | what it means |\n|---|---|\n");
     FOR_EACH_RULE (rule)
         text_addf(out, "| [%s](%s.md) | %s |\n", rule->name, rule->name, rule->summary);

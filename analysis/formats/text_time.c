@@ -92,7 +92,7 @@ void text_ranges(struct screen *screen, const json_t *report, size_t top)
     const json_t *ranges = json_object_get(json_object_get(report, NAME(time)), NAME(ranges));
     if (!json_array_size(ranges))
         return;
-    screen_heading(screen, "Regions and NVTX ranges");
+    screen_heading(screen, "Regions");
     say_range(screen, INK_FAINT, (const char *const[]){"time", "busy", "idle", "name"});
     for (size_t i = 0; i < json_array_size(ranges) && i < top; i++) {
         const json_t *range = json_array_get(ranges, i);

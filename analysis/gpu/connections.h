@@ -1,5 +1,19 @@
-/* Which hardware queue (connection, or channel) the driver gives each operation of a stream.
- * docs/connections.md has the rule and its measured accuracy. */
+/*
+ * Which hardware queue (connection, or channel) the driver gives each operation of a stream, as
+ * inferred from CUPTI's channelID on an H200 with driver 580.
+ *
+ * There are three pools: compute, which also has memsets, graphs and timing events; copies in; and
+ * copies out. A channel is blocked while it holds work that has not started.
+ * 1. The legacy stream always uses its pool's first channel.
+ * 2. A stream keeps its channel, blocked or not, until another stream has used it.
+ * 3. Otherwise one more compute channel comes into service, if any is left. Of the even and the odd
+ *    ones, the half with more unblocked channels is chosen, or in a tie the half that the latest
+ *    operation did not use. The stream gets the least recently used unblocked channel there, or if
+ *    all are blocked, the least recently used of the pool. The copy pools have no halves.
+ * Creation order and priority play no part. The result depends on how far the GPU has got, so two
+ * runs of one random script agree on only 60% of their channels. Where the GPU's progress is not
+ * known, no channel is taken to be blocked.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* Reads a stream script, one line at a time. docs/connections.md has the format. */
+/* Reads a stream script, one line at a time. docs/kernels.md has the format. */
 #pragma once
 
 #include <stdbool.h>

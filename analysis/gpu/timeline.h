@@ -1,6 +1,10 @@
 /* When each operation of a context runs, given that a channel is a FIFO whose head blocks while
  * it waits for a dependency. Feed operations in the order in which the host issued them.
  *
+ * An operation leaves its channel as it starts, so kernels overlap even on one. It waits for its
+ * own stream, for events, and across the legacy barrier. Durations are taken as given, so the
+ * contest for SMs is left out, as is the order among launches of one executable graph.
+ *
  * Nothing here allocates or keeps a pointer: the caller owns the streams and events. Times are
  * microseconds, from any origin at or before the first operation. */
 #pragma once

@@ -5,7 +5,7 @@
 #include "analysis/merge/time_range.h"
 
 struct merger {
-    json_t *report; /* the result so far; docs/reports.md describes it */
+    json_t *report; /* the result so far; docs/formats.md describes it */
     struct binaries *binaries;
     struct time_range *range; /* NULL for the whole run */
     struct launched *launched;

@@ -141,7 +141,7 @@ void text_write_finding(struct text *out, const struct finding *finding)
         add_place(out, about);
     }
     if (about->site && about->site->place.range) {
-        text_add(out, ", in the range ");
+        text_add(out, ", in the region ");
         escape_terminal(out, about->site->place.range);
     }
     text_add(out, "\n  ");

@@ -16,7 +16,7 @@
     GAP(UNSEEN_TIME, "unseen-time",                                                               \
         "milliseconds in which the GPU could not be polled, as during a capture or in a very "    \
         "short run")                                                                              \
-    GAP(CLAIMS_FULL, "unblamed-time", "idle gaps were blamed on no line: the table was full")     \
+    GAP(CLAIMS_FULL, "unblamed-time", "pauses were blamed on no line: the table was full")        \
     GAP(SHARED_GPU, "shared-gpu",                                                                 \
         "kernel times vary as on a shared GPU, so they may include other processes' turns, and "  \
         "findings rest only on the short ones")                                                   \

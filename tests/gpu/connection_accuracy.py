@@ -1,7 +1,12 @@
-"""Measures the connection model against the driver. docs/connections.md explains the columns.
+"""Measures the connection model against the driver.
 
 `record` plays fresh random scripts and needs a GPU; `score` reads the recordings and does not.
 `watch` times scripts with and without an observer's events, and needs a GPU.
+
+Step by step, each operation's connection is predicted from what really happened before it. The
+assignments are those operations whose stream had no connection to keep. A replay predicts all of them
+from the script alone, which is harder, since one misjudged race renumbers much of what follows. The
+model was fitted to the traces in tests/data/traces that are not named fresh-*.
 """
 
 import argparse

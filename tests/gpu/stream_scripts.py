@@ -1,4 +1,4 @@
-"""Random stream scripts, and a reader for the player's traces. See docs/connections.md."""
+"""Random stream scripts, and a reader for the player's traces. See docs/kernels.md."""
 
 import argparse
 import random

@@ -20,7 +20,6 @@ import warnings
 
 from imitation import gpu, installed
 
-
 libc = ctypes.CDLL(None)
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 0.6
 taken = 0

@@ -47,7 +47,7 @@ $(REACH_BUILDS:%=reach-%): reach-%:
 	$(if $(call lacking,$*),@echo 'reach: SKIPPED the $* build for lack of $(call lacking,$*)', \
 	    +$(MAKE) --no-print-directory -s $(MAKE.$*) reach-programs)
 
-run-test-reach: test-programs $(REACH_BUILDS:%=reach-%)
+run-test-reach: test-programs shim-O0 $(REACH_BUILDS:%=reach-%)
 	tests/reach/tarball.sh $(BUILD)/$(DIST).tar.gz $(RELEASE)/tests $(RELEASE_SYSROOT)
 	tests/reach/run.sh $(BUILD) $(POSSIBLE_BUILDS)
 

@@ -36,6 +36,18 @@ char *built(const char *name)
     return joined(dirname(self), name);
 }
 
+void only_in_full_suite(void)
+{
+    if (getenv("QUICK_TESTS"))
+        SKIP("it is slow, and left to `make test-all`");
+}
+
+char *other_shim(const char *build)
+{
+    only_in_full_suite();
+    return joined(joined(built(".."), build), "libwarplint.so");
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;

@@ -38,6 +38,10 @@ struct outcome run_unharmed(struct setup setup);
     run((struct setup){.program = "../warplint", .arguments = LIST(__VA_ARGS__), .preload = ""})
 
 char *built(const char *name);
+/* Skips the test under `make test`, which leaves the slow ones to `make test-all`. */
+void only_in_full_suite(void);
+/* The path of the shim of another build, "O0", "address" or "thread", which only that suite has. */
+char *other_shim(const char *build);
 /* It is removed when the test ends. */
 char *new_folder(void);
 /* Reads the reports in the outcome's folder, as `run` does. */

@@ -14,9 +14,9 @@
     "train.py:<module>:70 " TORCH "nn/modules/module.py:_call_impl:9 model.py:Net.forward:"
 #define IN_BACKWARD_PASS "train.py:<module>:71 " TORCH "autograd/graph.py:_engine_run_backward:8"
 
-#define BF16(m, n, k, batch, odd_stride)            \
-    {                                               \
-        m, n, k, batch, odd_stride, IN_BF16, 16, 16 \
+#define BF16(m, n, k, batch, odd_stride)                                    \
+    {                                                                       \
+        (uint32_t)(m), n, (uint32_t)(k), batch, odd_stride, IN_BF16, 16, 16 \
     }
 
 /* The host runs ahead, and waits for the GPU at the end of each step. */

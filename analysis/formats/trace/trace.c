@@ -118,9 +118,9 @@ static void note_missing_details(json_t *left_out, const json_t *report)
         shortened += member_known(time, NAME(epoch_ns)) && !member_known(time, NAME(windows));
     }
     note_missing(left_out, older,
-                 "the start, the windows, and when ranges and causes fell: the report is too old");
+                 "the start, the windows, and when regions and causes fell: the report is too old");
     note_missing(left_out, shortened,
-                 "the windows, and when ranges fell: trace fewer reports to see them");
+                 "the windows, and when regions fell: trace fewer reports to see them");
 }
 
 static void add_findings(struct group *job, struct axis axis, const json_t *report,

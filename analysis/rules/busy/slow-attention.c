@@ -122,7 +122,7 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
 {
     struct attention found = attention_in(busy->sum);
     double loss = found.scores ? loss_of(busy->sum, &found) : 0;
-    if (loss <= 0)
+    if (!found.scores || loss <= 0)
         return SEVERITY_NONE;
     FOR_EACH_PART (part, busy->sum)
         part->loss = is_within(&found, part->use) ? loss : 0;

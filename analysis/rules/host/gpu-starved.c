@@ -183,20 +183,21 @@ const struct rule gpu_starved_rule = {
     .names_no_call = true,
     .summary = "The GPU idles while the host loads data, collects garbage, writes files or runs "
                "other code.",
-    .finds = "This rule finds a loop in which the GPU runs out of work while the host does "
-             "something else. "
-             "While the GPU idles, warplint reads the stack and the state of the thread that feeds "
-             "it, and of any thread that this one waits for. "
-             "The finding names the innermost line of yours that holds most of the time, and one "
-             "of these causes: "
-             "`data-loading`, `garbage-collection`, `gil`, `file-io`, `compilation`, `library`, "
-             "`cpu-contention`, or `code` for anything else. "
-             "Lines with one cause that are too slight by themselves add up to one finding. "
-             "Where no stack can be read, it names the CUDA calls before and after the gap.\n"
-             "A gap must be longer than a launch takes to issue: 60 us in native code, and 1 ms in "
-             "Python. "
-             "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
-             "time in which the loop runs.",
+    .finds =
+        "This rule finds a loop in which the GPU runs out of work while the host does "
+        "something else. "
+        "While the GPU idles, warplint reads the stack and the state of the thread that feeds "
+        "it, and of any thread that this one waits for. "
+        "The finding names the innermost line of yours that holds most of the time, and one "
+        "of these causes: "
+        "`data-loading`, `garbage-collection`, `gil`, `file-io`, `compilation`, `library`, "
+        "`cpu-contention`, or `code` for anything else. "
+        "Lines with one cause that are too slight by themselves add up to one finding. "
+        "Where no stack can be read, it names the CUDA calls before and after the pause.\n"
+        "A pause must be longer than a launch takes to issue: 60 us in native code, and 1 ms in "
+        "Python. "
+        "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
+        "time in which the loop runs.",
     .why = "The GPU can run only what the host has queued. While the host loads a batch, writes a "
            "checkpoint or computes in NumPy, the queue runs dry. Faster kernels then gain nothing.",
     .fix =
@@ -211,7 +212,7 @@ const struct rule gpu_starved_rule = {
         "For `cpu-contention`, start no more threads than the process has cores. "
         "For `code`, speed the line up, or let it overlap the GPU's work.",
     .quiet = "The rule stays quiet about start-up, about a pause that does not recur, and about "
-             "gaps that cost under 1%. "
+             "pauses that cost under 1%. "
              "It also stays quiet while the host's stack shows it asleep, as a server is between "
              "requests. "
              "A program that trains a model has no requests, so there a sleep of under 3 s counts "
@@ -220,7 +221,7 @@ const struct rule gpu_starved_rule = {
              "Time in a collective is a note, and so are waits for a CPU that take under a quarter "
              "of the loop's time. Idle time that an earlier wait has caused is left to "
              "the rule about that wait. "
-             "A running process logs the warning once the gap has recurred for 2.5 s, and "
+             "A running process logs the warning once the pause has recurred for 2.5 s, and "
              "otherwise at exit.",
     .example_glob = "train.py:36",
 };

@@ -91,7 +91,8 @@ const struct rule launch_bound_rule = {
     .finds =
         "This rule finds a loop of at least 500 launches in which the GPU keeps running out of "
         "work for a moment, because the host is still issuing the next launch. Its gain is "
-        "the sum of those short gaps, and its place is the line of yours that issues launches for "
+        "the sum of those short pauses, and its place is the line of yours that issues launches "
+        "for "
         "most of that time. "
         "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
         "time in which the loop runs.",
@@ -106,8 +107,10 @@ const struct rule launch_bound_rule = {
         "the tensor that was captured. In JAX, put the whole step under `jax.jit`, and a loop of "
         "short steps inside it, with `jax.lax.scan` or `jax.lax.fori_loop`.",
     .quiet =
-        "The rule stays quiet if the gaps cost under 1%, and is a note if they cost less than the "
-        "threshold or are part of set-up. Longer gaps are left to `gpu-starved`, and those after a "
+        "The rule stays quiet if the pauses cost under 1%, and is a note if they cost less than "
+        "the "
+        "threshold or are part of set-up. Longer pauses are left to `gpu-starved`, and those after "
+        "a "
         "wait to the rule about that wait. It is not checked with `WARPLINT_TIMING=0`. A running "
         "process logs the warning after 2.5 s of such launches, and otherwise at exit.",
     .example_glob = "*",

@@ -56,6 +56,8 @@ static const char *end_without_overload(struct name name)
 void add_operator_name(struct text *out, const char *symbol)
 {
     struct name name = name_in(symbol);
+    if (!name.kind)
+        return;
     const char *end = *name.kind->prefix ? end_without_overload(name) : name.end;
     text_add(out, name.kind->prefix);
     text_add_bytes(out, name.start, (size_t)(end - name.start));

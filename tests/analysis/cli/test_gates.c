@@ -50,6 +50,7 @@ Test(gates, a_folder_that_takes_not_even_a_mark)
 
 Test(gates, kernels_beyond_the_table_may_hide_a_warning_but_no_error)
 {
+    only_in_full_suite();
     struct outcome o = script(
         "record r host init 'kernel name=k% n=17000; launch; unload' kernel 'launch block=8 n=50'\n"
         "WARPLINT_SUPPRESS=<(echo '*:*') warplint report r --fail-on warning >/dev/null || echo "

@@ -47,6 +47,7 @@ Test(live_messages, a_hang_is_said_while_it_lasts_and_stdout_stays_json)
 
 Test(live_messages, a_hang_that_ends_and_comes_back_is_said_again)
 {
+    only_in_full_suite();
     char *err = said_by(IMPATIENT "cat >job <<'END'\n"
                                   "host init 'kernel name=spin us=3000000' launch devsync" AWAIT(
                                       "ended") " launch devsync\n"

@@ -286,6 +286,7 @@ static void check_job(const char *launcher)
 
 Test(run, open_mpi_job_with_a_faulty_rank_and_a_killed_one)
 {
+    only_in_full_suite();
     skip_without("Open MPI", "command -v mpirun.openmpi");
     check_job("mpirun.openmpi --allow-run-as-root --oversubscribe -x LD_PRELOAD -x WARPLINT_DIR "
               "--mca oob_tcp_if_include lo");

@@ -16,6 +16,7 @@ static struct outcome with_python(const char *text)
 
 Test(busy_formats, the_text_has_the_phases_the_source_and_the_operators)
 {
+    only_in_full_suite();
     struct outcome o =
         with_python("record r " TRAIN "; COLUMNS=80 LINES=60 warplint report r | tr -s ' '");
     for (const char *const *part =
@@ -32,6 +33,7 @@ Test(busy_formats, the_text_has_the_phases_the_source_and_the_operators)
 
 Test(busy_formats, diff_names_the_operators_and_lines_that_got_slower)
 {
+    only_in_full_suite();
     struct outcome o = with_python("record a " TRAIN "100 300; record b " TRAIN "100 900\n"
                                    "COLUMNS=200 warplint diff a b || test $? = 1");
     assert_has(o.out, "aten::linear: GPU time");

@@ -151,6 +151,7 @@ Test(formats, prometheus_labels_are_bounded_and_its_sums_are_whole)
  * r/. */
 static json_t *browse(const char *record)
 {
+    only_in_full_suite();
     skip_without("Chromium", "chromium --version");
     struct text text = {0};
     text_addf(&text,

@@ -17,6 +17,7 @@ Test(monitoring, each_alert_fires_in_its_case_and_in_no_other)
 /* The job goes on meanwhile, since most panels show how its totals grow. */
 Test(monitoring, a_real_prometheus_answers_every_query)
 {
+    only_in_full_suite();
     skip_without("Prometheus and Python", "command -v prometheus && command -v python3");
     struct outcome o =
         script("export WARPLINT_THRESHOLDS=hang-seconds=1\n"

@@ -142,6 +142,7 @@ Test(trace, old_reports_give_what_they_have_and_say_what_they_lack)
 
 Test(trace, opens_whatever_the_times_and_with_no_report)
 {
+    only_in_full_suite();
     in_perfetto(MADE
                 "made | sed -E 's/(wall|idle|start)_ns\":[0-9]+/\\1_ns\":9223372036854775807/g' |"
                 "warplint report - --format trace >t");

@@ -192,6 +192,7 @@ Test(report, takes_folders_and_files_as_they_come)
 /* More values than a file may hold, in rows that are quick to make. */
 Test(report, what_is_saved_can_be_read_and_says_what_it_left_out)
 {
+    only_in_full_suite();
     struct outcome o = script(
         "mkdir r; for p in 1 2 3; do awk -v p=$p 'BEGIN {\n"
         "  for (i = 0; i < 500; i++) pad = pad \"0,\"\n"

@@ -39,6 +39,7 @@ static void train_for(int seconds)
 
 Test(time_range, a_minutes_stall_in_a_week_is_found_by_its_clock_time)
 {
+    only_in_full_suite();
     enum {
         DAY = 24 * 3600
     };
@@ -56,12 +57,12 @@ Test(time_range, a_minutes_stall_in_a_week_is_found_by_its_clock_time)
               "warplint report $R --since \"$(at %d)\" --until \"$(at %d)\" --format json",
               stall_s - 60, stall_s + 120);
     json_t *report = json_of(text.data);
-    cr_assert_float_eq(number_at(report, "time.wall_ns") / 1e9, 180, 2);
-    cr_assert_float_eq(number_at(report, "time.busy_ns") / 1e9, 96, 5);
+    cr_assert_float_eq((double)number_at(report, "time.wall_ns") / 1e9, 180, 2);
+    cr_assert_float_eq((double)number_at(report, "time.busy_ns") / 1e9, 96, 5);
     assert_string(report, "stacks.0.function", "save");
     assert_string(report, "stacks.0.cause", "file-io");
-    cr_assert_float_eq(number_at(report, "stacks.0.idle_ns") / 1e9, 60, 3);
-    cr_assert_float_eq(number_at(report, "stalls.0.ns") / 1e9, 60, 2);
+    cr_assert_float_eq((double)number_at(report, "stacks.0.idle_ns") / 1e9, 60, 3);
+    cr_assert_float_eq((double)number_at(report, "stalls.0.ns") / 1e9, 60, 2);
     text_free(&text);
 }
 
@@ -87,9 +88,10 @@ Test(time_range, has_its_own_step_its_causes_and_the_findings_of_its_time)
     assert_has(o.out, "a step takes 100 ms");
     assert_lacks(o.out, "gpu-starved");
     json_t *late = json_of("warplint report $R --since \"$(at 24 +%FT%T%z)\" --format json");
-    assert_about(number_at(late, "time.step_ns") / 1e6, 200);
-    assert_about(number_at(element_with(late, "time.host_causes", "name", "file-io"), "ns") * 2.0,
-                 number_at(late, "time.wall_ns"));
+    assert_about((double)number_at(late, "time.step_ns") / 1e6, 200);
+    assert_about(
+        (double)number_at(element_with(late, "time.host_causes", "name", "file-io"), "ns") * 2.0,
+        (double)number_at(late, "time.wall_ns"));
     assert_string(late, "findings.0.rule", "gpu-starved");
     o = with_reports("warplint report $R --since \"$(at 24)\"");
     assert_has(o.out, " s (file-io) in main (train.py:34)\n");
@@ -114,8 +116,8 @@ Test(time_range, all_of_a_run_adds_up_to_the_run)
 {
     slow_down();
     json_t *all = json_of("warplint report $R --since 1970-01-01 --format json");
-    cr_assert_float_eq(number_at(all, "time.wall_ns") / 1e6, live_ms("time.wall_ns"), 200);
-    cr_assert_float_eq(number_at(all, "time.busy_ns") / 1e6, live_ms("time.busy_ns"), 1);
+    cr_assert_float_eq((double)number_at(all, "time.wall_ns") / 1e6, live_ms("time.wall_ns"), 200);
+    cr_assert_float_eq((double)number_at(all, "time.busy_ns") / 1e6, live_ms("time.busy_ns"), 1);
     assert_number(all, "launches", 600);
 }
 

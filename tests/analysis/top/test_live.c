@@ -16,6 +16,7 @@ TestSuite(top_live, .init = need_tools);
 
 Test(top_live, a_job_is_followed_through_a_hang_a_kill_and_a_sleep)
 {
+    only_in_full_suite();
     PASSES("mkdir r; terminal 120 40 'warplint top r'; see 'No report yet'\n"
            "rank 0 " STARVED_PY "code 55; rank 1 " STARVED_PY "server 55\n"
            "WARPLINT_THRESHOLDS=hang-seconds=1 rank 2 host init 'kernel name=spin us=900000000' "
@@ -31,6 +32,7 @@ Test(top_live, a_job_is_followed_through_a_hang_a_kill_and_a_sleep)
 
 Test(top_live, a_hang_that_ends_is_no_longer_shown_as_one)
 {
+    only_in_full_suite();
     PASSES("mkdir r; terminal 100 30 'warplint top r'\n"
            "WARPLINT_THRESHOLDS=hang-seconds=1 rank 0 host init 'kernel us=7000000' launch "
            "devsync 'sleep us=55000000'\n"

@@ -54,6 +54,7 @@ Test(top_once, only_a_count_of_collectives_that_stands_still_is_late)
 
 Test(top_once, only_a_process_of_this_host_can_be_called_gone)
 {
+    only_in_full_suite();
     struct outcome o = TOP_SCRIPT(
         "old() { made r $1 clock=-30 dated=-30 \"${@:2}\"; }\n"
         "true & dead=$!; wait; sleep 50 & started+=($!); kill -STOP $!\n"
@@ -72,6 +73,7 @@ Test(top_once, only_a_process_of_this_host_can_be_called_gone)
 
 Test(top_once, clocks_that_differ_make_no_rank_stale)
 {
+    only_in_full_suite();
     struct outcome o = TOP_SCRIPT(
         KEEP_WRITING("0 clock=-7200 dated=-3600") "made r 1 clock=7200 dated=-4200\n" ONCE);
     assert_has(o.out, " 0 running 20.0 ms 25% ");
@@ -81,6 +83,7 @@ Test(top_once, clocks_that_differ_make_no_rank_stale)
 
 Test(top_once, a_date_in_the_future_hides_no_silence)
 {
+    only_in_full_suite();
     struct outcome o = TOP_SCRIPT("made r 0 dated=3600\n" ONCE);
     assert_has(o.out, " 0 stale ");
 }

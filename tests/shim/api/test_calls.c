@@ -20,7 +20,7 @@ Test(calls, a_region_changes_nothing_in_its_host)
     struct outcome o = HOST("region name=before ends=3 do init", "kernel",
                             "region do launch threads=2", "region name=step do launch block=8");
     assert_counts_agree(&o);
-    assert_has(o.err, "in the range step");
+    assert_has(o.err, "in the region step");
 }
 
 Test(calls, the_region_of_the_thread_that_feeds_the_gpu_gets_the_time)
@@ -90,6 +90,7 @@ Test(calls, a_process_with_no_helper_reports_for_itself)
 /* Each of the hundred would take five seconds if the host waited for it. */
 Test(calls, a_stuck_helper_holds_up_one_report_and_no_count)
 {
+    only_in_full_suite();
     struct outcome o =
         in_trouble("TROUBLE=hung-disk", LIST("span", START, "launch grid=0", "launch n=5",
                                              "report n=100", COUNTS, "_exit"));
@@ -128,7 +129,7 @@ Test(calls, a_span_counts_the_launches_of_all_threads)
 
 static void assert_survives_a_storm(const char *host, const char *shim)
 {
-    setenv("SHIM_UNDER_TEST", built(shim), 1);
+    setenv("SHIM_UNDER_TEST", shim, 1);
     struct outcome o = run((struct setup){
         .program = host,
         .arguments = LIST("span", "init", "kernel us=5", "stream s=1",
@@ -145,19 +146,20 @@ static void assert_survives_a_storm(const char *host, const char *shim)
 
 Test(calls, from_many_threads_under_address_sanitizer)
 {
-    assert_survives_a_storm("host-address-sanitizer", "../address/libwarplint.so");
+    assert_survives_a_storm("host-address-sanitizer", other_shim("address"));
 }
 
 Test(calls, from_many_threads_under_thread_sanitizer)
 {
     if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
         SKIP("ThreadSanitizer does not start on this kernel");
-    assert_survives_a_storm("host-thread-sanitizer", "../thread/libwarplint.so");
-    assert_survives_a_storm("host-thread-sanitizer", "../libwarplint.so");
+    assert_survives_a_storm("host-thread-sanitizer", other_shim("thread"));
+    assert_survives_a_storm("host-thread-sanitizer", built("../libwarplint.so"));
 }
 
 Test(calls, each_allocation_can_fail)
 {
+    only_in_full_suite();
     struct setup setup = {.arguments =
                               LIST("region name=a do init", "kernel", "launch block=8; devsync",
                                    "span traced=9", "launch block=8 n=6; copy to=pageable",

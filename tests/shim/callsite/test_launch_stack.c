@@ -34,6 +34,7 @@ static double time_at(json_t *report, const char *name, const char *mark)
 
 Test(launch_stack, names_the_operator_the_module_and_the_line_in_each_python)
 {
+    only_in_full_suite();
     const char *const versions[] = {"3.10", "3.12", "3.14"};
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
         const char *json = train(versions[i], "--format json").out;

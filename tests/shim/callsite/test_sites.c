@@ -26,7 +26,7 @@ Test(sites, the_enclosing_range_if_the_shim_is_nvtxs_tool)
                                           .arguments = LIST("in_ranges", "libsites.so"),
                                           .variables = LIST(variable.data)});
     assert_has(o.out, ": 1");
-    assert_has(o.err, "in libsites.so, in the range outer");
+    assert_has(o.err, "in libsites.so, in the region outer");
     text_free(&variable);
 }
 

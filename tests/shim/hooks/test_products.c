@@ -60,7 +60,7 @@ Test(products, one_that_the_library_passes_on_counts_once)
 {
     struct outcome o = call_all("blas-host-13", NULL, "nested");
     assert_number(o.report, "gflop", GFLOP);
-    assert_number(o.report, "launches", 2 * FUNCTIONS);
+    assert_number(o.report, "launches", 2L * FUNCTIONS);
 }
 
 Test(products, one_that_is_refused_does_not_count)

@@ -103,7 +103,7 @@ Test(interception, each_library_reaches_its_own_runtime_and_is_labelled)
 
 Test(interception, a_labelled_launch_arrives_whole_and_its_label_does_not_linger)
 {
-    const char *shims[] = {built("../libwarplint.so"), built("../O0/libwarplint.so")};
+    const char *shims[] = {built("../libwarplint.so"), other_shim("O0")};
     for (size_t i = 0; i < sizeof(shims) / sizeof(*shims); i++) {
         setenv("SHIM_UNDER_TEST", shims[i], 1);
         struct outcome o = run_unharmed((struct setup){
@@ -310,6 +310,7 @@ Test(lifetimes, ended_streams_fold_into_one_row)
 
 Test(lifetimes, kernels_past_the_table_fold_into_one_row)
 {
+    only_in_full_suite();
     struct outcome o = HOST("init", "kernel name=k% n=17000; launch; unload");
     assert_number(o.report, "launches", 17000);
     assert_number(element_with(o.report, "kernels", "name", "(other)"), "launches", 17000 - 16384);

@@ -14,7 +14,7 @@ static struct setup loader(const char *const *scenario)
 
 Test(loader, next_and_default_keep_their_caller_at_any_optimisation)
 {
-    const char *shims[] = {built("../libwarplint.so"), built("../O0/libwarplint.so")};
+    const char *shims[] = {built("../libwarplint.so"), other_shim("O0")};
     for (size_t i = 0; i < COUNT_OF(shims); i++) {
         setenv("SHIM_UNDER_TEST", shims[i], 1);
         assert_has(run_unharmed(loader(LIST("next_is_not_own"))).out, ": 1");
@@ -76,6 +76,7 @@ Test(loader, a_first_launch_does_not_need_the_loaders_lock)
 
 Test(loader, a_child_can_load_libraries_though_it_was_forked_during_a_search)
 {
+    only_in_full_suite();
     const char *const causes[] = {"look-ups", "unwinding"};
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         assert_has(run((struct setup){.program = "forking-host", .arguments = LIST(causes[i])}).out,
@@ -119,7 +120,7 @@ Test(loader, listed_twice_or_in_two_copies)
 {
     five_launches("host", "init", "@ @");
     struct text both = {0};
-    text_addf(&both, "@ %s", built("../O0/libwarplint.so"));
+    text_addf(&both, "@ %s", other_shim("O0"));
     const char *const inits[] = {"init via=link", "init via=proc"};
     for (size_t i = 0; i < COUNT_OF(inits); i++)
         cr_assert_eq(

@@ -46,6 +46,7 @@ Test(files, a_read_only_folder)
 /* At half a second for each error, the watchdog would end it. */
 Test(files, a_disk_that_hangs_holds_the_host_once)
 {
+    only_in_full_suite();
     struct outcome o = run_unharmed(
         (struct setup){.arguments = LIST("init", "kernel name=k% n=200; launch grid=0; launch"),
                        .variables = LIST("TROUBLE=hung-disk"),
@@ -65,6 +66,7 @@ static struct outcome killed_after(const char *const *commands, const char *vari
 /* The second launches bring no finding, so only the clock makes a report of them. */
 Test(files, after_sigkill_the_report_is_at_most_five_seconds_behind)
 {
+    only_in_full_suite();
     struct outcome o = killed_after(LIST("init", "kernel", "launch grid=0", "launch n=1234",
                                          IN_TIME("\"launches\":1234,"), "launch grid=0",
                                          IN_TIME("\"refused_launches\":2,"), "signal"),

@@ -13,7 +13,7 @@ Test(locks, the_check_stops_a_wrong_order_and_no_other)
 Test(locks, are_taken_in_order_through_a_process_s_life)
 {
     struct outcome o = run((struct setup){
-        .preload = built("../O0/libwarplint.so"),
+        .preload = other_shim("O0"),
         .arguments =
             LIST("init", "kernel", "stream s=% n=9", "launch s=% n=9", "launch block=2048",
                  "begin s=1; launch s=1; end s=1; instantiate; replay", "launch s=-1 threads=4",

@@ -173,6 +173,7 @@ Test(awkward, a_thread_that_jumps_out_of_a_wait_is_still_seen)
 
 Test(awkward, a_thousand_busy_threads_are_all_counted_by_the_exit)
 {
+    only_in_full_suite();
     struct outcome o =
         UNDER_SHIM("init", "kernel", "crowd size=1000 do launch n=4000", "peak-memory");
     assert_counts_agree(&o);

@@ -20,7 +20,7 @@ Test(hardship, a_random_storm_is_counted_as_the_driver_counts_it)
 
 Test(hardship, the_storm_with_the_shim_under_address_and_undefined_sanitizers)
 {
-    setenv("SHIM_UNDER_TEST", built("../address/libwarplint.so"), 1);
+    setenv("SHIM_UNDER_TEST", other_shim("address"), 1);
     struct outcome o =
         run((struct setup){.program = "host-address-sanitizer",
                            .arguments = STORM,
@@ -33,7 +33,7 @@ Test(hardship, the_storm_with_the_shim_under_thread_sanitizer)
 {
     if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
         SKIP("ThreadSanitizer does not start on this kernel");
-    setenv("SHIM_UNDER_TEST", built("../thread/libwarplint.so"), 1);
+    setenv("SHIM_UNDER_TEST", other_shim("thread"), 1);
     struct outcome o = run((struct setup){.program = "host-thread-sanitizer", .arguments = STORM});
     assert_counts_agree(&o);
 }

@@ -96,6 +96,7 @@ static void assert_is_read(const char *version)
 #define PYTHON(minor)                \
     Test(stacks, python_3_##minor)   \
     {                                \
+        only_in_full_suite();        \
         assert_is_read("3." #minor); \
     }
 
@@ -199,6 +200,7 @@ Test(stacks, a_sandbox_that_refuses_the_reads_is_told_of_once)
 
 Test(stacks, threads_generators_forks_and_exits_do_no_harm)
 {
+    only_in_full_suite();
     static const char *const versions[] = {"3.10", "3.12", "3.15", "3.14t"};
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
         struct outcome o = run_case(versions[i], "churn", NULL);

@@ -361,6 +361,7 @@ Test(native, no_descriptor_stays_and_only_the_anchor_is_mapped)
 
 Test(native, system_calls_are_not_interrupted)
 {
+    only_in_full_suite();
     need_perf();
     start(spin_and_wait, 100);
     for (int samples = 0, i = 0; samples < 10 && i < ATTEMPTS; i++) {

@@ -34,6 +34,7 @@ Test(graph_stamps, without_them_a_graph_is_timed_whole_and_says_so)
 
 Test(graph_stamps, a_copy_never_runs_after_a_change_of_the_executable_graph)
 {
+    only_in_full_suite();
     const char *const changes[] = {
         "set-node node=1 k=1 block=64", "enable on=0",
         "begin s=1; launch s=1 k=2; launch s=1 k=2; end s=1 g=1; update from=1"};

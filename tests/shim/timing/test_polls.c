@@ -69,6 +69,7 @@ static struct outcome run_with_nvml(const char *setting)
 
 Test(polls, the_devices_counters_are_read_where_nvml_has_them)
 {
+    only_in_full_suite();
     struct outcome o = run_with_nvml("WARPLINT_COUNTERS=1");
     assert_has(o.err,
                "whole device: SMs busy 20%, achieved occupancy 30%, tensor cores 50%, DRAM 100%");
@@ -77,10 +78,12 @@ Test(polls, the_devices_counters_are_read_where_nvml_has_them)
 
 Test(polls, the_devices_counters_can_be_switched_off)
 {
+    only_in_full_suite();
     assert_lacks(run_with_nvml("WARPLINT_COUNTERS=0").err, "whole device");
 }
 
 Test(polls, the_whole_gpus_counters_are_not_given_for_an_instance_of_mig)
 {
+    only_in_full_suite();
     assert_lacks(run_with_nvml("FAKE_MIG=1").err, "whole device");
 }

@@ -36,8 +36,8 @@ static size_t copies_in(const struct outcome *outcome)
 
 Test(images, run_gives_the_line_of_a_branch_in_a_loaded_file)
 {
-    struct outcome o =
-        CLI("run", "--", built("host"), "init", load("carrier", "libcarrier.so"), NARROW);
+    struct outcome o = CLI("run", "--notes=full", "--", built("host"), "init",
+                           load("carrier", "libcarrier.so"), NARROW);
     cr_assert_eq(o.status, 0, "%s", o.err);
     assert_has(o.err, "divergent-branch");
     assert_has(o.err, "sample.cu:7");
@@ -94,6 +94,7 @@ Test(images, a_rule_disabled_in_the_run_stays_so_in_the_report)
 
 Test(images, a_kernel_that_hung_gets_no_advice_on_its_speed)
 {
+    only_in_full_suite();
     for (int seconds = 1; seconds <= 300; seconds += 299) {
         struct text kernel = {0};
         struct text limit = {0};

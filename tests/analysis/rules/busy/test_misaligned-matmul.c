@@ -3,7 +3,7 @@
 #define RULE "misaligned-matmul"
 
 /* At the peak rate, the product takes 0.59 ms. Its two gradients have the same sizes. */
-static void train(uint32_t words, uint32_t odd, enum number_format format, double us)
+static void train(uint32_t words, uint32_t odd, uint8_t format, double us)
 {
     live_start(NULL);
     IN_STEPS (60) {

@@ -12,7 +12,7 @@ static const struct places by_hand = {IN_MODEL "10 @aten::matmul @aten::bmm",
                                       IN_MODEL "11 @aten::softmax",
                                       IN_MODEL "12 @aten::matmul @aten::bmm"};
 
-static void attend(struct places at, uint32_t queries, uint32_t keys, enum number_format format)
+static void attend(struct places at, uint32_t queries, uint32_t keys, uint8_t format)
 {
     live_start(NULL);
     IN_STEPS (100) {

@@ -35,6 +35,7 @@ Test(failed_call, a_lack_of_memory_that_ends_the_process_is_an_error_and_comes_f
 
 Test(failed_call, a_lack_of_memory_is_no_error_once_the_program_has_gone_on)
 {
+    only_in_full_suite();
     for (const char *const *end =
              LIST("allocate '_exit status=1'", "'launch n=500' '_exit status=1'",
                   "'sleep us=3700000' signal");

@@ -26,6 +26,7 @@ Test(gpu_hang, a_long_queue_that_moves_is_no_hang)
 
 Test(gpu_hang, a_suppressed_persistent_kernel_hides_no_other_hang)
 {
+    only_in_full_suite();
     struct outcome o =
         script("echo 'gpu-hang:server' >s; export " IMPATIENT " WARPLINT_SUPPRESS=s\n"
                "warplint run -- host init 'kernel k=1 name=server us=900000000' 'kernel k=2 "
