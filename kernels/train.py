@@ -1,4 +1,4 @@
-"""The README's example: a training loop with two common faults."""
+"""A training loop with two common faults, to try warplint on. It needs PyTorch and NumPy."""
 
 import numpy
 import torch

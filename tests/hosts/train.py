@@ -8,7 +8,7 @@ import sys
 from imitation import gpu, torch
 
 F, autograd, optim, data = torch()
-steps, size = [*map(int, sys.argv[1:]), *(150, 400)[len(sys.argv) - 1 :]]
+steps, size = [*map(int, sys.argv[1:]), *(120, 400)[len(sys.argv) - 1 :]]
 
 
 class Images:
@@ -16,7 +16,7 @@ class Images:
         return steps
 
     def __getitem__(self, index):
-        gpu.compute(0.008)  # decoding
+        gpu.compute(0.02)  # decoding
         return size
 
 

@@ -195,16 +195,15 @@ function showTotals() {
     .join(" · ");
   const tile = (value, label, tone = "") =>
     html("div", { class: `card ${tone}` }, html("b", {}, value), label);
-  const severities = ["error", "warning", "note"].map((severity) => {
-    const count = report.totals[severity];
-    return tile(number(count), severity + (count === 1 ? "" : "s"), count ? severity : "");
-  });
+  const counted = (count, one, many, tone) => tile(number(count), count === 1 ? one : many, count ? tone : "");
+  const severities = ["error", "warning", "note"].map((severity) =>
+    counted(report.totals[severity], severity, `${severity}s`, severity));
   const blocked = Object.values(report.syncs).reduce((sum, s) => sum + (s.blocked_ns ?? 0), 0);
   addSection("totals", [
     severities,
-    tile(number(report.launches), "launches"),
-    tile(number(report.totals.kernels), "kernels"),
-    tile(number(report.processes.length), "processes"),
+    counted(report.launches, "launch", "launches"),
+    counted(report.totals.kernels, "kernel", "kernels"),
+    counted(report.processes.length, "process", "processes"),
     tile(duration(blocked), "host blocked"),
   ]);
 }

@@ -77,6 +77,13 @@ static bool is_near_time(const json_t *lines, uint64_t line, uint64_t least_ns)
     return false;
 }
 
+/* To mark one line as left out would take as much room as the line. */
+static bool is_shown(const json_t *lines, uint64_t line, uint64_t least_ns)
+{
+    return is_near_time(lines, line, least_ns) ||
+           (is_near_time(lines, line - 1, least_ns) && is_near_time(lines, line + 1, least_ns));
+}
+
 /* NULL if it has no line to show. */
 static json_t *listing_of(struct tallies *all, const json_t *file, uint64_t started)
 {
@@ -84,7 +91,7 @@ static json_t *listing_of(struct tallies *all, const json_t *file, uint64_t star
     const json_t *times = json_object_get(file, NAME(lines));
     json_t *lines = json_array();
     for (uint64_t line = 1; source->path && source_read(source, line); line++) {
-        if (!is_near_time(times, line, all->ns / NOTABLE_PART))
+        if (!is_shown(times, line, all->ns / NOTABLE_PART))
             continue;
         json_t *row = json_pack("{sI so}", NAME(line), (json_int_t)line, "text",
                                 shown_line(source->lines.items[line - 1]));
