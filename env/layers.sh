@@ -7,7 +7,7 @@ cd "${1:-$(dirname "$0")/..}"
 
 layers=(
     analysis/{base,gpu,code,time,run,findings,rules,pipeline,report,merge,diff,formats,top,cli}
-    shim/{os,driver,process,stacks,callsite,track,timing,output,api,hooks,intercept}
+    shim/{os,driver,process,stacks,callsite,track,timing,ranks,output,api,hooks,intercept}
 )
 # The shim needs only libc, so it may not reach these.
 tools='^analysis/(merge|diff|formats|top|cli)/'

@@ -25,6 +25,7 @@ void text_products(struct screen *screen, const json_t *report, size_t top);
 /* On a brief screen, the warnings beyond `top` get one line each. */
 void text_findings(struct screen *screen, const json_t *report, size_t top);
 void text_notes(struct screen *screen, const json_t *report, size_t top);
+void text_communication(struct screen *screen, const json_t *report, size_t top);
 void text_stalls(struct screen *screen, const json_t *report, size_t top);
 void text_idle_lines(struct screen *screen, const json_t *report, size_t top);
 void text_gpus(struct screen *screen, const json_t *report, size_t top);

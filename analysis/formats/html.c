@@ -4,6 +4,7 @@
 #include "analysis/base/embed.h"
 #include "analysis/formats/formats.h"
 #include "analysis/formats/page_time.h"
+#include "analysis/formats/ranks/heat_map.h"
 #include "analysis/formats/shorten.h"
 #include "analysis/formats/source/excerpts.h"
 #include "analysis/formats/source/listings.h"
@@ -15,6 +16,7 @@ EMBED(page_css, "analysis/formats/page/page.css");
 EMBED(page_js, "analysis/formats/page/page.js");
 EMBED(busy_js, "analysis/formats/page/busy.js");
 EMBED(stacks_js, "analysis/formats/page/stacks.js");
+EMBED(ranks_js, "analysis/formats/page/ranks.js");
 
 enum {
     PLOTTED_CONFIGURATIONS = 8,
@@ -118,12 +120,13 @@ void format_html(struct screen *screen, json_t *report, size_t top)
     json_t *page = report_shortened(report, (struct room){PAGE_BYTES, PAGE_BYTES, PAGE_ROWS});
     json_object_set_new(page, "totals", totals_of(report));
     json_object_set_new(page, "listings", listings_of(page, screen->source_root));
+    page_add_ranks(page, report);
     page_add_time(page);
     page_add_excerpts(page, screen->source_root);
     text_addf(&screen->out, "%s<style>\n%s</style>\n", page_html, page_css);
     text_add(&screen->out, "<script id=\"report\" type=\"application/json\">");
     add_data(&screen->out, page);
     json_decref(page);
-    text_addf(&screen->out, "</script>\n<script>\n%s\n%s\n%s</script>\n", page_js, stacks_js,
-              busy_js);
+    text_addf(&screen->out, "</script>\n<script>\n%s\n%s\n%s\n%s</script>\n", page_js, stacks_js,
+              busy_js, ranks_js);
 }

@@ -202,6 +202,7 @@ static void say_in_full(struct screen *screen, const json_t *report, size_t top)
     text_findings(screen, report, top);
     text_notes(screen, report, top);
     say_processes(screen, report, top);
+    text_communication(screen, report, top);
     text_stalls(screen, report, top);
     text_gpus(screen, report, top);
     text_ranges(screen, report, top);

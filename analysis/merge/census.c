@@ -14,13 +14,21 @@ struct identity {
     char s[1024];
 };
 
+/* The field that holds the rank as the process itself gave it. */
+static const char *own_rank_in(const json_t *process)
+{
+    if (member_known(process, NAME(task)))
+        return NAME(task);
+    return json_object_get(process, NAME(given_rank)) ? NAME(given_rank) : NAME(rank);
+}
+
 /* Containers can share all the rest, but not the tag in the name of the process's own report. */
 static struct identity identity_of(const json_t *process)
 {
     struct identity identity;
     struct text text = TEXT_IN(identity.s);
     text_addf(&text, "%" PRId64 " %" PRId64 " %" PRId64 " %s %s", member_int(process, NAME(pid)),
-              member_int(process, member_known(process, NAME(task)) ? "task" : "rank"),
+              member_int(process, own_rank_in(process)),
               member_int(process, NAME(started)), base_name(member_string(process, NAME(file))),
               member_string(process, NAME(host)));
     return identity;

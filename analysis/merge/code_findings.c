@@ -3,26 +3,13 @@
 #include <libgen.h>
 #include <stdlib.h>
 
-#include "analysis/base/json.h"
 #include "analysis/merge/times.h"
 #include "analysis/report/fields.h"
-#include "analysis/report/write.h"
-
-static bool is_disabled(const json_t *report, const struct rule *rule)
-{
-    const json_t *names = json_object_get(report, NAME(disabled));
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        if (name && rule_named(name, strlen(name)) == rule)
-            return true;
-    }
-    return false;
-}
 
 static bool wants_code_rules(const json_t *report)
 {
     FOR_EACH_RULE (rule)
-        if (check_of(rule, AT_code) && !is_disabled(report, rule))
+        if (check_of(rule, AT_code) && !is_disabled_in(report, rule))
             return true;
     return false;
 }
@@ -139,12 +126,7 @@ static json_t *row_of(json_t *report, const json_t *kernel, struct finding findi
     finding.count = finding.count < INT64_MAX ? finding.count : INT64_MAX;
     finding.subject.name = member_string(kernel, NAME(name));
     finding.subject.symbol = member_string(kernel, NAME(symbol));
-    struct text text = {0};
-    json_open_object(&text, NULL);
-    json_add_finding(&text, &finding);
-    json_close_object(&text);
-    json_t *row = or_exit(json_loads(or_exit(text.data), 0, NULL));
-    text_free(&text);
+    json_t *row = row_of_finding(&finding);
     if (member_known(kernel, NAME(site)))
         json_object_set_new(row, "site", json_deep_copy(json_object_get(kernel, NAME(site))));
     return row;
@@ -156,7 +138,7 @@ static bool add_kernel(struct launched *launched, json_t *report, json_t *kernel
 {
     struct launched_result result = launched_analyse(launched, kernel, folder);
     for (int i = 0; i < result.findings.count; i++)
-        if (!is_disabled(report, result.findings.items[i].rule))
+        if (!is_disabled_in(report, result.findings.items[i].rule))
             json_array_append_new(member_array(report, NAME(findings)),
                                   row_of(report, kernel, result.findings.items[i]));
     finding_list_free(&result.findings);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/merge/collectives.h"
+#include "analysis/merge/job/findings.h"
+#include "analysis/merge/job/hangs.h"
 #include "analysis/merge/places/places.h"
 #include "analysis/merge/ranks.h"
 #include "analysis/merge/suppress.h"
@@ -121,6 +122,7 @@ static void rank_rows(json_t *report)
         array_sort(member_array(kernel, NAME(configurations)), busiest_first);
     array_sort(member_array(report, NAME(findings)), gravest_first);
     array_sort(member_array(report, NAME(graphs)), busiest_first);
+    array_sort(member_array(report, NAME(collectives)), busiest_first);
     array_sort(member_array(report, NAME(holds)), longest_held_first);
     array_sort(member_array(report, NAME(streams)), in_stream_order);
 }
@@ -128,13 +130,19 @@ static void rank_rows(json_t *report)
 /* What adds findings goes first, to be ranked too. */
 void merged_complete(json_t *report, struct binaries *binaries, struct suppressions *suppressions)
 {
-
+    struct jobs jobs = jobs_of(report);
+    bool *stuck = stuck_processes(report);
+    add_job_findings(report, &jobs, stuck);
+    name_absent_ranks(report, &jobs, stuck);
+    free(stuck);
+    jobs_free(&jobs);
+    resolve_places(binaries, member_array(report, NAME(collectives)));
     resolve_places(binaries, member_array(report, NAME(findings)));
     resolve_places(binaries, member_array(report, NAME(kernels)));
     suppress_findings(report, suppressions);
+    settle_job_findings(report);
     rank_rows(report);
     ranks_compare(report);
-    name_absent_ranks(report);
     resolve_details(binaries, member_array(report, NAME(findings)));
     times_merge(report);
     keep_longest_stalls(member_array(report, NAME(stalls)));

@@ -314,6 +314,16 @@ static json_t *device_of(const json_t *report, const json_t *kernel)
     return NULL;
 }
 
+/* The rules about jobs go by the settings that the ranks ran with. */
+static json_t *communication_in(json_t *report)
+{
+    json_t *copy = json_copy(json_object_get(report, NAME(communication)));
+    json_object_set_new(copy, NAME(least_gain_percent), json_copy(json_object_get(report, NAME(least_gain_percent))));
+    if (json_array_size(json_object_get(report, NAME(disabled))))
+        json_object_set(copy, NAME(disabled), json_object_get(report, NAME(disabled)));
+    return copy;
+}
+
 static json_t *describe_process(json_t *report, const char *path)
 {
     static const char *const copied[] = {"complete", "launches", "connections"};
@@ -328,6 +338,8 @@ static json_t *describe_process(json_t *report, const char *path)
     set_string(process, "file", path);
     if (member_known(report, NAME(time)))
         json_object_set(process, "time", json_object_get(report, NAME(time)));
+    if (member_known(report, NAME(communication)))
+        json_object_set_new(process, NAME(communication), communication_in(report));
     return process;
 }
 
@@ -373,6 +385,9 @@ static void take_processes(struct merger *merger, const json_t *processes)
             times_drop_details(process);
         if (json_array_size(all) >= FINELY_BINNED_PROCESSES)
             times_coarsen(process);
+        /* The parser shares it with other reports, and the judge of jobs adds to it. */
+        if (json_object_get(process, NAME(communication)))
+            json_object_set_new(process, NAME(communication), json_copy(json_object_get(process, NAME(communication))));
         if (!json_is_null(process))
             json_array_append(all, process);
         merger->positions[i + 1] = json_array_size(all);

@@ -95,7 +95,7 @@ static void place_rows(const struct rank_list *rank_list, json_t *rows)
         json_object_set_new(row, "ranks", ranges_string(ranks));
         json_object_set_new(row, "stands_out", json_boolean(stands_out));
         json_decref(ranks);
-        if (stands_out && member_severity(row) > SEVERITY_NOTE)
+        if (count && count * 2 < rank_list->ranked && member_severity(row) > SEVERITY_NOTE)
             blame(rank_list, row);
     }
 }
@@ -194,50 +194,8 @@ static void compare_jobs(json_t *report, const struct rank_list *rank_list)
     json_decref(sorted);
 }
 
-static int in_task_order(const json_t *a, const json_t *b)
-{
-    int order = strcmp(member_string(a, NAME(job)), member_string(b, NAME(job)));
-    order = order ? order : ORDER(member_int(a, NAME(task)), member_int(b, NAME(task)));
-    return order ? order : ORDER(member_int(a, NAME(started)), member_int(b, NAME(started)));
-}
-
-/* Starts are known to the second. Programs that follow each other in a task do keep its rank. */
-static bool share_task(const json_t *earlier, const json_t *later)
-{
-    uint64_t seconds = member_count(earlier, NAME(elapsed_ns)) / 1000000000;
-    return strcmp(member_string(earlier, NAME(job)), member_string(later, NAME(job))) == 0 &&
-           member_int(earlier, NAME(task)) == member_int(later, NAME(task)) &&
-           member_count(later, NAME(started)) - member_count(earlier, NAME(started)) <
-               (seconds ? seconds : 1);
-}
-
-/*
- * A task's workers all inherit its number. No process can tell that from being the only child of a
- * wrapper script, whose rank the number is; but together their reports can.
- */
-static void withdraw_shared_ranks(const json_t *processes)
-{
-    json_t *in_tasks = json_array();
-    json_t *jobs = json_object();
-    size_t i;
-    json_t *process;
-    json_array_foreach (processes, i, process)
-        if (member_known(process, NAME(task)))
-            json_array_append(in_tasks, process);
-    array_sort(in_tasks, in_task_order);
-    json_array_foreach (in_tasks, i, process)
-        if (i && share_task(json_array_get(in_tasks, i - 1), process))
-            json_object_set_new(jobs, member_string(process, NAME(job)), json_true());
-    json_array_foreach (in_tasks, i, process)
-        if (json_object_get(jobs, member_string(process, NAME(job))))
-            json_object_set_new(process, "rank", json_null());
-    json_decref(jobs);
-    json_decref(in_tasks);
-}
-
 void ranks_compare(json_t *report)
 {
-    withdraw_shared_ranks(member_array(report, NAME(processes)));
     struct rank_list rank_list = {.processes = member_array(report, NAME(processes))};
     size_t count = json_array_size(rank_list.processes);
     rank_list.ranks = or_exit(calloc(2 * count + 1, sizeof(*rank_list.ranks)));

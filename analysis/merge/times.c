@@ -131,7 +131,7 @@ static json_t *mean_of(const json_t *workers)
     json_object_set_new(time, "idle", mean_by_name(workers, "idle", part_keys));
     set_means(time, workers, step_keys);
     set_means(time, workers, spread_keys);
-    set_means(time, workers, (const char *const[]){NAME(peak_ns), NULL});
+    set_means(time, workers, (const char *const[]){NAME(peak_ns), NAME(hidden_ns), NULL});
     json_object_set_new(
         time, NAME(phases),
         mean_by_name(workers, NAME(phases), (const char *const[]){NAME(ns), NAME(busy_ns), NULL}));
@@ -264,7 +264,8 @@ static uint64_t part_ns(const json_t *time, const char *list, const struct time_
 struct totals totals_in(const json_t *time)
 {
     struct totals totals = {member_count(time, NAME(wall_ns)), member_count(time, NAME(busy_ns)),
-                            .set_up_copies_ns = member_count(time, NAME(set_up_copies_ns))};
+                            .set_up_copies_ns = member_count(time, NAME(set_up_copies_ns)),
+                            .hidden_ns = member_count(time, NAME(hidden_ns))};
     for (int kind = 0; kind < BUSY_KIND_COUNT; kind++)
         totals.busy[kind] = part_ns(time, "busy", busy_kind_name(kind));
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)

@@ -8,7 +8,9 @@
 #include <strings.h>
 
 #include "analysis/base/escape.h"
+#include "analysis/base/json.h"
 #include "analysis/report/fields.h"
+#include "analysis/report/write.h"
 
 /*
  * Each report is thousands of small blocks, freed together and wanted again for the next: too many
@@ -197,6 +199,28 @@ const struct rule *member_rule(const json_t *finding)
 {
     const char *name = member_string(finding, NAME(rule));
     return rule_named(name, strlen(name));
+}
+
+bool is_disabled_in(const json_t *report, const struct rule *rule)
+{
+    const json_t *names = json_object_get(report, NAME(disabled));
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (name && rule_named(name, strlen(name)) == rule)
+            return true;
+    }
+    return false;
+}
+
+json_t *row_of_finding(const struct finding *finding)
+{
+    struct text text = {0};
+    json_open_object(&text, NULL);
+    json_add_finding(&text, finding);
+    json_close_object(&text);
+    json_t *row = or_exit(json_loads(or_exit(text.data), 0, NULL));
+    text_free(&text);
+    return row;
 }
 
 const char *call_of_finding(const json_t *finding)

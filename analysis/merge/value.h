@@ -29,6 +29,11 @@ const struct rule *member_rule(const json_t *finding);
 /* Such a finding is about a whole process. Its site is just the worst case that was seen. */
 bool rests_on_timing(const json_t *finding);
 
+/* By the list of WARPLINT_DISABLE that a process's own report has. */
+bool is_disabled_in(const json_t *report, const struct rule *rule);
+/* The row that the shim would have written. */
+json_t *row_of_finding(const struct finding *finding);
+
 /* The call at its site; empty if the finding is not about that. */
 const char *call_of_finding(const json_t *finding);
 

@@ -215,6 +215,7 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
     account_free(&linter->run.account);
     linter->run.account = run_account_from(&linter->run, 0);
     estimates_refresh(&linter->run);
+    communication_refresh(&linter->run);
     linter_seat_judge(linter);
     for (struct kernel *kernel = linter->run.kernels; kernel; kernel = kernel->next)
         judge_build(linter, kernel);

@@ -30,6 +30,7 @@ static const char *const event_names[] = {
     [EVENT_GRAPH_STAMP] = "stamp",
     [EVENT_GRAPH_END] = "graph-end",
     [EVENT_MEMORY] = "memory",
+    [EVENT_COLLECTIVE] = "collective",
     [EVENT_STREAM_SYNC] = "stream-sync",
     [EVENT_EVENT_SYNC] = "event-sync",
     [EVENT_DEVICE_SYNC] = "device-sync",
@@ -304,6 +305,24 @@ static void code_shape(struct recording *recording, struct event *event)
     recording->is_broken |= event->shape.format >= NUMBER_FORMAT_COUNT;
 }
 
+static void *describe_communicator(struct recording *recording, const void *object)
+{
+    struct communicator is = object ? *(const struct communicator *)object : (struct communicator){0};
+    NUMBER(is.id), NUMBER(is.size), NUMBER(is.rank), STRING(is.socket_setting), NUMBER(is.has_rdma);
+    struct communicator *made = object ? NULL : malloc(sizeof(*made));
+    return made ? memcpy(made, &is, sizeof(is)) : (void *)object;
+}
+
+static void code_collective(struct recording *recording, struct event *event)
+{
+    REFERENCE(event->collective.communicator, describe_communicator);
+    REFERENCE(event->collective.site, describe_site);
+    NUMBER(event->collective.size), NUMBER(event->collective.buffer);
+    NUMBER(event->collective.kind), NUMBER(event->collective.is_in_backward);
+    recording->is_broken |=
+        !event->collective.communicator || event->collective.kind >= COLLECTIVE_KIND_COUNT;
+}
+
 static void code_payload(struct recording *recording, struct event *event)
 {
     switch (event->kind) {
@@ -358,6 +377,9 @@ static void code_payload(struct recording *recording, struct event *event)
         break;
     case EVENT_MEMORY:
         code_memory(recording, event);
+        break;
+    case EVENT_COLLECTIVE:
+        code_collective(recording, event);
         break;
     default:
         REFERENCE(event->wait.site, describe_site);

@@ -268,6 +268,7 @@ struct snapshot *snapshot_of_span(const struct linter *linter)
         return NULL;
     narrow_totals(snapshot);
     narrow_kernels(snapshot, &linter->run);
+    communication_refresh(&snapshot->linter.run);
     narrow_sites(&snapshot->linter);
     add_other_findings(snapshot, &linter->findings);
     snapshot->linter.last_checked = NULL;

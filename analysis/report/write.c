@@ -5,12 +5,14 @@
 #include "analysis/base/version.h"
 #include "analysis/report/busy_rows.h"
 #include "analysis/report/fields.h"
+#include "analysis/report/rank_rows.h"
 #include "analysis/report/stack_rows.h"
 #include "analysis/rules/advice.h"
 #include "analysis/run/call_names.h"
 #include "analysis/run/kernels/estimates.h"
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/run/kernels/step.h"
+#include "analysis/run/stacks/evidence.h"
 
 struct writer {
     struct text *out;
@@ -209,6 +211,21 @@ static void put_phases(const struct writer *w)
     for (int phase = NO_PHASE + 1; phase < PHASE_COUNT; phase++)
         if (w->busy->phase_ns[phase] || w->stacks->phase_ns[phase])
             ROW(phase, phase, w->busy->phase_ns[phase], w->stacks->phase_ns[phase]);
+}
+
+static void put_exposed(const struct writer *w, const struct communication *all)
+{
+    uint64_t percents[TOTAL_COLUMNS];
+    growing_total_shares(&all->waiting, percents);
+    put_counts(w, "exposed_by_time", percents, TOTAL_COLUMNS);
+}
+
+/* A span has none, since they are counted over the whole run. */
+static void put_collectives(const struct writer *w, const struct run *run)
+{
+    const struct communication *all = &run->communication;
+    for (size_t i = 0; i < all->count && !run->account.from; i++)
+        ROW(collective, all->rows[i], all->rows[i]->group->communicator);
 }
 
 static void put_examples(const struct writer *w, struct argument_record *record)

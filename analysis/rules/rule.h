@@ -119,6 +119,7 @@ struct stream_case; /* stream_words.h */
 struct wait_case;   /* site_stats.h */
 struct site_case;
 struct code_case; /* code_case.h */
+struct job_case;  /* job_case.h */
 
 /* LOOKS_AT(name, the case that its checks are given) */
 #define CASES(LOOKS_AT)                                                                   \
@@ -132,6 +133,7 @@ struct code_case; /* code_case.h */
     LOOKS_AT(growth, growth_case)   /* something of which it holds ever more */           \
     LOOKS_AT(roles, roles_case)     /* libraries' kernels, by what they do */             \
     LOOKS_AT(busy, busy_case)       /* busy time, by line, operator and shape */          \
+    LOOKS_AT(job, job_case)         /* all ranks of a job, in the command line */         \
     LOOKS_AT(build, build_case)     /* how a kernel was built */
 
 struct check {

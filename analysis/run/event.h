@@ -4,6 +4,7 @@
 #include "analysis/gpu/connections.h"
 #include "analysis/run/busy/shape.h"
 #include "analysis/run/kernels/catalog.h"
+#include "analysis/run/ranks/kinds.h"
 #include "analysis/run/resource.h"
 #include "analysis/time/timings.h"
 
@@ -27,6 +28,7 @@ enum event_kind {
     EVENT_GRAPH_STAMP,   /* node_time */
     EVENT_GRAPH_END,     /* graph */
     EVENT_MEMORY,        /* memory; in a call that does not make the host wait */
+    EVENT_COLLECTIVE,    /* collective; before the launch of its kernel */
     /* The rest are calls in which the host waited, and fill `wait`. */
     EVENT_STREAM_SYNC,
     EVENT_EVENT_SYNC,
@@ -124,6 +126,14 @@ struct event {
             int8_t ordinal;           /* of the GPU that holds it; -1 if none is known to */
         } memory;
         struct PAYLOAD {
+            const struct communicator *communicator;
+            struct site *site; /* NULL in all but a few */
+            uint32_t size;     /* as size_pack makes it */
+            uint32_t buffer;   /* a hash of its address */
+            uint8_t kind;      /* enum collective_kind */
+            bool is_in_backward;
+        } collective;
+        struct PAYLOAD {
             union PAYLOAD {
                 uintptr_t stream;
                 uintptr_t cuda_event; /* for EVENT_EVENT_SYNC */
@@ -171,10 +181,14 @@ static inline uint32_t size_pack(uint64_t bytes)
                                           : SIZE_IN_KIB | shorter(bytes >> 10, SIZE_IN_KIB - 1));
 }
 
+static inline uint64_t size_unpack(uint32_t size)
+{
+    return size & SIZE_IN_KIB ? (uint64_t)(size - SIZE_IN_KIB) << 10 : size;
+}
+
 static inline uint64_t bytes_of_copy(const struct event *wait)
 {
-    return wait->wait.size & SIZE_IN_KIB ? (uint64_t)(wait->wait.size - SIZE_IN_KIB) << 10
-                                         : wait->wait.size;
+    return size_unpack(wait->wait.size);
 }
 
 /* An accepted grid has y and z below 65,536. */

@@ -21,4 +21,5 @@ struct process {
     bool complete;
     uint64_t collectives;         /* launches of NCCL's kernels */
     const struct site *last_seen; /* may be NULL */
+    struct stack *stack;          /* of a rank that has stopped giving its GPU work; or NULL */
 };

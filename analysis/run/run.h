@@ -5,6 +5,7 @@
 #include "analysis/run/gaps.h"
 #include "analysis/run/loops/resources.h"
 #include "analysis/run/probes.h"
+#include "analysis/run/ranks/communication.h"
 #include "analysis/run/streams/streams.h"
 #include "analysis/run/streams/window.h"
 #include "analysis/run/watch/watch.h"
@@ -126,6 +127,7 @@ struct run {
     struct resources resources;
     struct managed_memory managed;
     struct window window;
+    struct communication communication;
     struct sync_total {
         uint64_t count, blocked_ns;
     } syncs[SYNC_KINDS];
@@ -150,6 +152,14 @@ static inline struct point run_point(const struct run *run, uint64_t time)
 {
     return (struct point){time, run_progress(run), run->configuration_count,
                           run->watch.latest ? run->watch.latest->period : 0, run_submissions(run)};
+}
+
+/* NCCL's kernels and the host's waits count as of the last judgement. */
+static inline bool has_communicated(const struct run *run)
+{
+    const struct communication *all = &run->communication;
+    return all->group_count || all->launches || all->graph_launches ||
+           all->waiting.totals[TOTAL_BINS - 1];
 }
 
 /* For the caller to add to at once. */

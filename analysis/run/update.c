@@ -103,6 +103,12 @@ static void account_for_launch(struct run *run, const struct event *event, unsig
     count_kernels(gpu, thread, pace, kernels);
 }
 
+static void note_collective(struct run *run, const struct event *event, unsigned thread)
+{
+    if (run->communication.pending[thread % TRACKED_THREADS].row)
+        communication_add_launch(run, event, thread);
+}
+
 static void add_launch(struct run *run, const struct event *event, unsigned thread)
 {
     struct configuration *configuration = event->launch.configuration;
@@ -125,6 +131,9 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
     full_queues_add_launch(run, thread, stream, group);
     note_progress(run, event, 1);
     note_configuration_on(stream, event);
+    note_collective(run, event, thread);
+    if (group)
+        communication_add_work(&run->communication, event);
     if (run->on_launch)
         run->on_launch(event, stream);
 }
@@ -154,6 +163,7 @@ static const struct grid_group *add_follower(struct run *run, const struct strea
     trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},
               expected_ns, &run->streams.trail_steps);
     note_configuration_on(streak->stream, event);
+    communication_add_work(&run->communication, event);
     return group;
 }
 
@@ -194,6 +204,7 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
 
 static void add_captured(struct run *run, const struct event *event, unsigned thread)
 {
+    note_collective(run, event, thread);
     struct grid_group *group = grid_group_of(run, event->launch.configuration, event->launch.grid);
     struct launcher *launcher = launcher_of(run, thread);
     run->captured++;
@@ -236,6 +247,8 @@ static void add_work(struct run *run, const struct event *event, unsigned thread
     if (op == OP_RECORD || op == OP_STAMP)
         suspects_note_record(run, stream, event->work.cuda_event);
     run->stamps += op == OP_STAMP;
+    if (op == OP_COPY_IN && event->work.is_gloos)
+        communication_add_gloo_copy(run, event->work.bytes);
     run->managed.was_prefetched |= event->work.prefetches;
     if (op == OP_WAIT)
         full_queues_add_order(run, thread);
@@ -356,7 +369,11 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
         add_captured(run, event, thread);
         break;
     case EVENT_SAMPLE:
+        communication_add_sample(run, event);
         estimates_add_sample(run, event);
+        break;
+    case EVENT_COLLECTIVE:
+        communication_add_call(run, event, thread);
         break;
     case EVENT_PLACE:
         run->watch.next_places[thread % TRACKED_THREADS] = (struct next_place){event->site, true};

@@ -24,7 +24,6 @@ void add_losses(struct line_account *sum, const struct line_account *line)
         sum->losses[scale].polls += line->losses[scale].polls;
     }
     sum->tally.gaps.ns += line->tally.gaps.ns;
-    sum->tally.gaps.gloo_ns += line->tally.gaps.gloo_ns;
     sum->tally.gaps.parts += line->tally.gaps.parts;
 }
 
@@ -265,15 +264,24 @@ void account_free(struct account *account)
     *account = (struct account){0};
 }
 
-/* Kernels are timed, and copies get what is left, as far as they can explain it. */
+/*
+ * Kernels are timed. NCCL's get what the others leave, since the rest of their time was hidden
+ * behind those. Copies get what is left then, as far as they can explain it.
+ */
 static void split_busy(const struct gpu_account *gpu, struct totals *totals)
 {
     uint64_t rest = totals->busy_ns - gpu->copying_ns;
-    double fit = share_of(rest, gpu->kernel_ns + gpu->graph_ns);
-    totals->busy[BUSY_KERNELS] = shorter(scaled(gpu->kernel_ns, fit), rest);
+    uint64_t kernel_ns = between(gpu->collective_ns, gpu->kernel_ns);
+    uint64_t graph_ns = between(gpu->graph_collective_ns, gpu->graph_ns);
+    uint64_t collective_ns = gpu->collective_ns + gpu->graph_collective_ns;
+    double fit = share_of(rest, kernel_ns + graph_ns);
+    totals->busy[BUSY_KERNELS] = shorter(scaled(kernel_ns, fit), rest);
     rest -= totals->busy[BUSY_KERNELS];
-    totals->busy[BUSY_GRAPHS] = shorter(scaled(gpu->graph_ns, fit), rest);
-    rest = totals->busy_ns - totals->busy[BUSY_KERNELS] - totals->busy[BUSY_GRAPHS];
+    totals->busy[BUSY_GRAPHS] = shorter(scaled(graph_ns, fit), rest);
+    rest -= totals->busy[BUSY_GRAPHS];
+    totals->busy[BUSY_COMMUNICATION] = shorter(collective_ns, rest);
+    totals->hidden_ns = collective_ns - totals->busy[BUSY_COMMUNICATION];
+    rest += gpu->copying_ns - totals->busy[BUSY_COMMUNICATION];
     totals->busy[BUSY_COPIES] =
         shorter(rest, longer(gpu->tally.longest_copies_ns, gpu->copying_ns));
     totals->busy[BUSY_OTHER] = rest - totals->busy[BUSY_COPIES];
@@ -303,6 +311,7 @@ struct totals totals_of_run(const struct account *account)
         for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
             all.idle[cause] += scaled(one.idle[cause], gpu->weight);
         all.set_up_copies_ns += scaled(one.set_up_copies_ns, gpu->weight);
+        all.hidden_ns += scaled(one.hidden_ns, gpu->weight);
         all.blocked_ns += scaled(one.blocked_ns, gpu->weight);
     }
     for (int kind = 0; kind < BUSY_KIND_COUNT; kind++)

@@ -47,7 +47,7 @@ struct tally {
         uint64_t made, freed, compiling_ns;
     } setup;
     struct {
-        uint64_t ns, gloo_ns; /* the second ended at a copy by gloo */
+        uint64_t ns;
         uint64_t parts;       /* their number, in PARTS_OF_A_GAP */
         uint64_t short_ones;  /* that ended here, and were blamed on launches */
     } gaps;

@@ -10,6 +10,7 @@
     KIND(KERNELS, "kernels", "kernels") \
     KIND(GRAPHS, "graphs", "graphs")    \
     KIND(COPIES, "copies", "copies")    \
+    KIND(COMMUNICATION, "communication", "communication and waits for other ranks") \
     KIND(OTHER, "other", "work that was not timed")
 
 #define IDLE_CAUSES(KIND)                                    \
@@ -20,7 +21,8 @@
     KIND(START_UP, "start-up", "start-up and single pauses") \
     KIND(ASLEEP, "asleep", "while the program slept")        \
     KIND(UNSEEN, "unseen", "not seen")                       \
-    KIND(OTHERS, "other-processes", "in other processes' turns")
+    KIND(OTHERS, "other-processes", "in other processes' turns") \
+    KIND(COLLECTIVES, "collectives", "while the host was in a collective")
 
 /* What the host's own code was seen to be. CAUSE(ID, name in the report, words for the user) */
 #define HOST_CAUSES(CAUSE)                                                \
@@ -110,6 +112,7 @@ struct totals {
     uint64_t busy[BUSY_KIND_COUNT], idle[IDLE_CAUSE_COUNT];
     uint64_t set_up_copies_ns; /* the part of the copies that had no loop round it */
     uint64_t blocked_ns;       /* of the host, in waits for the GPU */
+    uint64_t hidden_ns;        /* of NCCL's kernels, while others ran too */
 };
 
 /* The repeating step; all zero if there is none. */
@@ -123,6 +126,12 @@ struct step {
 static inline uint64_t steady_ns(const struct totals *totals)
 {
     return between(totals->idle[IDLE_START_UP], totals->wall_ns);
+}
+
+/* The time in which the GPU does nothing but communicate, or wait for the host to. */
+static inline uint64_t exposed_ns(const struct totals *totals)
+{
+    return totals->busy[BUSY_COMMUNICATION] + totals->idle[IDLE_COLLECTIVES];
 }
 
 /* What the gain of a kernel's fix is weighed against: the time in which the program is at work. */

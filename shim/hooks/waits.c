@@ -12,8 +12,11 @@ void before_wait(struct call *call)
     call->began = clock_ticks();
 }
 
+/* A wait within a collective is part of that, and gets no place so that no rule blames a line. */
 static struct site *site_of_wait(const struct call *call, struct thread *thread)
 {
+    if (thread->is_gloos || thread->is_in_mpi)
+        return NULL;
     bool is_for_another = thread->is_autograds && host_stacks_are_read();
     return (is_for_another ? site_in_backward : site_of)(call, &thread->stacks);
 }

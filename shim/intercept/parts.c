@@ -16,6 +16,7 @@
 #include "shim/process/gaps.h"
 #include "shim/process/lifecycle.h"
 #include "shim/process/wakeup.h"
+#include "shim/ranks/communicators.h"
 #include "shim/timing/counters.h"
 #include "shim/timing/fault_marks.h"
 #include "shim/timing/faults.h"
@@ -74,6 +75,7 @@ const struct part parts[] = {
     {.end_context = faults_end_context, .fork = faults_after_fork},
     {.start = watchdog_start, .fork = watchdog_after_fork},
     {.start = failures_start, .started = failures_listen},
+    {.fork = communicators_after_fork},
     {.fork = pause_after_fork},
     {.fork = nvtx_after_fork},
     {.start = output_start, .fork = recorder_after_fork},

@@ -24,6 +24,7 @@
 #define RECENT (5 * SECOND)
 /* The host waits for the report of an error, but only this long in all, and then 1% of its time. */
 #define ERROR_ALLOWANCE (30 * MILLISECOND)
+#define STOPPED_AFTER SECOND
 #define REPORT_PERIOD (2 * SECOND)
 #define REPORT_PERIOD_WITH_NEWS (200 * MILLISECOND)
 
@@ -208,6 +209,19 @@ static uint64_t progress_of(const struct linter *linter)
     return progress;
 }
 
+/* Others may hang for want of a rank that has stopped, and its report is to say where it is now. */
+static struct stack *stack_if_stopped(const struct run *run, uint64_t now)
+{
+    bool has_stopped = has_communicated(run) && polls_idle_for(&run->watch, now) >= STOPPED_AFTER;
+    return has_stopped ? run->communication.host_now : NULL;
+}
+
+static bool has_moved(const struct run *run, uint64_t now)
+{
+    const struct stack *stack = stack_if_stopped(run, now);
+    return stack && (!output.process.stack || output.process.stack->users != stack->users);
+}
+
 /* The findings must be sorted. */
 static bool has_error(const struct findings *findings)
 {
@@ -237,8 +251,9 @@ static bool report_is_due(const struct linter *linter, enum update update, uint6
         return false;
     if (output.unreported_news)
         return now - output.reported_at >= REPORT_PERIOD_WITH_NEWS;
-    return (output.report_failed || progress_of(linter) != output.reported_progress) &&
-           now - output.reported_at >= REPORT_PERIOD;
+    return now - output.reported_at >= REPORT_PERIOD &&
+           (output.report_failed || progress_of(linter) != output.reported_progress ||
+            has_moved(&linter->run, now));
 }
 
 static void write_piece(const struct text *report, size_t length)
@@ -263,13 +278,11 @@ static void make_way(struct text *report)
     open_linter();
 }
 
-static void note_collectives(struct process *process, const struct run *run)
+static void note_collectives(struct process *process, const struct run *run, uint64_t now)
 {
-    process->collectives = 0;
-    for (const struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
-        process->collectives +=
-            is_collective(kernel) ? kernel->runs[RAN_DIRECTLY] + kernel->runs[RAN_IN_GRAPH] : 0;
+    process->collectives = run->communication.launches + run->communication.graph_launches;
     process->last_seen = process->collectives ? run->last_site : NULL;
+    process->stack = process->complete ? NULL : stack_if_stopped(run, now);
 }
 
 /* Returns what is still to be written. The last report is of one moment, so that it adds up. */
@@ -278,7 +291,7 @@ static struct text compose_report(struct linter *linter, enum update update, uin
     struct text report = {0};
     output.process.elapsed_ns = now - output.started_ns;
     output.process.complete = update == UPDATE_LAST;
-    note_collectives(&output.process, &linter->run);
+    note_collectives(&output.process, &linter->run, now);
     output.reported_at = now;
     output.reported_progress = progress_of(linter);
     output.unreported_news = output.process.complete;

@@ -17,6 +17,9 @@ enum {
     NVML_INSUFFICIENT_SIZE = 7,
     METRICS_VERSION = 1,
     ROOM_FOR_METRICS = 512,
+    CLOCK_OF_SMS = 1,
+    HELD_BY_POWER = 0x4 | 0x80,
+    HELD_BY_HEAT = 0x20 | 0x40,
 };
 
 static const unsigned metric_ids[COUNTERS] = {
@@ -36,7 +39,7 @@ static struct metrics {
 } metrics;
 
 static struct nvml {
-    bool enabled, was_tried, is_ready;
+    bool enabled, has_rank, was_tried, is_ready;
     uint64_t due_at;
     int (*find_device)(const char *bus, void **device);
     int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
@@ -44,8 +47,12 @@ static struct nvml {
     int (*make_sample)(void **sample);
     int (*take_sample)(void *device, void *sample);
     int (*get_metrics)(struct metrics *metrics);
+    int (*get_clock)(void *device, int clock, unsigned *megahertz);
+    int (*get_clock_reasons)(void *device, unsigned long long *reasons);
     struct device {
         bool was_tried;
+        struct speed speed;
+        void *whole; /* the handle stays here if the GPU turns out to have no counters */
         void *handle, *samples[2];
         uint64_t read_at;
         struct counters counters;
@@ -54,7 +61,7 @@ static struct nvml {
 
 void counters_start(const struct start *start)
 {
-    nvml = (struct nvml){start->settings.counters};
+    nvml = (struct nvml){start->settings.counters, start->process.rank >= 0};
 }
 
 void counters_after_fork(void)
@@ -75,6 +82,8 @@ static void load(void)
     nvml.make_sample = dlsym(library, "nvmlGpmSampleAlloc");
     nvml.take_sample = dlsym(library, "nvmlGpmSampleGet");
     nvml.get_metrics = dlsym(library, "nvmlGpmMetricsGet");
+    nvml.get_clock = dlsym(library, "nvmlDeviceGetClockInfo");
+    nvml.get_clock_reasons = dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
     nvml.is_ready = nvml.find_device && nvml.make_sample && nvml.take_sample && nvml.get_metrics &&
                     start() == NVML_SUCCESS;
 }
@@ -99,6 +108,24 @@ static bool open_device(struct device *device, int ordinal)
         device->handle = NULL;
     device->was_tried = true;
     return device->handle;
+}
+
+static void read_speed(struct device *device, int ordinal)
+{
+    struct speed *speed = &device->speed;
+    if (!speed->bus[0] && ASK(cuDeviceGetPCIBusId, speed->bus, (int)sizeof(speed->bus), ordinal) &&
+        nvml.is_ready && nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
+        device->whole = NULL;
+    unsigned megahertz;
+    unsigned long long reasons;
+    if (!device->whole || !nvml.get_clock || !nvml.get_clock_reasons ||
+        nvml.get_clock(device->whole, CLOCK_OF_SMS, &megahertz) != NVML_SUCCESS ||
+        nvml.get_clock_reasons(device->whole, &reasons) != NVML_SUCCESS)
+        return;
+    speed->readings++;
+    speed->megahertz += megahertz;
+    speed->by_power += (reasons & HELD_BY_POWER) != 0;
+    speed->by_heat += (reasons & HELD_BY_HEAT) != 0;
 }
 
 /* Returns whether `metrics` now holds the means since the reading before. */
@@ -147,7 +174,7 @@ static void count_processes(struct device *device)
         device->counters.processes = (unsigned)longer(device->counters.processes, count);
 }
 
-static void update(int ordinal, bool seems_shared)
+static void update(int ordinal, bool seems_shared, bool is_a_rank)
 {
     struct device *device = &nvml.devices[ordinal];
     begin_calling_out();
@@ -158,12 +185,18 @@ static void update(int ordinal, bool seems_shared)
     bool is_read = may_call && nvml.is_ready && open_device(device, ordinal) && read_device(device);
     if (is_read && seems_shared)
         count_processes(device);
+    if (may_call && is_a_rank)
+        read_speed(device, ordinal);
     helper_calls_end();
     end_calling_out();
     uint64_t now = clock_ns();
     if (is_read) {
         add_means(&device->counters, now - device->read_at);
         linter_set_counters(open_linter(), ordinal, &device->counters);
+        close_linter();
+    }
+    if (is_a_rank) {
+        open_linter()->run.watch.gpus[ordinal]->speed = device->speed;
         close_linter();
     }
     device->read_at = may_call ? now : device->read_at;
@@ -177,6 +210,7 @@ void counters_turn(void)
     const struct run *run = &open_linter()->run;
     const struct watch *watch = &run->watch;
     bool seems_shared = run->gpu_is_shared;
+    bool is_a_rank = nvml.has_rank || has_communicated(run);
     for (int i = 0; i < watch->gpu_limit; i++) {
         const struct gpu_watch *gpu = watch->gpus[i];
         bool is_due = gpu && gpu->busy_ns >= BUSY_BEFORE_START &&
@@ -186,6 +220,6 @@ void counters_turn(void)
     close_linter();
     for (int i = 0; i < MAX_GPUS; i++)
         if (at_work >> i & 1)
-            update(i, seems_shared);
+            update(i, seems_shared, is_a_rank);
     nvml.due_at = clock_ns() + (at_work ? READING_PERIOD : READING_PERIOD / 10);
 }

@@ -125,12 +125,13 @@ static struct look look_at(int thread, uint64_t now)
     return look;
 }
 
-static const char *call_of(int id)
+/* NULL for a thread that has never used CUDA. */
+static const struct thread *record_of(int id)
 {
-    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-        if (thread->id == id && thread->taken)
-            return thread->call;
-    return NULL;
+    const struct thread *thread = threads_first();
+    while (thread && !(thread->id == id && thread->taken))
+        thread = thread->next;
+    return thread;
 }
 
 static struct python_gil read_gil(const struct sample *sample)
@@ -231,12 +232,18 @@ static struct hindrance hindrance_of(const struct sample *sample, int thread, st
 static int add_thread(struct sample *sample, int thread)
 {
     struct look look = look_at(thread, sample->request.now);
-    const char *call = call_of(thread);
+    const struct thread *record = record_of(thread);
+    const char *call = record ? record->call : NULL;
+    bool is_in_mpi = record && record->is_in_mpi;
     if (look.is.state == HOST_UNKNOWN)
         return 0;
     push_frames(sample, thread, look.is.state);
     if (sample->is_lost || (sample->stack && ends_stack(sample->stack->activity)))
         return 0;
+    if (is_in_mpi) {
+        mark(sample, IN_COLLECTIVE, NULL);
+        return 0;
+    }
     struct hindrance hindrance =
         call ? (struct hindrance){IN_CUDA_CALL} : hindrance_of(sample, thread, look);
     mark(sample, hindrance.mark, call);

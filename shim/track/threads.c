@@ -39,6 +39,7 @@ static void on_thread_exit(void *record)
     local.thread = NULL;
     thread->launching = 0;
     thread->call = NULL;
+    thread->is_in_nccl = thread->is_in_mpi = false;
     thread->last_site = NULL;
     thread->taken = false;
     spare++;

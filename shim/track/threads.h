@@ -73,6 +73,8 @@ struct thread {
     atomic_int id;     /* the system's */
     bool is_gloos;     /* by its name, it runs the collectives of PyTorch's gloo backend */
     bool is_autograds; /* likewise, it runs PyTorch's backward passes */
+    bool is_in_nccl;
+    atomic_bool is_in_mpi; /* within a call that waits for other ranks */
     struct thread *next;
 
     _Alignas(CACHE_LINE) struct event ring[RING_EVENTS];

@@ -4,7 +4,7 @@ static const struct threshold hang_seconds = {
     "hang-seconds", 300, 100000000,
     "For how long a stream must have work and make no progress to count as hung."};
 
-static bool is_in_collective(const struct details *details)
+static bool has_collective(const struct details *details)
 {
     for (size_t i = 0; i < details->suspect_count; i++)
         if (is_collective(details->suspects[i].configuration->key.kernel))
@@ -22,7 +22,7 @@ static enum severity check(const struct failure *failure, struct wording *say)
     add_suspect_count(&say->facts, details);
     text_add(&say->facts, " not known to have finished");
     text_add(&say->cost, "nothing that follows in that stream can run");
-    if (is_in_collective(details))
+    if (has_collective(details))
         text_add(&say->fix, "a collective may be waiting for another rank; `warplint report` on "
                             "all ranks' reports says which");
     else if (details->suspect_count)

@@ -32,8 +32,6 @@ static const struct cause_words {
     [ASLEEP] = {"the host is blocked or asleep", {{PREPARE_AHEAD}}},
     [AWAITING_THREAD] = {"the host waits for another of its threads", {{OVERLAP_CODE}}},
     [AWAITING_POOL] = {"the host computes with several threads", {{OVERLAP_CODE}}},
-    [IN_COLLECTIVE] = {"the host is in a collective",
-                       {{"with the gloo backend, use the nccl backend for tensors on the GPU"}}},
 
     [LOADING] = {"the host gets its next batch", {{PREPARE_AHEAD}}, .is_at_loop = true},
     [LOADING_ALONE] = {"the main process loads data, with no workers",
@@ -145,9 +143,7 @@ static enum severity severity_of(const struct idle_case *idle, enum activity act
     /* On a machine with other work, a thread waits for a CPU now and then whatever its settings. */
     if (activity == AWAITING_CPU && idle->loop->loss.ns * CROWDED_PART < idle->loop->turns.ns)
         return SEVERITY_NOTE;
-    /* Much of a collective's time may be a wait for another rank, which no change here would save.
-     */
-    return activity == IN_COLLECTIVE ? SEVERITY_NOTE : SEVERITY_WARNING;
+    return SEVERITY_WARNING;
 }
 
 static enum severity check(const struct idle_case *idle, struct wording *say)
@@ -159,8 +155,6 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     struct stack_times times = stack_times_of(idle->run, idle->claim->subject);
     struct evidence evidence = evidence_in(&times);
     stack_times_free(&times);
-    evidence.activity =
-        tally->gaps.gloo_ns * 2 > tally->gaps.ns ? IN_COLLECTIVE : evidence.activity;
     const struct cause_words *chosen =
         &words[words[evidence.activity].during ? evidence.activity : IN_CODE];
     uint64_t count = longer((tally->gaps.parts + PARTS_OF_A_GAP / 2) / PARTS_OF_A_GAP, 1);
@@ -218,8 +212,8 @@ const struct rule gpu_starved_rule = {
              "A program that trains a model has no requests, so there a sleep of under 3 s counts "
              "as a wait for data. "
              "warplint tells training from a library's backward and optimiser kernels.\n"
-             "Time in a collective is a note, and so are waits for a CPU that take under a quarter "
-             "of the loop's time. Idle time that an earlier wait has caused is left to "
+             "Time in a collective is left to `straggler` and `exposed-communication`. "
+             "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time that an earlier wait has caused is left to "
              "the rule about that wait. "
              "A running process logs the warning once the pause has recurred for 2.5 s, and "
              "otherwise at exit.",

@@ -27,7 +27,7 @@
     ACTIVITY(LOGGING, FILE_IO, 3, NULL)                                        \
     ACTIVITY(SAVING, FILE_IO, 4, NULL)                                         \
     ACTIVITY(PLANNING, LIBRARY, 1, NULL)                                       \
-    ACTIVITY(IN_COLLECTIVE, CODE, 5, NULL)                                     \
+    ACTIVITY(IN_COLLECTIVE, CODE, 5, "in MPI")                                 \
     ACTIVITY(LOADING, DATA_LOADING, 6, NULL)                                   \
     ACTIVITY(LOADING_ALONE, DATA_LOADING, 7, NULL)                             \
     ACTIVITY(AWAITING_WORKERS, DATA_LOADING, 7, NULL)                          \

@@ -65,6 +65,21 @@ double samples_share(const struct stack_samples *samples, bool (*counts)(const s
     return share_of(its_ns, all_ns);
 }
 
+void samples_part(struct stack_samples *samples, struct stack_samples *others,
+                  bool (*stays)(const struct stack *))
+{
+    size_t kept = 0;
+    others->count = 0;
+    others->random = samples->random;
+    for (size_t i = 0; i < samples->count; i++) {
+        if (!stays || stays(samples->rows[i].stack))
+            samples->rows[kept++] = samples->rows[i];
+        else
+            others->rows[others->count++] = samples->rows[i];
+    }
+    samples->count = kept;
+}
+
 void samples_keep_calls(struct stack_samples *samples)
 {
     size_t kept = 0;

@@ -29,5 +29,8 @@ size_t samples_divide(const struct stack_samples *samples, uint64_t ns, bool is_
                       struct stack_sample parts[GAP_STACKS]);
 /* Of the time that they stand for, 0..1. */
 double samples_share(const struct stack_samples *samples, bool (*counts)(const struct stack *));
+/* Moves those that do not stay into `others`. With no `stays`, all do. */
+void samples_part(struct stack_samples *samples, struct stack_samples *others,
+                  bool (*stays)(const struct stack *));
 /* Forgets all but those seen within a CUDA call. */
 void samples_keep_calls(struct stack_samples *samples);

@@ -104,6 +104,14 @@ static inline enum host_cause cause_of_stack(const struct stack *stack)
     return activity_info(stack->activity)->cause;
 }
 
+/* A thread that spins in a collective may also wait for a CPU, which is not what holds it up. */
+static inline bool is_in_collective(const struct stack *stack)
+{
+    while (stack && stack->activity != IN_COLLECTIVE && cause_of_stack(stack) == CAUSE_CPU_CONTENTION)
+        stack = stack->key.caller;
+    return stack && stack->activity == IN_COLLECTIVE;
+}
+
 /* A request over the network may be one for the next piece of work. */
 static inline bool is_asleep(const struct stack *stack)
 {

@@ -100,7 +100,7 @@ static void add_idle(struct run *run, struct gpu_watch *gpu, struct slice slice,
         return;
     enum idle_cause cause = first_cause(&slice);
     gpu->polled.hurried_ns += cause == IDLE_LAUNCHES ? slice.ns : 0;
-    gpu->polled.worked_ns += cause < IDLE_START_UP ? slice.ns : 0;
+    gpu->polled.worked_ns += cause < IDLE_START_UP || cause == IDLE_COLLECTIVES ? slice.ns : 0;
     gpu->polled.asleep_ns += cause == IDLE_ASLEEP ? slice.ns : 0;
     slice.gpu = (uint8_t)gpu->ordinal;
     slice.is_trailing = true;

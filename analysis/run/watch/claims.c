@@ -73,7 +73,7 @@ struct claim *claim_of_stack(struct claims *claims, struct stack *stack)
     if (stack->claim)
         return stack->claim;
     enum host_cause cause = cause_of_stack(stack);
-    int kind = stack->activity == IN_COLLECTIVE ? HOST_CAUSE_COUNT : (int)cause;
+    int kind = (int)cause;
     struct claim *pool = find_or_add(claims, (struct claim_key){NULL, kind, CLAIM_STACK}, NULL);
     stack->claim =
         find_or_add(claims, (struct claim_key){extent_of(stack), kind, CLAIM_STACK}, NULL);

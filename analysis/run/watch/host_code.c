@@ -40,7 +40,6 @@ void count_gap(struct run *run, const struct claim *claim, const struct host_wor
 {
     struct tally *tally = tally_of(run, claim);
     tally->gaps.ns += scaled(work->whole_ns, part);
-    tally->gaps.gloo_ns += work->after.is_gloos ? scaled(work->whole_ns, part) : 0;
     tally->gaps.parts +=
         part >= 0.5 || work->polls / 2 > FEW_POLLS ? work->gaps : scaled(work->gaps, part);
 }
@@ -112,6 +111,10 @@ void note_stall(struct run *run, const struct gpu_watch *gpu, uint64_t ns, uint6
         stall.stack_ns = cause_ns;
         row_ns = row->ns;
     }
-    if (stall.kernels >= run->watch.settled_at + SETTLED_KERNELS)
-        stalls_add(&run->watch.stalls, stall);
+    if (stall.kernels < run->watch.settled_at + SETTLED_KERNELS)
+        return;
+    stalls_add(&run->watch.stalls, stall);
+    if (stall.stack && ns >= SHORTEST_PAUSE && run->communication.calls)
+        pauses_add(&run->communication.pauses[cause_of_stack(stall.stack)],
+                   run->communication.calls, ns, stall.stack);
 }

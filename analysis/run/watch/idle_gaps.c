@@ -81,7 +81,6 @@ static void add_host_work(struct gpu_watch *gpu, struct host_work work)
     kept->polls += work.polls;
     kept->gaps += work.gaps;
     kept->whole_ns += work.whole_ns;
-    kept->after.is_gloos |= work.after.is_gloos;
 }
 
 /* A server sleeps until its next request. A training job has none, and sleeps only for its data. */
@@ -156,8 +155,31 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
     add_host_work(gpu, work);
 }
 
+/*
+ * A rank that waits in a collective is held up by the others, so none of its lines is to blame. The
+ * host does not wait for gloo in any one call, but such a wait ends when gloo copies its result.
+ */
+static void take_collectives(struct run *run, struct gpu_watch *gpu, struct gap_edge after)
+{
+    struct stack_samples *samples = &gpu->samples;
+    bool is_all = after.is_gloos && after.op == OP_COPY_IN;
+    double share = is_all ? 1 : samples_share(samples, is_in_collective);
+    if (share <= 0)
+        return;
+    struct stack_samples *own = &run->watch.own_samples;
+    samples_part(samples, own, is_all ? NULL : is_in_collective);
+    uint64_t ns = scaled(gpu->gap.ns, share);
+    count_idle(run, gpu, IDLE_COLLECTIVES, ns);
+    *samples = *own;
+    gpu->gap.ns -= ns;
+    gpu->gap.elsewhere_ns = shorter(gpu->gap.elsewhere_ns, gpu->gap.ns);
+    /* Without the waits before it, the host would only have come to the collective sooner. */
+    memset(gpu->leads, 0, sizeof(gpu->leads));
+}
+
 static void blame_gap(struct run *run, struct gpu_watch *gpu, struct gap_edge after, uint64_t at)
 {
+    take_collectives(run, gpu, after);
     const struct idle_gap gap = gpu->gap;
     gpu->gap = (struct idle_gap){0};
     blame(run, gpu, gap.elsewhere, IDLE_WAITS, shorter(gap.elsewhere_ns, gap.ns), gap.polls);

@@ -135,7 +135,10 @@ static uint64_t add_busy(struct run *run, struct gpu_watch *gpu, const struct po
 static void blame_poll(struct run *run, struct gpu_watch *gpu, const struct poll *poll, uint64_t ns)
 {
     add_sample(&run->watch, gpu, poll->host.stack, ns);
-    blame_short_gap(run, gpu, poll->at, ns, 1);
+    if (is_in_collective(poll->host.stack))
+        count_idle(run, gpu, IDLE_COLLECTIVES, ns);
+    else
+        blame_short_gap(run, gpu, poll->at, ns, 1);
     gpu->samples.count = gpu->gap.polls ? gpu->samples.count : 0;
 }
 
@@ -309,6 +312,8 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
     add_to_periods(run, gpu);
+    if (gpu == run->watch.latest && (poll->host.stack || poll->state != GPU_IDLE))
+        run->communication.host_now = poll->host.stack;
     step_follow(run, gpu);
     /* Over so many launches, those that are still queued make little difference. */
     if (poll->state == GPU_IDLE || gpu->unsure_launches >= 20 * (uint64_t)QUEUE_DEPTH)

@@ -33,6 +33,13 @@ struct counters {
     unsigned processes;     /* the most that have had a context on it; 0 if that is not known */
 };
 
+/* Which GPU it is, and how fast NVML says that it runs. */
+struct speed {
+    char bus[32]; /* empty until the driver has been asked */
+    uint64_t readings, megahertz; /* the second is their sum */
+    uint64_t by_power, by_heat;   /* the readings at which its clock was held down */
+};
+
 /* A piece of work, as seen from the gap beside it. */
 struct gap_edge {
     struct site *site; /* NULL if it is not known */
@@ -101,6 +108,7 @@ struct gpu_watch {
     uint64_t kernel_expected_ns, drained_ns, overlapped_ns;
     bool has_trailing; /* slices, in the profile */
     struct counters counters;
+    struct speed speed;
 
     /* For the estimates of the kernels' times, which are held to these. */
     uint64_t busy_ns, busy_polls, overlapped_polls;
@@ -170,6 +178,7 @@ struct watch {
      */
     struct stack_sample slice_parts[GAP_STACKS], gap_parts[GAP_STACKS];
     struct claim *gap_claims[GAP_STACKS];
+    struct stack_samples own_samples;
     uint64_t settled_at; /* the run's count of kernels when it last met a new one */
 
     /* The place of each thread's next work, where `is_set`. */

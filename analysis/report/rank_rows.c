@@ -1,0 +1,61 @@
+#include "analysis/report/rank_rows.h"
+
+#include "analysis/run/kernels/step.h"
+
+bool is_a_rank(const struct run *run, const struct process *process)
+{
+    return !run->account.from &&
+           (has_communicated(run) || (process->rank >= 0 && run->account.gpu_limit));
+}
+
+struct pace_of_rank pace_of_rank(const struct run *run)
+{
+    const struct communication *all = &run->communication;
+    struct totals totals = totals_of_run(&run->account);
+    bool is_untimed = all->untimed_launches || all->graph_launches > all->launches;
+    uint64_t compute_ns = is_untimed ? 0 : totals.busy_ns - totals.busy[BUSY_COMMUNICATION];
+    uint64_t exposed_ns = totals.busy_ns - compute_ns + totals.idle[IDLE_COLLECTIVES];
+    uint64_t host_ns =
+        between(compute_ns + exposed_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals));
+    return (struct pace_of_rank){
+        steady_ns(&totals), step_of_run(run).count, compute_ns, host_ns, exposed_ns, is_untimed};
+}
+
+/* Sizes are left out, since those of one rank may follow its data. */
+uint64_t role_of_rank(const struct communication *all)
+{
+    uint64_t role = 0;
+    for (size_t i = 0; i < all->group_count; i++) {
+        const struct membership *group = all->groups[i];
+        uint64_t kinds = 0;
+        for (size_t k = 0; k < all->count; k++)
+            kinds |= (uint64_t)(all->rows[k]->group == group) << all->rows[k]->kind;
+        role += hash_mix(hash_mix(kinds) ^ (uint64_t)group->communicator->size);
+    }
+    return role;
+}
+
+bool is_hung(const struct run *run)
+{
+    const struct stream *stream = run->streams.live;
+    while (stream && !stream->is_hung)
+        stream = stream->hh.next;
+    return stream;
+}
+
+struct long_words letters_of(const struct membership *group)
+{
+    struct long_words words = {""};
+    uint64_t count = shorter(group->calls, LATEST_CALLS);
+    for (uint64_t i = 0; i < count; i++)
+        words.s[i] = group->latest[(group->calls - count + i) % LATEST_CALLS];
+    return words;
+}
+
+struct long_words words_of_stack(const struct stack *stack)
+{
+    struct long_words words;
+    struct text text = TEXT_IN(words.s);
+    add_stack_words(&text, stack);
+    return words;
+}
