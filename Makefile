@@ -24,6 +24,7 @@
 ## Measure:
 ##   bench         what the shim costs a program
 ##   bench-merge   how long the reports of a large job take to merge
+##   bench-ranks   how often a planted straggler is named, and a healthy job accused
 ##   bench-top     how quickly `warplint top` draws a large job
 
 BUILD ?= build
@@ -45,7 +46,7 @@ OTHER_FOLDERS := code code/* merge merge/* diff formats formats/* top
 TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=analysis/%/*.c))
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lncursesw -lm -pthread
 
-PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench bench-merge bench-top lint
+PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench bench-merge bench-ranks bench-top lint
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 

@@ -58,6 +58,9 @@ static struct verdict weigh_site(const struct linter *linter, const struct site_
     uint64_t blocked_ns = line->tally.blocked_ns;
     double part =
         share_of(shorter(stats->blocked_ns, between(line->shared_out, blocked_ns)), blocked_ns);
+    /* While the GPU waits for other ranks, no overlap would get the host further. */
+    const struct totals *totals = &linter->judge.totals;
+    loss *= 1 - share_of(totals->busy[BUSY_COMMUNICATION], totals->busy_ns);
     return weigh_line(linter, claim, line, (struct stake){part, part * loss});
 }
 

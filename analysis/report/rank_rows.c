@@ -8,17 +8,22 @@ bool is_a_rank(const struct run *run, const struct process *process)
            (has_communicated(run) || (process->rank >= 0 && run->account.gpu_limit));
 }
 
+/* Copies are not timed, so they count as neither. Busy time that nothing explains is NCCL's. */
 struct pace_of_rank pace_of_rank(const struct run *run)
 {
     const struct communication *all = &run->communication;
     struct totals totals = totals_of_run(&run->account);
-    bool is_untimed = all->untimed_launches || all->graph_launches > all->launches;
-    uint64_t compute_ns = is_untimed ? 0 : totals.busy_ns - totals.busy[BUSY_COMMUNICATION];
-    uint64_t exposed_ns = totals.busy_ns - compute_ns + totals.idle[IDLE_COLLECTIVES];
-    uint64_t host_ns =
-        between(compute_ns + exposed_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals));
-    return (struct pace_of_rank){
-        steady_ns(&totals), step_of_run(run).count, compute_ns, host_ns, exposed_ns, is_untimed};
+    struct pace_of_rank pace = {
+        steady_ns(&totals), step_of_run(run).count,
+        totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS],
+        between(totals.busy_ns + totals.idle[IDLE_COLLECTIVES] + totals.idle[IDLE_UNSEEN], steady_ns(&totals)),
+        exposed_ns(&totals) + (all->launches ? totals.busy[BUSY_OTHER] : 0),
+        all->untimed_launches || all->graph_launches > all->launches};
+    if (pace.is_untimed) {
+        pace.compute_ns = 0;
+        pace.exposed_ns = totals.busy_ns + totals.idle[IDLE_COLLECTIVES];
+    }
+    return pace;
 }
 
 /* Sizes are left out, since those of one rank may follow its data. */

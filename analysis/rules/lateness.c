@@ -133,8 +133,7 @@ static void blame_gpu(struct lateness *late, struct peers peers, uint64_t excess
     late->excess = excess_over(rank->compute_ns - excess_ns, rank->compute_ns);
     late->usual_megahertz = median(peers, clock_of, NULL);
     double more_blocks = excess_over(median(peers, blocks_of, NULL), rank->blocks);
-    bool has_more_work = more_blocks * 2 >= late->excess || !peers.like;
-    late->kind = has_more_work ? LATE_BY_WORK : LATE_BY_KERNELS;
+    late->kind = more_blocks * 2 >= late->excess ? LATE_BY_WORK : LATE_BY_KERNELS;
 }
 
 static struct lateness find_late_ranks(const struct job_case *job)

@@ -29,3 +29,8 @@ void **fake_slot_of(const char *name);
 /* For a kernel of real code, which the fake does not read: the fields of these names in an image.
  */
 void fake_describe(void *function, int micros, int arguments);
+/* When the stream's work will have ended, by CLOCK_MONOTONIC. */
+uint64_t fake_done_at(void *stream);
+/* For a kernel that waits for something: what was to end at `from` or later ends that much sooner.
+ */
+void fake_bring_forward(uint64_t from, uint64_t to);

@@ -81,6 +81,31 @@ void fake_enqueue(CUstream stream, enum stream_op op, uint64_t duration)
         context->blocking_done_at = later(context->blocking_done_at, stream->done_at);
 }
 
+uint64_t fake_done_at(void *stream)
+{
+    return fake_stream(stream, false)->done_at;
+}
+
+static CUresult bring_forward(uint64_t from, uint64_t to)
+{
+    ENTER();
+    CUcontext context = fake_current();
+#define MOVE(time) ((time) -= (time) >= from ? from - to : 0)
+    for (size_t i = 0; i < COUNT_OF(streams) && (streams[i].context || events[i].context); i++)
+        MOVE(streams[i].done_at), MOVE(events[i].done_at);
+    for (size_t i = 0; i < MAX_CHANNELS; i++)
+        MOVE(context->head_free_at[i]);
+    MOVE(context->legacy.done_at), MOVE(context->done_at), MOVE(context->blocking_done_at);
+#undef MOVE
+    context->done_at = later(context->done_at, context->legacy.done_at);
+    return CUDA_SUCCESS;
+}
+
+void fake_bring_forward(uint64_t from, uint64_t to)
+{
+    bring_forward(from, to);
+}
+
 static CUresult create(CUstream *stream, CUcontext context, unsigned flags, int priority)
 {
     if (!stream || !context || priority > 0)

@@ -1,4 +1,7 @@
-/* A stand-in for NVML's counters. Each metric reads ten times its number, in percent. */
+/*
+ * A stand-in for NVML's counters. Each metric reads ten times its number, in percent. With FAKE_HOT
+ * set, heat holds the clock down.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +26,19 @@ int nvmlInit_v2(void)
 int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, void **device)
 {
     *device = &readings;
-    return strcmp(bus, "0000:00:00.0");
+    return strncmp(bus, "0000:0", 6) != 0 || strcmp(bus + 7, ":00.0") != 0;
+}
+
+int nvmlDeviceGetClockInfo(const int *device, int clock, unsigned *megahertz)
+{
+    *megahertz = getenv("FAKE_HOT") ? 1200 : 1980;
+    return device != &readings || clock != 1;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(const int *device, unsigned long long *reasons)
+{
+    *reasons = getenv("FAKE_HOT") ? 0x20 : 0;
+    return device != &readings;
 }
 
 int nvmlDeviceGetMigMode(const int *device, unsigned *current, unsigned *pending)

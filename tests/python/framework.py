@@ -6,6 +6,7 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from functools import cache
 
 driver = ctypes.CDLL("libcuda.so.1")
+device = 0  # until the first call
 
 
 class Image(ctypes.Structure):
@@ -19,7 +20,7 @@ class Image(ctypes.Structure):
 def start():
     context, memory = c_void_p(), c_void_p()
     driver.cuInit(0)
-    driver.cuDevicePrimaryCtxRetain(byref(context), 0)
+    driver.cuDevicePrimaryCtxRetain(byref(context), device)
     driver.cuCtxSetCurrent(context)
     driver.cuMemAlloc_v2(byref(memory), c_size_t(4))
     return context, memory

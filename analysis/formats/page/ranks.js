@@ -26,7 +26,7 @@ function showRanks({ rows, shares, collectives }) {
   addSection("ranks", [
     rows.length > 0 && html("div", { class: "card" },
       shares && html("p", {}, shares),
-      html("div", { class: "timelines" }, rows.map(heatRow)),
+      html("div", { class: "strips" }, rows.map(heatRow)),
       html("small", {}, "Time in collectives that no computation hides, from each rank's first work to ",
         "its last. Ranks that behave alike share a row. The others wait for the palest.")),
     collectives.length > 0 && html("div", { class: "card" }, collectives.map((line) => html("p", {}, line))),

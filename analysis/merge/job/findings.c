@@ -145,56 +145,91 @@ static bool has_same(const json_t *a, const json_t *b, const char *key)
     return member_known(a, key) && json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-/* The finding with the most gain that a late rank has for the same line or cause; or NULL. */
-static json_t *own_finding(const json_t *findings, const json_t *straggler)
+/* Pauses that move from rank to rank are all ranks', and gain more than any one of them loses. */
+static bool names_ranks(const json_t *straggler)
 {
-    json_t *best = NULL;
-    size_t i;
-    json_t *finding;
-    json_array_foreach (findings, i, finding) {
-        bool is_alike = has_same(finding, straggler, NAME(cause)) ||
-                        has_same(json_object_get(finding, NAME(site)),
-                                 json_object_get(straggler, NAME(site)), NAME(place));
-        if (is_about_job(finding) || member_known(finding, NAME(kernel)) || !is_alike ||
-            !count_shared(finding, straggler))
-            continue;
-        if (member_known(finding, NAME(counted_in)))
-            return finding;
-        best = member_count(finding, NAME(gain_ns)) > member_count(best, NAME(gain_ns)) ? finding : best;
-    }
-    return best;
+    return member_count(straggler, TAKES_NS) == member_count(straggler, NAME(gain_ns));
 }
 
-/* It stays a warning if other ranks have it too, since mending the late one does not mend those. */
-static void take_gain(json_t *finding, const json_t *straggler, uint64_t taken_ns)
+static bool has_same_place(const json_t *a, const json_t *b)
+{
+    return has_same(json_object_get(a, NAME(site)), json_object_get(b, NAME(site)), NAME(place));
+}
+
+static bool is_only_of(const json_t *finding, const json_t *straggler)
+{
+    return count_shared(finding, straggler) == ranges_count(json_object_get(finding, NAME(processes)));
+}
+
+/* It is about a late rank's idle time: at the straggler's line, for its cause, or in no other rank. */
+static bool overlaps(const json_t *finding, const json_t *straggler)
+{
+    const struct rule *rule = member_rule(finding);
+    return rule && (check_of(rule, AT_idle) || check_of(rule, AT_site)) &&
+           count_shared(finding, straggler) &&
+           (has_same_place(finding, straggler) || has_same(finding, straggler, NAME(cause)) ||
+            (is_only_of(finding, straggler) && names_ranks(straggler)));
+}
+
+static int most_gain_first(const json_t *a, const json_t *b)
+{
+    return ORDER(member_count(b, NAME(gain_ns)), member_count(a, NAME(gain_ns)));
+}
+
+/*
+ * It stays a warning if other ranks have it too, since mending the late one does not mend those.
+ * Returns how much it took.
+ */
+static uint64_t take_gain(json_t *finding, const json_t *straggler, uint64_t most_ns)
 {
     uint64_t gain_ns = member_count(finding, NAME(gain_ns));
-    uint64_t left_ns = between(taken_ns, gain_ns);
+    uint64_t left_ns = between(most_ns, gain_ns);
     set_int(finding, NAME(gain_ns), (int64_t)left_ns);
     json_object_set_new(finding, NAME(gain_share),
                         json_real(member_fraction(finding, NAME(gain_share)) * share_of(left_ns, gain_ns)));
-    if (count_shared(finding, straggler) == ranges_count(json_object_get(finding, NAME(processes))))
+    if (is_only_of(finding, straggler) && left_ns * 2 <= gain_ns)
         set_string(finding, NAME(severity), severity_name(SEVERITY_NOTE));
     set_string(finding, NAME(counted_in), member_string(straggler, NAME(rule)));
+    return gain_ns - left_ns;
+}
+
+static void take_words(json_t *straggler, const json_t *own)
+{
+    if (!member_known(straggler, NAME(site)))
+        json_object_set_new(straggler, NAME(site), json_deep_copy(json_object_get(own, NAME(site))));
+    if (names_ranks(straggler) &&
+        (has_same_place(own, straggler) || has_same(own, straggler, NAME(cause))))
+        set_string(straggler, NAME(fix), member_string(own, NAME(fix)));
+}
+
+/* In a report that was merged before, the gains have been taken already. */
+static void settle(json_t *straggler, const json_t *findings, uint64_t taken_ns)
+{
+    json_t *own = json_array();
+    json_t *taken = json_array();
+    size_t i;
+    json_t *finding;
+    json_array_foreach (findings, i, finding)
+        if (overlaps(finding, straggler))
+            json_array_append(member_known(finding, NAME(counted_in)) ? taken : own, finding);
+    array_sort(own, most_gain_first);
+    const json_t *first = json_array_get(json_array_size(taken) ? taken : own, 0);
+    if (first)
+        take_words(straggler, first);
+    for (i = 0; i < json_array_size(own) && taken_ns && !json_array_size(taken); i++)
+        taken_ns -= take_gain(json_array_get(own, i), straggler, taken_ns);
+    json_decref(taken);
+    json_decref(own);
 }
 
 void settle_job_findings(json_t *report)
 {
     const json_t *findings = member_array(report, NAME(findings));
     size_t i;
-    json_t *straggler;
-    json_array_foreach (findings, i, straggler) {
-        uint64_t taken_ns = is_about_job(straggler) ? member_count(straggler, TAKES_NS) : 0;
-        json_t *own = taken_ns ? own_finding(findings, straggler) : NULL;
-        json_object_del(straggler, TAKES_NS);
-        if (!own)
-            continue;
-        /* Pauses that move from rank to rank have a fix of their own, and a larger gain. */
-        if (taken_ns == member_count(straggler, NAME(gain_ns)))
-            set_string(straggler, NAME(fix), member_string(own, NAME(fix)));
-        if (!member_known(straggler, NAME(site)))
-            json_object_set_new(straggler, NAME(site), json_deep_copy(json_object_get(own, NAME(site))));
-        if (!member_known(own, NAME(counted_in)))
-            take_gain(own, straggler, taken_ns);
+    json_t *finding;
+    json_array_foreach (findings, i, finding) {
+        if (is_about_job(finding) && member_count(finding, TAKES_NS))
+            settle(finding, findings, member_count(finding, TAKES_NS));
+        json_object_del(finding, TAKES_NS);
     }
 }

@@ -46,6 +46,7 @@ struct telling {
     const bool *stuck;
     json_t *places;
     size_t named;
+    bool *is_named; /* by process */
 };
 
 /* It has a rank, if only 0, by which a later merge knows it for one of these. */
@@ -62,6 +63,7 @@ static void add_absent(struct telling *telling, size_t index, const char *count)
     const json_t *process = json_array_get(telling->jobs->processes, index);
     const char *number = member_known(process, NAME(rank)) ? NAME(rank) : NAME(pid);
     const char *site = member_known(process, NAME(stack_now)) ? NAME(site_now) : NAME(last_seen);
+    telling->is_named[index] = true;
     if (telling->named++ >= RANKS_NAMED)
         return;
     struct text words = {0};
@@ -97,6 +99,7 @@ static const char *kind_of_call(const struct seat *seat, uint64_t number)
 struct standstill {
     uint64_t number;           /* of the first collective that not all have joined, from 1 */
     const struct seat *waiter; /* that has, and is stuck; NULL if there is none */
+    bool has_news; /* one that has not joined is yet to be named */
     bool has_free_absentee;    /* one that has not joined is not stuck itself */
 };
 
@@ -109,6 +112,7 @@ static struct standstill standstill_in(const struct telling *telling, const stru
     for (const struct seat *seat = circle->seats.items; seat < end; seat++) {
         bool has_joined = calls_at(seat) >= still.number;
         still.waiter = has_joined && telling->stuck[seat->process] ? seat : still.waiter;
+        still.has_news |= !has_joined && !telling->is_named[seat->process];
         still.has_free_absentee |= !has_joined && !telling->stuck[seat->process];
     }
     return still;
@@ -137,7 +141,7 @@ static bool tell_by_calls(struct telling *telling, const struct job *job, bool w
     size_t before = telling->named;
     for (int i = 0; i < job->circles.count; i++) {
         struct standstill still = standstill_in(telling, job->circles.items[i]);
-        if (still.waiter && still.has_free_absentee == wants_free)
+        if (still.waiter && still.has_news && still.has_free_absentee == wants_free)
             tell_of_circle(telling, job->circles.items[i], still);
     }
     return telling->named > before;
@@ -222,7 +226,7 @@ static json_t *own_places(const json_t *finding)
 
 static void tell_of_hang(json_t *finding, const struct jobs *jobs, const bool *stuck)
 {
-    struct telling telling = {jobs, stuck, own_places(finding)};
+    struct telling telling = {jobs, stuck, own_places(finding), .is_named = ZEROED(bool, json_array_size(jobs->processes) + 1)};
     const json_t *members = json_object_get(finding, NAME(processes));
     bool *is_told = ZEROED(bool, jobs->list.count + 1);
     for (size_t i = 0; i < json_array_size(members); i++) {
@@ -239,6 +243,7 @@ static void tell_of_hang(json_t *finding, const struct jobs *jobs, const bool *s
         add_place(&telling, &words, 0);
     }
     json_object_set_new(finding, NAME(places), telling.places);
+    free(telling.is_named);
     free(is_told);
 }
 

@@ -17,7 +17,8 @@ static void add_late_ranks(struct text *out, const struct job_case *job)
 {
     const struct job_rank *rank = job->ranks;
     size_t count = job->lateness.count;
-    if (count > 1 && are_of_one_host(rank, count))
+    bool names_host = !are_of_one_host(rank, job->count);
+    if (count > 1 && names_host && are_of_one_host(rank, count))
         text_addf(out, "%zu ranks on %.64s, such as ", count, rank->host);
     else if (count > 1)
         text_addf(out, "%zu ranks, such as ", count);
@@ -25,7 +26,7 @@ static void add_late_ranks(struct text *out, const struct job_case *job)
         text_addf(out, "rank %" PRId64, rank->rank);
     else
         text_addf(out, "process %" PRId64, rank->pid);
-    if (!are_of_one_host(rank, job->count) && (count == 1 || !are_of_one_host(rank, count)))
+    if (names_host && (count == 1 || !are_of_one_host(rank, count)))
         text_addf(out, " on %.64s", rank->host);
 }
 
@@ -66,11 +67,11 @@ static void say_work(const struct lateness *late, struct wording *say)
 static void say_kernels(const struct job_rank *rank, const struct lateness *late,
                         struct wording *say)
 {
-    text_addf(&say->facts, ", whose kernels take %d%% longer for about as many blocks",
+    text_addf(&say->facts, ", whose kernels take %d%% longer",
               rounded(late->excess));
     if (!rank->megahertz || rank->megahertz > scaled(late->usual_megahertz, SLOWER_CLOCK)) {
-        text_add(&say->fix, "run that rank on another GPU: if it is still late, its inputs are "
-                            "larger, and otherwise that GPU is slower or has other work");
+        text_add(&say->fix, "run that rank on another GPU: if it is still late, it has larger "
+                            "inputs or too many of a pipeline's layers, and otherwise that GPU is slower or has other work");
         say->finding->cause = "longer-kernels";
         return;
     }
@@ -125,7 +126,7 @@ static enum severity check(const struct job_case *job, struct wording *say)
         say_work(late, say);
     else if (late->kind == LATE_BY_KERNELS)
         say_kernels(job->ranks, late, say);
-    text_addf(&say->cost, "all %zu ranks go at the pace of the one that comes last", job->count);
+    text_add(&say->cost, "the whole job goes at the pace of the rank that comes last");
     say->finding->gain = gain_of_job(job, job_gain_ns(late));
     say->finding->count = longer(job->steps, 1);
     *job->place = late->place;

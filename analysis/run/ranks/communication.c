@@ -163,6 +163,21 @@ static void add_kernel(struct run *run, const struct kernel *kernel)
     gpu->graph_collective_ns += (uint64_t)kernel->estimate.graph_ns;
 }
 
+/*
+ * Where the estimates and the polls disagree, all kernels are corrected alike. But it is NCCL's whose
+ * times are in doubt, since they follow the other ranks. So the rest keep what their samples say.
+ */
+static void trust_samples(const struct run *run)
+{
+    for (const struct grid_group *group = run->groups; group; group = group->newer) {
+        const struct kernel *kernel = group->configuration->key.kernel;
+        struct gpu_account *gpu = run->account.gpus[kernel->key.gpu->ordinal];
+        if (gpu && gpu->collective_ns && group->timings.count && !is_collective(kernel))
+            gpu->kernel_ns = between((uint64_t)group->ns, gpu->kernel_ns) +
+                             (uint64_t)timings_total_ns(&group->timings, group->launches);
+    }
+}
+
 static void note_gaps(struct run *run)
 {
     struct communication *all = &run->communication;
@@ -183,6 +198,9 @@ void communication_refresh(struct run *run)
     for (const struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
         if (is_collective(kernel))
             add_kernel(run, kernel);
+    /* A span has only its share of each kernel's time, and no samples of its own. */
+    if (all->launches && !run->account.from)
+        trust_samples(run);
     note_gaps(run);
     struct totals totals = totals_of_run(&run->account);
     growing_total_note(&all->waiting, totals.wall_ns, exposed_ns(&totals));

@@ -1,8 +1,8 @@
 """Times `warplint report` on 1,000 and 10,000 ranks, made from recorded reports.
 
-The kernels and findings are ResNet-50's, and the account of time is kernels/train.py's. Each rank
-has its own identity, and its own value for every count and time. The files take about 4 GB under
-TMPDIR.
+The kernels and findings are ResNet-50's, and the account of time is kernels/train.py's. The
+stacks, the periods and the communication are made up, and as many as a process keeps. Each rank has
+its own identity, and its own value for every count and time. The files take about 6 GB under TMPDIR.
 """
 
 import gzip
@@ -16,11 +16,14 @@ import tempfile
 import time
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parent / "job"))
+import made_job
+
 SAMPLES = Path(__file__).parent / "../../data/reports"
 VARIED = re.compile(r'(?<=")(launches|count|samples|\w+_ns|pid|rank)":(\d+|null)')
 SIZES = (1000, 10000)
 # The most that a process keeps.
-VISITS, WINDOWS, WORK_A_WINDOW = 384, 4, 128
+VISITS, WINDOWS, WORK_A_WINDOW, STACKS, PERIODS = 384, 4, 128, 512, 192
 
 
 def recorded(name):
@@ -41,9 +44,32 @@ def full_timeline():
     }
 
 
+def full_stacks():
+    return [
+        {
+            "id": 2**52 + number,
+            **({"caller": 2**52 + number // 2} if number else {}),
+            "function": f"Layer{number}.forward",
+            "file": f"/opt/venv/lib/python3.12/site-packages/torch/nn/modules/layer{number % 40}.py",
+            "line": number,
+            "cause": "code",
+            "idle_ns": 10**6 + number,
+        }
+        for number in range(STACKS)
+    ]
+
+
+def full_periods():
+    line = {"function": "collate", "file": "/srv/app/train.py", "line": 11, "cause": "code"}
+    period = {"ns": 10**9, "launches": 9000, "device_bytes": 2**34, "busy_ns": 9 * 10**8}
+    idle = {"idle_by_cause": [0, 0, 0, 10**8, 0, 0, 0, 0], "idle_lines": [line | {"idle_ns": 10**8}]}
+    return [{"epoch_ns": number * 10**9} | period | idle for number in range(PERIODS)]
+
+
 def full_sized_report(timeline):
     """The recording has short sites and no times. Each row gets the most that it can have."""
-    report = recorded("resnet50") | {"time": recorded("train-0.2.0")["time"] | timeline}
+    account = recorded("train-0.2.0")["time"] | timeline | {"periods": full_periods()}
+    report = recorded("resnet50") | {"time": account, "stacks": full_stacks()}
     sites = {}
     for line, kernel in enumerate(report["kernels"], 1):
         site = kernel["site"]
@@ -62,7 +88,9 @@ def write_ranks(folder, count, timeline):
     fields = list(zip(pieces[1::3], pieces[2::3], strict=True))
     chance = random.Random(0)
     launches = []
-    for rank in range(count):
+    job = made_job.reports(made_job.Job(count // 40, 8, 5, "loader", count // 3))
+    for rank, made in enumerate(job):
+        own = {name: made[name] for name in ("communication", "collectives")}
         scale = chance.uniform(1, 1.5)
         for i, (name, value) in enumerate(fields):
             if name in ("pid", "rank"):
@@ -73,7 +101,9 @@ def write_ranks(folder, count, timeline):
         launches.append(int(next(v for n, v in fields if n == "launches")) * scale // 1)
         part = folder / str(rank // SIZES[0])
         part.mkdir(exist_ok=True)
-        (part / f"warplint-{rank}.json").write_text("".join(pieces))
+        (part / f"warplint-{rank}.json").write_text(
+            "".join(pieces)[:-1] + "," + json.dumps(own, separators=(",", ":"))[1:]
+        )
     return launches
 
 
@@ -98,6 +128,8 @@ def measure(sizes, timeline):
             merged = json.loads(output.read_text())
             assert len(merged["processes"]) == count
             assert merged["launches"] == sum(launches[:count])
+            late = [f["ranks"] for f in merged["findings"] if f["rule"] == "straggler"]
+            assert count < sizes[-1] or late == [str(count // 3)], late
             print(
                 f"{count} reports: {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MiB at most, "
                 f"{len(merged['kernels'])} kernels, {len(merged['findings'])} findings"

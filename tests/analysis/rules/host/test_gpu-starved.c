@@ -149,7 +149,7 @@ Test(gpu_starved, a_checkpoint_is_one_finding_with_its_copies)
     assert_about(live_gain_ms("gpu-starved"), 1900);
 }
 
-Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_a_note_that_names_gloo)
+Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_no_lines_fault)
 {
     live_start(NULL);
     TIMES (50) {
@@ -159,8 +159,10 @@ Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_a_note_that_names_gloo)
         live_add_work((struct work_event){.op = OP_COPY_IN, .bytes = 1 << 20, .is_gloos = true});
     }
     live_exit();
-    assert_live("gpu-starved", "note");
-    assert_has(string_at(live_finding("gpu-starved"), "fix"), "the nccl backend");
+    assert_live("gpu-starved", "none");
+    cr_assert_eq(live_gain_ms("hidden-sync"), 0);
+    assert_about(live_part_ms("idle", "collectives"), 500);
+    assert_number(live_report(), "collectives.0.calls", 50);
 }
 
 Test(gpu_starved, compilation_is_start_up)

@@ -1,0 +1,58 @@
+#include "tests/support/jobs.h"
+
+#define RULE "exposed-communication"
+
+Test(exposed_communication, accumulation_is_found_and_no_sync_is_its_fix)
+{
+    json_t *finding = assert_warning(FAKE_JOB("fault=accumulation"), RULE, "accumulation");
+    assert_has(string_at(finding, "fix"), "no_sync");
+    /* Six of a step's eight all-reduces of 16 MiB, which take 1.8 ms each. */
+    assert_gain(finding, 40 * 6 * 1.8);
+    assert_string(job_finding(FAKE_JOB("fault=no_sync"), RULE), "severity", "note");
+}
+
+Test(exposed_communication, many_small_collectives_in_a_row_are_found)
+{
+    assert_gain(assert_warning(FAKE_JOB("fault=small"), RULE, "small-collectives"), 40 * 100 * 0.1);
+}
+
+Test(exposed_communication, what_computation_hides_costs_nothing)
+{
+    json_t *report = FAKE_JOB("fault=overlap");
+    assert_no(report, RULE);
+    cr_assert_float_eq(number_at(report, "time.hidden_ns"), 40 * 10.6e6, 60e6);
+}
+
+Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
+{
+    assert_no(FAKE_JOB("fault=sleep by=2"), RULE);
+}
+
+#define SLOW_LINKS(ranks, setting, has_rdma)                                   \
+    "import made_job; made_job.TRANSFER_NS = 200e6\n"                          \
+    "job = list(reports(Job(" ranks ")))\n"                                    \
+    "for one in job: one['communication']['communicators'][0].update(" \
+    "socket_setting='" setting "', has_rdma=" has_rdma ")"
+
+Test(exposed_communication, sockets_are_blamed_only_where_there_is_a_faster_path)
+{
+    json_t *finding = assert_warning(MADE_JOB(SLOW_LINKS("16", "NCCL_IB_DISABLE=1", "True")), RULE, "sockets");
+    assert_has(string_at(finding, "fix"), "without NCCL_IB_DISABLE=1");
+    cr_assert_eq(warnings_in(MADE_JOB(SLOW_LINKS("16", "NCCL_IB_DISABLE=1", "False"))), 0);
+    cr_assert_eq(warnings_in(MADE_JOB(SLOW_LINKS("8", "NCCL_IB_DISABLE=1", "True"))), 0);
+    assert_warning(script_json(WITH_JOBS "NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 job micros=2000 steps=200" AS_JSON),
+                   RULE, "sockets");
+}
+
+#define ON_GLOO                                                   \
+    "import made_job; made_job.TRANSFER_NS = 200e6\n"             \
+    "job = list(reports(Job(2)))\n"                               \
+    "for one in job: one['communication']['communicators'] = []\n" \
+    "for one in job: one['collectives'] = [{'kind': 'gloo', 'calls': 12, 'members': 1}]\n"
+
+Test(exposed_communication, gloo_is_a_warning_unless_the_ranks_share_a_gpu)
+{
+    assert_has(string_at(assert_warning(MADE_JOB(ON_GLOO), RULE, "gloo"), "fix"), "nccl backend");
+    json_t *shared = MADE_JOB(ON_GLOO "for one in job: one['communication']['speed']['bus'] = 'one'");
+    assert_string(job_finding(shared, RULE), "severity", "note");
+}
