@@ -66,7 +66,7 @@ static void shrink_notes(json_t *report, const json_t *kernel, double loss)
 
 static uint64_t all_kernels_ns(const json_t *report)
 {
-    uint64_t total_ns = 0;
+    uint64_t total_ns = member_count(report, REPEATED_KERNELS_NS);
     size_t i;
     json_t *kernel;
     json_array_foreach (json_object_get(report, NAME(kernels)), i, kernel)

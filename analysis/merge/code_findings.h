@@ -5,3 +5,6 @@
 
 /* `path` is the report's file. */
 void add_code_findings(struct launched *launched, json_t *report, const char *path);
+
+/* A member that the merge gives a report: the time of the kernels that it has left out of it. */
+#define REPEATED_KERNELS_NS "repeated_kernels_ns"

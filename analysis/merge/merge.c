@@ -461,3 +461,23 @@ void merger_add(struct merger *merger, json_t *report, const json_t *processes, 
     fold(merger, report);
     free(merger->positions);
 }
+
+size_t merger_process_count(const struct merger *merger)
+{
+    return json_array_size(json_object_get(merger->report, NAME(processes)));
+}
+
+bool merger_wants_details(const struct merger *merger)
+{
+    return merger->range || merger_process_count(merger) < DETAILED_PROCESSES;
+}
+
+void merger_add_totals(struct merger *merger, json_t *totals)
+{
+    merger->process_count = merger_process_count(merger);
+    merger->positions = ZEROED(size_t, merger->process_count + 1);
+    for (size_t i = 0; i <= merger->process_count; i++)
+        merger->positions[i] = i;
+    fold(merger, totals);
+    free(merger->positions);
+}

@@ -26,3 +26,8 @@ json_t *processes_of(json_t *report, const char *path);
 void merger_add(struct merger *merger, json_t *report, const json_t *processes, const char *path);
 /* Frees the merger, and returns its report. */
 json_t *merger_finish(struct merger *merger);
+/* For lists of rows in the merged form, whose processes are all in the merged report already. */
+void merger_add_totals(struct merger *merger, json_t *totals);
+size_t merger_process_count(const struct merger *merger);
+/* Whether it would still keep the periods, windows and visits of another process. */
+bool merger_wants_details(const struct merger *merger);

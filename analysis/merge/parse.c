@@ -26,6 +26,7 @@ struct cursor {
     size_t values;
     struct text *why;
     struct remembered *last_long;
+    const char *list; /* the key of the root's member that is being read */
 };
 
 void parser_forget(struct parser *parser)
@@ -110,8 +111,7 @@ static bool take(struct cursor *cursor, char wanted)
     return there;
 }
 
-/* NULL if the string never closes. */
-static const char *after_string(const char *opening)
+const char *after_string(const char *opening)
 {
     for (const char *quote = opening; (quote = strchr(quote + 1, '"'));) {
         const char *escapes = quote;
@@ -215,12 +215,30 @@ static bool may_repeat(struct cursor *cursor, int depth)
     return depth > ROW_DEPTH && (first == '{' || (first == '[' && cursor->at[1] != '{'));
 }
 
+static bool skip_detail(struct cursor *cursor, const char *key)
+{
+    bool is_detail = cursor->parser->skips_details && peek(cursor) == '[' &&
+                     strcmp(cursor->list, "time") == 0 &&
+                     (!strcmp(key, "periods") || !strcmp(key, "windows") || !strcmp(key, "visits"));
+    size_t length = is_detail ? container_length(cursor->at) : 0;
+    cursor->at += length;
+    return length;
+}
+
 static bool parse_rest_of_member(struct cursor *cursor, json_t *object, const char *key, int depth)
 {
     if (!take(cursor, ':'))
         return refuse(cursor, "expected a colon");
+    cursor->list = depth == 1 ? key : cursor->list;
+    if (skip_detail(cursor, key))
+        return json_object_set_new_nocheck(object, key, json_array()) == 0;
     json_t *value =
         may_repeat(cursor, depth) ? parse_repeated(cursor, depth) : parse_value(cursor, depth);
+    /* A member that comes twice frees its first rows, of which the reader has been told. */
+    if (depth == 1 && cursor->parser->rows && json_object_get(object, key)) {
+        json_decref(value);
+        return refuse(cursor, "a key comes twice");
+    }
     return json_object_set_new_nocheck(object, key, value) == 0;
 }
 
@@ -237,13 +255,28 @@ static bool parse_member(struct cursor *cursor, json_t *object, int depth)
     return parsed;
 }
 
+static bool parse_element(struct cursor *cursor, json_t *array, int depth)
+{
+    struct row_reader *rows = depth == ROW_DEPTH && cursor->list && peek(cursor) == '{' ? cursor->parser->rows : NULL;
+    const char *start = cursor->at;
+    const char *end = rows ? rows->take(rows, cursor->list, start, cursor->end) : NULL;
+    if (end) {
+        cursor->at = end;
+        return true;
+    }
+    json_t *row = parse_value(cursor, depth);
+    if (row && rows)
+        rows->note(rows, cursor->list, row, start, (size_t)(cursor->at - start));
+    return json_array_append_new(array, row) == 0;
+}
+
 static bool parse_items(struct cursor *cursor, json_t *container, char closing, int depth)
 {
     if (take(cursor, closing))
         return true;
     do {
         if (closing == '}' ? !parse_member(cursor, container, depth)
-                           : json_array_append_new(container, parse_value(cursor, depth + 1)) != 0)
+                           : !parse_element(cursor, container, depth + 1))
             return false;
     } while (take(cursor, ','));
     return take(cursor, closing) || refuse(cursor, "expected a comma or a closing bracket");

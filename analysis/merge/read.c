@@ -137,13 +137,16 @@ static bool is_readable(json_t *report, struct text *why)
 
 json_t *reader_read(struct reader *reader, const char *path, struct text *why)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (is_unsaved_mark(path)) {
         text_add(why, "its process could not save all of its report, as when the disk is full");
         return NULL;
     }
-    if (!file_read_whole(path, MAX_REPORT_BYTES, &reader->bytes, why))
-        return NULL;
+    return file_read_whole(path, MAX_REPORT_BYTES, &reader->bytes, why) ? reader_parse(reader, why) : NULL;
+}
+
+json_t *reader_parse(struct reader *reader, struct text *why)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t skip = starts_with(reader->bytes.data, byte_order_mark) ? strlen(byte_order_mark) : 0;
     const char *bytes = reader->bytes.data + skip;
     size_t length = reader->bytes.length - skip;

@@ -27,4 +27,6 @@ bool file_read_whole(const char *path, size_t limit, struct text *bytes, struct 
 /* A process's report or a merged one, checked against its table of fields; or NULL, and the cause
  * in `why`. */
 json_t *reader_read(struct reader *reader, const char *path, struct text *why);
+/* The same, for the file that it has read last. */
+json_t *reader_parse(struct reader *reader, struct text *why);
 void reader_free(struct reader *reader);
