@@ -50,7 +50,8 @@ PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/libwarplint.so $(BUILD)/warplint
+SHIMS := $(BUILD)/libwarplint.so $(BUILD)/libwarplint-collectives.so
+all: $(SHIMS) $(BUILD)/warplint
 
 # Only before the first compilation: `sudo make install` has lost the user's PATH and CUDA_HOME.
 $(BUILD)/obj:
@@ -69,10 +70,14 @@ $(ANALYSIS): $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) analysis/code/fat
 	rm -f $@
 	$(AR) rcs $@ $^
 
+# Only the second shim wraps NCCL and MPI, since no setting could take an export away again.
+COLLECTIVES := $(call objects,shim/intercept/collectives.c)
+$(BUILD)/libwarplint-collectives.so: $(COLLECTIVES)
+
 # The unwinder is linked in, so that it needs only libc.
 # Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.
-$(BUILD)/libwarplint.so: $(call objects,shim/*.c shim/*/*.c shim/*/*.S) $(ANALYSIS) shim/intercept/exports.map
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(DEMANGLER) -pthread -ldl -static-libgcc \
+$(SHIMS): $(filter-out $(COLLECTIVES),$(call objects,shim/*.c shim/*/*.c shim/*/*.S)) $(ANALYSIS) shim/intercept/exports.map
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ANALYSIS) $(DEMANGLER) -pthread -ldl -static-libgcc \
 	    -Wl,--version-script=shim/intercept/exports.map,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete
 
 # The tarball carries its libraries in lib/warplint. The older kind of path also finds theirs.

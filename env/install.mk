@@ -21,7 +21,7 @@ endef
 .PHONY: install uninstall run-dist run-wheel
 install: all
 	install -D -m 755 -t "$(INSTALL_ROOT)/bin" $(BUILD)/warplint
-	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(BUILD)/libwarplint.so
+	install -D -m 644 -t "$(INSTALL_ROOT)/lib" $(SHIMS)
 	install -D -m 644 -t "$(INSTALL_ROOT)/include" shim/api/warplint.h
 	install -D -m 644 -t "$(INSTALL_ROOT)/share/warplint" docs/report.schema.json env/settings/* \
 	    env/monitoring/*
@@ -30,7 +30,7 @@ install: all
 	$(foreach file,$(GENERATED),$(call install_generated,$(file)))
 
 uninstall:
-	cd "$(INSTALL_ROOT)" && rm -f bin/warplint lib/libwarplint.so include/warplint.h $(GENERATED) && \
+	cd "$(INSTALL_ROOT)" && rm -f bin/warplint $(SHIMS:$(BUILD)/%=lib/%) include/warplint.h $(GENERATED) && \
 	    rm -rf share/warplint share/doc/warplint
 
 # A release is built with conda-forge's compiler and libraries, against glibc 2.28. That takes a

@@ -15,10 +15,8 @@
 
 #include "analysis/merge/value.h"
 
-#define SHIM_FILE "libwarplint.so"
-
 /* The build folder has the two side by side; an installation has bin/ and lib/. */
-static bool find_shim(char found[PATH_MAX], struct text *why)
+static bool find_shim(const char *file, char found[PATH_MAX], struct text *why)
 {
     static const char *const places[] = {"", "../lib/", "../lib64/"};
     char self[PATH_MAX] = "";
@@ -27,11 +25,11 @@ static bool find_shim(char found[PATH_MAX], struct text *why)
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char buffer[PATH_MAX];
         struct text path = TEXT_IN(buffer);
-        text_addf(&path, "%s/%s" SHIM_FILE, folder, places[i]);
+        text_addf(&path, "%s/%s%s", folder, places[i], file);
         if (realpath(buffer, found))
             return true;
     }
-    text_addf(why, "cannot find " SHIM_FILE " in %s or %s/../lib", folder, folder);
+    text_addf(why, "cannot find %s in %s or %s/../lib", file, folder, folder);
     return false;
 }
 
@@ -58,14 +56,18 @@ static void reassure_sanitizer(void)
     text_free(&options);
 }
 
-bool launcher_preload(struct text *why)
+bool launcher_preload(const char *file, struct text *why)
 {
     reassure_sanitizer();
     char shim[PATH_MAX];
     const char *preloaded = getenv("LD_PRELOAD");
-    if (preloaded && strstr(preloaded, SHIM_FILE))
+    if (preloaded && (strstr(preloaded, file) || strstr(preloaded, SHIM_WITH_COLLECTIVES)))
         return true;
-    if (!find_shim(shim, why))
+    if (preloaded && strstr(preloaded, USUAL_SHIM)) {
+        text_addf(why, "%s takes the place of " USUAL_SHIM ", so take that out of LD_PRELOAD", file);
+        return false;
+    }
+    if (!find_shim(file, shim, why))
         return false;
     if (strchr(shim, ':')) {
         text_addf(why, "the loader cannot preload %s, because its path has a colon", shim);
@@ -73,7 +75,7 @@ bool launcher_preload(struct text *why)
     }
     /* LD_PRELOAD splits at spaces and has no quoting, but the search path takes them. */
     bool spaced = strchr(shim, ' ');
-    append_to("LD_PRELOAD", spaced ? SHIM_FILE : shim);
+    append_to("LD_PRELOAD", spaced ? file : shim);
     if (spaced)
         append_to("LD_LIBRARY_PATH", dirname(shim));
     return true;

@@ -3,8 +3,11 @@
 
 #include "analysis/base/text.h"
 
-/* Adds the shim that belongs to this executable to LD_PRELOAD. */
-bool launcher_preload(struct text *why);
+#define USUAL_SHIM "libwarplint.so"
+#define SHIM_WITH_COLLECTIVES "libwarplint-collectives.so"
+
+/* Adds one of those two, from beside this executable, to LD_PRELOAD. */
+bool launcher_preload(const char *file, struct text *why);
 
 struct ending {
     int status;      /* as a shell gives it: 128 + the signal, 126 or 127 if it could not start */

@@ -63,8 +63,8 @@
         "launch configurations were not fully judged: the kernel sets its own block or grid, or " \
         "has oversized shared memory")                                                            \
     GAP(UNSEEN_COLLECTIVES, "unseen-collectives", \
-        "launches of NCCL's kernels have no communicator, kind or size: NCCL is linked statically, " \
-        "looked up with dlsym, or not blocking") \
+        "launches of NCCL's kernels have no communicator, kind or size: that takes `run --collectives`, " \
+        "and an NCCL that is a shared library, is not looked up with dlsym, and blocks") \
     GAP(UNTIMED_COLLECTIVES, "untimed-collectives", \
         "launches of NCCL's kernels were in graphs or could not be timed, so only a rank that its " \
         "host makes late can be found") \

@@ -10,7 +10,8 @@ enum {
     SUBJECT_BITS = 16,
 };
 
-_Static_assert(IDLE_CAUSE_COUNT <= 8 && SCALES <= 4 && MAX_GPUS <= 1 << GPU_BITS, "they fit a key");
+/* No slice has the last cause, which the account works out afterwards. */
+_Static_assert(IDLE_OTHERS == IDLE_CAUSE_COUNT - 1 && IDLE_OTHERS <= 8 && SCALES <= 4 && MAX_GPUS <= 1 << GPU_BITS, "they fit a key");
 
 static uint64_t packed(struct reason reason)
 {

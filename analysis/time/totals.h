@@ -21,8 +21,8 @@
     KIND(START_UP, "start-up", "start-up and single pauses") \
     KIND(ASLEEP, "asleep", "while the program slept")        \
     KIND(UNSEEN, "unseen", "not seen")                       \
-    KIND(OTHERS, "other-processes", "in other processes' turns") \
-    KIND(COLLECTIVES, "collectives", "while the host was in a collective")
+    KIND(COLLECTIVES, "collectives", "while the host was in a collective") \
+    KIND(OTHERS, "other-processes", "in other processes' turns")
 
 /* What the host's own code was seen to be. CAUSE(ID, name in the report, words for the user) */
 #define HOST_CAUSES(CAUSE)                                                \

@@ -1,11 +1,11 @@
 /*
- * The calls of NCCL and MPI. Each is passed on unchanged, and only noted.
+ * The calls of NCCL and MPI. Each is passed on unchanged, and only noted. This file is all
+ * that libwarplint-collectives.so has beyond the usual shim.
  *
  * They are exported under the shim's first symbol version, and not as its default. The linker binds
  * a library's reference to such a symbol, but dlsym passes over it. So a program that looks for
- * NCCL or MPI finds just what it would find without the shim.
+ * NCCL or MPI finds just what it would find without the shim, unless it does so by a weak reference.
  */
-#include "analysis/base/hash.h"
 #include "shim/intercept/routes.h"
 #include "shim/os/compiler.h"
 #include "shim/ranks/nccl_calls.h"

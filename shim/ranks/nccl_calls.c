@@ -6,7 +6,7 @@
 #include "shim/track/queue.h"
 
 /* As NCCL's own tests count it: the whole of the data, where the call gives one rank's part. */
-static uint64_t bytes_of(const struct nccl_call *call, int size)
+static uint64_t bytes_of_call(const struct nccl_call *call, int size)
 {
     static const uint8_t widths[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
     uint64_t width = (unsigned)call->type < COUNT_OF(widths) ? widths[call->type] : 1;
@@ -46,7 +46,7 @@ static void record(const struct nccl_call *call, struct thread *thread)
     /* One rank has nobody to talk to, and NCCL launches nothing for it. */
     if (handle->communicator->size < 2)
         return;
-    uint64_t bytes = bytes_of(call, handle->communicator->size);
+    uint64_t bytes = bytes_of_call(call, handle->communicator->size);
     local.inside = true;
     struct site *site = site_if_due(call, thread, handle, bytes);
     queue_add(thread, (struct event){.collective = {handle->communicator, site, size_pack(bytes),

@@ -139,7 +139,7 @@ static bool start_watching(void)
 {
     char cause[2 * PATH_MAX];
     struct text why = TEXT_IN(cause);
-    if (!launcher_preload(&why)) {
+    if (!launcher_preload(USUAL_SHIM, &why)) {
         inform("%s, so only the whole process is timed", cause);
         return false;
     }

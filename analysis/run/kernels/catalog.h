@@ -135,7 +135,8 @@ struct configuration *catalog_find(const struct catalog *catalog, const char *sy
 
 static inline bool is_collective(const struct kernel *kernel)
 {
-    return kernel->owner && strcmp(kernel->owner, "NCCL") == 0;
+    /* Each launch asks, so nearly all are spared the call. */
+    return kernel->owner && *kernel->owner == 'N' && strcmp(kernel->owner, "NCCL") == 0;
 }
 
 /* Demangled, and kept for next time. Not for the host's threads, whose stacks may be too small. */

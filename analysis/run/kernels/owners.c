@@ -285,7 +285,7 @@ bool is_triton_kernel(const char *symbol, const char *library)
 bool is_users_library(const char *path)
 {
     static const char system[] =
-        "{libcuda.so,libcudart{.,-},libwarplint.so,lib{c,m,pthread}{.,-},ld-,libstdc++.,"
+        "{libcuda.so,libcudart{.,-},libwarplint{.,-},lib{c,m,pthread}{.,-},ld-,libstdc++.,"
         "libgcc_s,lib{g,i,}omp,libgfortran,libffi{.,-},_ctypes.,libpython,python3,linux-vdso}*";
     return !owner_of("", path) && !matches_whole(system, base_name(path));
 }

@@ -50,6 +50,7 @@ struct collective {
 struct communication {
     uint64_t blocks, updates; /* of all launches, and the launches of optimisers' kernels */
     uint64_t calls;           /* as in a group, but of all groups */
+    uint64_t kernels;         /* NCCL's launches outside graphs, as they come */
     uint64_t launches_at_call;
     uint64_t seen_launches; /* of NCCL's kernels, that belong to a call */
     size_t group_count, count;
@@ -78,8 +79,16 @@ struct run;
 /* For every launch that has a configuration. */
 static inline void communication_add_work(struct communication *all, const struct event *event)
 {
+    const struct kernel *kernel = event->launch.configuration->key.kernel;
     all->blocks += dim_volume(grid_unpack(event->launch.grid));
-    all->updates += event->launch.configuration->key.kernel->role == ROLE_OPTIMISER;
+    all->updates += kernel->role == ROLE_OPTIMISER;
+    all->kernels += is_collective(kernel);
+}
+
+/* A count that like ranks agree on. Where NCCL's calls are not seen, its kernels serve. */
+static inline uint64_t collectives_so_far(const struct communication *all)
+{
+    return all->calls ? all->calls : all->kernels;
 }
 
 /* For an EVENT_COLLECTIVE, which comes before the launch of its kernel. */

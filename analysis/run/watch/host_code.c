@@ -114,7 +114,8 @@ void note_stall(struct run *run, const struct gpu_watch *gpu, uint64_t ns, uint6
     if (stall.kernels < run->watch.settled_at + SETTLED_KERNELS)
         return;
     stalls_add(&run->watch.stalls, stall);
-    if (stall.stack && ns >= SHORTEST_PAUSE && run->communication.calls)
+    uint64_t collectives = collectives_so_far(&run->communication);
+    if (stall.stack && ns >= SHORTEST_PAUSE && collectives)
         pauses_add(&run->communication.pauses[cause_of_stack(stall.stack)],
-                   run->communication.calls, ns, stall.stack);
+                   collectives, ns, stall.stack);
 }
