@@ -18,8 +18,7 @@ void text_free(struct text *text)
     *text = (struct text){0};
 }
 
-/* Returns how many of `wanted` bytes fit before the terminator. */
-static size_t make_room(struct text *text, size_t wanted)
+size_t text_make_room(struct text *text, size_t wanted)
 {
     size_t needed = text->length + wanted + 1;
     if (needed > text->capacity && !text->fixed) {
@@ -38,7 +37,7 @@ static size_t make_room(struct text *text, size_t wanted)
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)
 {
-    length = make_room(text, length);
+    length = text_make_room(text, length);
     if (!text->data)
         return;
     memcpy(text->data + text->length, bytes, length);
@@ -59,7 +58,7 @@ void text_addf(struct text *text, const char *format, ...)
     va_start(arguments, format);
     int wanted = vsnprintf(room ? text->data + text->length : NULL, room, format, arguments);
     va_end(arguments);
-    size_t length = wanted < 0 ? 0 : make_room(text, (size_t)wanted);
+    size_t length = wanted < 0 ? 0 : text_make_room(text, (size_t)wanted);
     if (!text->data)
         return;
     if (length >= room) {

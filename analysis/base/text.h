@@ -21,6 +21,8 @@ struct text text_in(char *buffer, size_t size);
 #define TEXT_IN(array) text_in(array, sizeof(array))
 
 void text_free(struct text *text);
+/* Returns how many of `wanted` bytes now fit between its end and the terminator. */
+size_t text_make_room(struct text *text, size_t wanted);
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 /* Never give it a floating-point conversion: the host's locale would choose the decimal mark. */

@@ -75,18 +75,22 @@ void reports_list(json_t *files, const char *path)
 
 static int read_to_end(int descriptor, size_t limit, struct text *bytes)
 {
+    enum {
+        PIECE_BYTES = 1 << 18
+    };
     struct stat status;
     if (fstat(descriptor, &status) == 0 && (uint64_t)status.st_size > limit)
         return EFBIG;
-    char piece[1 << 16];
-    for (ssize_t length; (length = read(descriptor, piece, sizeof(piece)));) {
-        if (length < 0)
-            return errno;
-        text_add_bytes(bytes, piece, (size_t)length);
-        if (bytes->length > limit || bytes->cut)
-            return bytes->cut ? ENOMEM : EFBIG;
+    while (bytes->length <= limit) {
+        if (text_make_room(bytes, PIECE_BYTES) < PIECE_BYTES)
+            return ENOMEM;
+        ssize_t length = read(descriptor, bytes->data + bytes->length, PIECE_BYTES);
+        if (length <= 0)
+            return length ? errno : 0;
+        bytes->length += (size_t)length;
+        bytes->data[bytes->length] = '\0';
     }
-    return 0;
+    return EFBIG;
 }
 
 bool file_read_whole(const char *path, size_t limit, struct text *bytes, struct text *why)

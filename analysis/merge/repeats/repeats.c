@@ -7,13 +7,22 @@
 enum {
     BUCKETS = 1 << 14,
     LONGEST_CHAIN = 128,
+    SEARCHED_BYTES = 8192,
     MOST_BYTES = 64 << 20,
 };
 
 static const struct list {
     const char *name;
     const struct field *fields;
-} lists[] = {{"stacks", stack_fields}, {"kernels", kernel_fields}, {"findings", finding_fields}};
+    const char *telling_key; /* of an early member whose value few rows share */
+    bool names_processes;
+} lists[] = {
+    {"stacks", stack_fields, "\"id\":"},
+    {"busy_stacks", busy_stack_fields, "\"id\":"},
+    {"operators", operator_time_fields, "\"name\":"},
+    {"kernels", kernel_fields, "\"symbol\":", true},
+    {"findings", finding_fields, "\"symbol\":", true},
+};
 
 struct repeat {
     struct pattern pattern;
@@ -51,6 +60,14 @@ static size_t list_named(const char *name)
     return list;
 }
 
+/* A row that lacks the key may get the next row's bucket, and is then only parsed as usual. */
+static struct repeat *_Atomic *bucket_of(struct repeats *repeats, size_t list, const char *row, size_t room)
+{
+    const char *key = lists[list].telling_key;
+    const char *member = memmem(row, shorter(room, SEARCHED_BYTES), key, strlen(key));
+    return &repeats->buckets[member ? hash_bytes(member, strcspn(member, ",")) % BUCKETS : 0];
+}
+
 static const char *try_repeat(struct sightings *sightings, struct repeat *repeat, size_t list, const char *at, const char *end)
 {
     uint64_t numbers[MOST_SLOTS];
@@ -73,7 +90,7 @@ static const char *take_row(struct row_reader *reader, const char *name, const c
     if (list == COUNT_OF(lists))
         return NULL;
     const char *after = try_repeat(sightings, sightings->last ? sightings->last->successor : NULL, list, at, end);
-    for (struct repeat *repeat = after ? NULL : sightings->repeats->buckets[pattern_hash(at) % BUCKETS];
+    for (struct repeat *repeat = after ? NULL : *bucket_of(sightings->repeats, list, at, (size_t)(end - at));
          repeat && !after; repeat = repeat->next_in_bucket)
         after = try_repeat(sightings, repeat, list, at, end);
     return after;
@@ -165,7 +182,7 @@ bool sightings_suit(const struct sightings *sightings, const json_t *report)
 static bool may_repeat(const struct new_row *fresh, struct subjects all)
 {
     const struct field *fields = lists[fresh->list].fields;
-    if (fields == stack_fields)
+    if (!lists[fresh->list].names_processes)
         return true;
     if (!member_known(fresh->row, NAME(owner)) || json_object_get(fresh->row, NAME(processes)))
         return false;
@@ -188,15 +205,12 @@ static bool has_place_for(const struct repeat *chain, const struct new_row *fres
 
 static void learn(struct repeats *repeats, const struct new_row *fresh)
 {
-    struct repeat *_Atomic *bucket = &repeats->buckets[pattern_hash(fresh->text) % BUCKETS];
+    struct repeat *_Atomic *bucket = bucket_of(repeats, fresh->list, fresh->text, fresh->length);
     if (!has_place_for(*bucket, fresh))
         return;
     struct repeat *repeat = zeroed(1, sizeof(*repeat) + fresh->length + 1);
     memcpy(repeat->text, fresh->text, fresh->length);
-    if (!pattern_make(&repeat->pattern, repeat->text, fresh->length, lists[fresh->list].fields)) {
-        free(repeat);
-        return;
-    }
+    pattern_make(&repeat->pattern, repeat->text, fresh->length, lists[fresh->list].fields);
     repeat->list = fresh->list;
     repeat->subject = subject_of(fresh->row);
     repeat->next_in_bucket = *bucket;
@@ -214,12 +228,12 @@ static uint64_t count_sighting(struct repeat *repeat, const uint64_t *numbers, s
     else
         memcpy(repeat->sums, numbers, repeat->pattern.slot_count * sizeof(*numbers));
     repeat->processes = repeat->processes ? repeat->processes : json_array();
-    if (lists[repeat->list].fields != stack_fields)
+    if (lists[repeat->list].names_processes)
         ranges_add(repeat->processes, (struct range){process, process});
     uint64_t ns = 0;
     for (size_t i = 0; i < repeat->pattern.slot_count; i++)
         ns += repeat->pattern.slots[i].is_kernel_time ? numbers[i] : 0;
-    return ns;
+    return lists[repeat->list].fields == kernel_fields ? ns : 0;
 }
 
 void sightings_count(const struct sightings *sightings, json_t *report, size_t process)
@@ -251,7 +265,7 @@ void sightings_free(struct sightings *sightings)
 static json_t *total_of(const struct repeats *repeats, const struct repeat *repeat)
 {
     json_t *row = pattern_row(&repeat->pattern, repeat->sums);
-    if (lists[repeat->list].fields != stack_fields)
+    if (lists[repeat->list].names_processes)
         json_object_set(row, NAME(processes), repeat->processes);
     if (lists[repeat->list].fields == kernel_fields) {
         json_object_del(row, NAME(device));

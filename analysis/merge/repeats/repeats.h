@@ -2,7 +2,7 @@
  * Merges a large job quickly. A row that an earlier report had too, but for its counts, is left out
  * of its report and only added to a total. At the end, each total is merged as one row.
  *
- * That is done for stacks, and for libraries' kernels and the findings about them, which are nearly
+ * That is done for stacks, operators, and libraries' kernels and the findings about them, which are nearly
  * all of a report and which no later rule reads. The result is the same as without it.
  */
 #pragma once

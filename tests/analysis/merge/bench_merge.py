@@ -1,8 +1,9 @@
 """Times `warplint report` on 1,000 and 10,000 ranks, made from recorded reports.
 
 The kernels and findings are ResNet-50's, and the account of time is kernels/train.py's. The
-stacks, the periods and the communication are made up, and as many as a process keeps. Each rank has
-its own identity, and its own value for every count and time. The files take about 6 GB under TMPDIR.
+stacks, the operators, the periods and the communication are made up, and as many as a process keeps.
+Each rank has its own identity, and its own value for every count and time, in the findings' words too.
+Neighbours list their rows in different orders. The files take about 7 GB under TMPDIR.
 """
 
 import gzip
@@ -20,10 +21,12 @@ sys.path.insert(0, str(Path(__file__).parent / "job"))
 import made_job
 
 SAMPLES = Path(__file__).parent / "../../data/reports"
-VARIED = re.compile(r'(?<=")(launches|count|samples|\w+_ns|pid|rank)":(\d+|null)')
+VARIED = re.compile(r'((?<=")(?:launches|count|samples|\w+_ns|pid|rank)":|; about )(\d+|null)')
 SIZES = (1000, 10000)
 # The most that a process keeps.
 VISITS, WINDOWS, WORK_A_WINDOW, STACKS, PERIODS = 384, 4, 128, 512, 192
+BUSY_STACKS, OPERATORS = 288, 128
+ORDERS = 7
 
 
 def recorded(name):
@@ -44,7 +47,7 @@ def full_timeline():
     }
 
 
-def full_stacks():
+def full_stacks(count, figure):
     return [
         {
             "id": 2**52 + number,
@@ -52,10 +55,21 @@ def full_stacks():
             "function": f"Layer{number}.forward",
             "file": f"/opt/venv/lib/python3.12/site-packages/torch/nn/modules/layer{number % 40}.py",
             "line": number,
-            "cause": "code",
-            "idle_ns": 10**6 + number,
+            figure: 10**6 + number,
         }
-        for number in range(STACKS)
+        for number in range(count)
+    ]
+
+
+def full_operators():
+    site = {"call": None, "library": "", "frames": [], "python_file": "/srv/app/model.py"}
+    times = {"launches": 500, "gpu_ns": 10**7, "recent_ns": 10**6}
+    names = ("convolution", "batch_norm", "relu_", "add_", "linear", "mul", "copy_", "sum")
+    return [
+        {"name": f"aten::{names[line % len(names)]}", "phase": "forward", "line_id": 2**52 + line}
+        | {"site": site | {"python_line": line, "python_function": "Block.forward"}}
+        | times
+        for line in range(OPERATORS)
     ]
 
 
@@ -66,10 +80,15 @@ def full_periods():
     return [{"epoch_ns": number * 10**9} | period | idle for number in range(PERIODS)]
 
 
-def full_sized_report(timeline):
+def full_sized_report(timeline, chance):
     """The recording has short sites and no times. Each row gets the most that it can have."""
     account = recorded("train-0.2.0")["time"] | timeline | {"periods": full_periods()}
-    report = recorded("resnet50") | {"time": account, "stacks": full_stacks()}
+    report = recorded("resnet50") | {
+        "time": account,
+        "stacks": [row | {"cause": "code"} for row in full_stacks(STACKS, "idle_ns")],
+        "busy_stacks": full_stacks(BUSY_STACKS, "busy_ns"),
+        "operators": full_operators(),
+    }
     sites = {}
     for line, kernel in enumerate(report["kernels"], 1):
         site = kernel["site"]
@@ -79,31 +98,39 @@ def full_sized_report(timeline):
         sites[kernel["symbol"]] = site
     for finding in report["findings"]:
         finding |= {"site": sites[finding["symbol"]], "time_ns": 5000 * finding["count"]}
+        finding |= {"gain_ns": 900 * finding["count"], "last_epoch_ns": 18 * 10**17}
+        finding["cost"] += "; about 20 us a launch (sampled)"
+    for name in ("findings", "operators"):
+        chance.shuffle(report[name])
     return json.dumps(report, separators=(",", ":"))
+
+
+def varied(pieces, rank, scale):
+    """`pieces` are text, a name and its value, in turn."""
+    own = pieces.copy()
+    for i in range(2, len(own), 3):
+        if own[i - 1] in ('pid":', 'rank":'):
+            own[i] = str(rank)
+        elif own[i] != "null":
+            own[i] = str(int(int(own[i]) * scale))
+    return "".join(own)
 
 
 def write_ranks(folder, count, timeline):
     """Returns the launches of each rank."""
-    pieces = VARIED.split(full_sized_report(timeline))
-    fields = list(zip(pieces[1::3], pieces[2::3], strict=True))
     chance = random.Random(0)
+    orders = [VARIED.split(full_sized_report(timeline, chance)) for _ in range(ORDERS)]
+    usual = recorded("resnet50")["launches"]
     launches = []
     job = made_job.reports(made_job.Job(count // 40, 8, 5, "loader", count // 3))
     for rank, made in enumerate(job):
-        own = {name: made[name] for name in ("communication", "collectives")}
+        own = json.dumps({k: made[k] for k in ("communication", "collectives")}, separators=(",", ":"))
         scale = chance.uniform(1, 1.5)
-        for i, (name, value) in enumerate(fields):
-            if name in ("pid", "rank"):
-                value = rank
-            elif value != "null":
-                value = int(int(value) * scale)
-            pieces[3 * i + 2] = f'":{value}'
-        launches.append(int(next(v for n, v in fields if n == "launches")) * scale // 1)
+        launches.append(int(usual * scale))
+        text = varied(chance.choice(orders), rank, scale)
         part = folder / str(rank // SIZES[0])
         part.mkdir(exist_ok=True)
-        (part / f"warplint-{rank}.json").write_text(
-            "".join(pieces)[:-1] + "," + json.dumps(own, separators=(",", ":"))[1:]
-        )
+        (part / f"warplint-{rank}.json").write_text(f"{text[:-1]},{own[1:]}")
     return launches
 
 
