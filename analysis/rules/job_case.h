@@ -44,7 +44,6 @@ enum lateness_kind {
     LATE_BY_HOST,
     LATE_BY_WORK,
     LATE_BY_KERNELS, /* they take longer for the same work */
-    /* With these two, it is another rank each time. */
     LATE_BY_PAUSES,
     LATE_BY_UNEVEN_WORK,
 };
@@ -78,6 +77,12 @@ struct job_case {
 
     job_place *place; /* for a rule to set, to that of its finding */
 };
+
+/* It is another rank each time. */
+static inline bool is_moving(const struct lateness *lateness)
+{
+    return lateness->kind == LATE_BY_PAUSES || lateness->kind == LATE_BY_UNEVEN_WORK;
+}
 
 static inline uint64_t job_gain_ns(const struct lateness *lateness)
 {

@@ -253,7 +253,7 @@ static uint64_t transfer_of(const struct job_case *job, struct job_collective ti
     uint64_t ns = UINT64_MAX;
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++)
         ns = shorter(ns, rank->is_untimed ? 0 : rank->exposed_ns);
-    ns = between(job->lateness.kind >= LATE_BY_PAUSES ? job->lateness.ns : 0, ns);
+    ns = between(is_moving(&job->lateness) ? job->lateness.ns : 0, ns);
     return timed.ns ? shorter(ns, timed.transfer_ns) : ns;
 }
 

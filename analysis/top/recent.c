@@ -1,6 +1,7 @@
 #include "analysis/top/recent.h"
 
 #include "analysis/formats/finding_words.h"
+#include "analysis/merge/job/gaps.h"
 #include "analysis/merge/load.h"
 #include "analysis/merge/merge.h"
 #include "analysis/report/fields.h"
@@ -101,6 +102,8 @@ struct recent recent_of(json_t *report, const char *path, struct binaries *binar
     if (end)
         note_range(recent.report, &range);
     merged_complete(recent.report, binaries, suppressions);
+    /* The other ranks are in the other files. */
+    drop_job_gaps(recent.report);
     return recent;
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/merge/job/findings.h"
+#include "analysis/merge/ranges.h"
 #include "analysis/report/fields.h"
 
 /* A mean over a few steps is rough, so only a clear difference counts. */
@@ -162,4 +164,28 @@ void states_compare(const json_t *ranks)
             compare_rank(json_array_get(job, i), step_ns, collectives);
     }
     json_decref(jobs);
+}
+
+static void mark_straggler(json_t *rank, const json_t *finding)
+{
+    struct short_name words;
+    struct text seen = TEXT_IN(words.s);
+    if (state_in(rank) != STATE_RUNNING)
+        return;
+    text_addf(&seen, "others wait for it (%s)", member_string(finding, NAME(cause)));
+    set_int(rank, "state", STATE_LATE);
+    set_string(rank, "seen", words.s);
+}
+
+void states_mark_stragglers(const json_t *report)
+{
+    const json_t *ranks = json_object_get(report, NAME(processes));
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
+        const json_t *late = names_late_ranks(finding) ? json_object_get(finding, NAME(processes)) : NULL;
+        for (size_t k = 0; k < json_array_size(late); k++)
+            for (uint64_t at = ranges_get(late, k).first; at <= ranges_get(late, k).last; at++)
+                mark_straggler(json_array_get(ranks, at), finding);
+    }
 }

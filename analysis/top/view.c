@@ -125,6 +125,7 @@ static void merge_rank(struct merger *merger, const struct report_file *file)
     /* Merging changes a finding, and the other thread may be drawing this one. */
     json_array_foreach (json_object_get(own, NAME(findings)), i, finding)
         json_array_append_new(member_array(part, NAME(findings)), json_copy(finding));
+    json_object_set(part, NAME(collectives), json_object_get(own, NAME(collectives)));
     if (state_in(rank) == STATE_RUNNING) {
         json_object_set(part, NAME(stacks), json_object_get(own, NAME(stacks)));
         json_object_set(part, NAME(operators), json_object_get(own, NAME(operators)));
@@ -189,6 +190,7 @@ json_t *view_of(struct report_files *files)
     json_t *view = merger_finish(&merger);
     merged_complete(view, &files->binaries, &(struct suppressions){0});
     states_compare(json_object_get(view, NAME(processes)));
+    states_mark_stragglers(view);
     name_findings(json_object_get(view, NAME(findings)));
     json_object_set_new(view, "causes", causes_of(json_object_get(view, NAME(time))));
     json_object_set_new(view, "lines", lines_of(view));

@@ -3,7 +3,9 @@
 import fcntl
 import os
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -26,6 +28,31 @@ def start() -> bool:
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     return sys.argv[1] == "faulty"
+
+
+def run_two_ranks(store: str) -> int:
+    """NCCL lets ranks share a GPU if it takes them for different hosts."""
+    env = {name: value for name, value in os.environ.items() if name != "GPU_LOCK"}
+    env |= {"STORE": store, "NCCL_SOCKET_IFNAME": "lo", "NCCL_NET": "Socket", "NCCL_IB_DISABLE": "1"}
+    env |= {"NCCL_NET_PLUGIN": "none", "NCCL_TUNER_PLUGIN": "none"}
+    env |= {"NCCL_RAS_ENABLE": "0", "NCCL_NVLS_ENABLE": "0"}
+    ranks = [
+        subprocess.Popen([sys.executable, *sys.argv], env=env | {"RANK": rank, "NCCL_HOSTID": rank}, stdout=output)
+        for rank, output in (("0", None), ("1", subprocess.DEVNULL))
+    ]
+    return max(abs(rank.wait()) for rank in ranks)
+
+
+def start_two_ranks() -> tuple[bool, int]:
+    """Runs this program again as a job. In each rank, returns what `start` does, and the rank."""
+    wants_fault = start()
+    if "STORE" not in os.environ:
+        with tempfile.TemporaryDirectory() as folder:
+            sys.exit(run_two_ranks(f"file://{folder}/store"))
+    rank = int(os.environ["RANK"])
+    torch.distributed.init_process_group("nccl", os.environ["STORE"], rank=rank, world_size=2)
+    torch.set_grad_enabled(True)
+    return wants_fault, rank
 
 
 def print_time_and_result(step: Callable[[], object]) -> None:

@@ -97,7 +97,7 @@ class Runner:
         # A cache that another run has filled would spare this one its autotuning.
         env |= {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/cache", "TRITON_CACHE_DIR": f"{folder}/cache"}
         if shim:
-            env |= {"LD_PRELOAD": self.shim, "WARPLINT_DIR": folder}
+            env |= {"LD_PRELOAD": variables.get("LD_PRELOAD", self.shim), "WARPLINT_DIR": folder}
         if cupti:
             env["CUDA_INJECTION64_PATH"] = self.program("liboracle.so")
             env["ORACLE_FILE"] = f"{folder}/oracle"

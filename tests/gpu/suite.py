@@ -14,6 +14,7 @@ import company_tests
 import failure_tests
 import framework_tests
 import green_tests
+import job_tests
 import launch_tests
 import memory_tests
 import python_tests
@@ -45,7 +46,7 @@ def phases():
             8,
         ),
         # A wait has a gain only if the GPU then idles, which it never does beside the soak.
-        (ranks_tests.tests() | company_tests.lone_tests(), 1),
+        (ranks_tests.tests() | job_tests.tests() | company_tests.lone_tests(), 1),
         (failure_tests.tests(), 8),
         (memory_tests.tests(), 1),
         (framework_tests.tests(), 9),

@@ -83,6 +83,30 @@ static void level_timing(struct job_case *job)
     }
 }
 
+static void shorten(struct job_rank *rank, uint64_t steady_ns)
+{
+    double factor = (double)steady_ns / (double)rank->steady_ns;
+    uint64_t *figures[] = {&rank->steps, &rank->blocks, &rank->compute_ns, &rank->host_ns, &rank->exposed_ns};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        *figures[i] = scaled(*figures[i], factor);
+    for (size_t i = 0; i < KEPT_DELAYS; i++)
+        rank->delays[i].ns = scaled(rank->delays[i].ns, factor);
+    rank->steady_ns = steady_ns;
+}
+
+/* Ranks that have not ended wrote their reports at different moments. All are cut to the shortest. */
+static void level_lengths(struct job_case *job, const json_t *processes)
+{
+    bool is_complete = true;
+    uint64_t steady_ns = UINT64_MAX;
+    for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++) {
+        is_complete &= json_is_true(json_object_get(json_array_get(processes, rank->process), NAME(complete)));
+        steady_ns = shorter(steady_ns, rank->steady_ns);
+    }
+    for (size_t i = 0; !is_complete && i < job->count; i++)
+        shorten(&job->ranks[i], steady_ns);
+}
+
 static bool spans_hosts(const struct jobs *jobs, const struct circle *circle)
 {
     const char *first =
@@ -153,6 +177,7 @@ struct job_case case_of_job(const struct jobs *jobs, const struct job *job, cons
                                : SHARED_THRESHOLD(NULL, GAIN)) / 100;
     }
     level_timing(&read);
+    level_lengths(&read, jobs->processes);
     read_collectives(&read, jobs, rows);
     read.uneven_share = uneven_share_of(jobs, job);
     return read;

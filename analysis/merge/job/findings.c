@@ -1,6 +1,8 @@
 #include "analysis/merge/job/findings.h"
 
 #include "analysis/merge/job/cases.h"
+#include "analysis/merge/job/gaps.h"
+#include "analysis/merge/job/identity.h"
 #include "analysis/merge/ranges.h"
 #include "analysis/report/fields.h"
 #include "analysis/rules/lateness.h"
@@ -49,8 +51,10 @@ static void ask_rule(json_t *report, struct job_case *job, const struct rule *ru
     json_t *row = row_of_finding(&finding);
     json_object_set_new(row, NAME(processes), processes_in(job, is_straggler ? job->lateness.count : job->count));
     json_object_set_new(row, NAME(site), json_deep_copy(place));
-    if (is_straggler)
+    if (is_straggler) {
         set_int(row, TAKES_NS, (int64_t)job->lateness.own_ns);
+        json_object_set_new(row, NAME(moves), json_boolean(is_moving(&job->lateness)));
+    }
     json_array_append_new(member_array(report, NAME(findings)), row);
 }
 
@@ -62,18 +66,6 @@ static void note_waiting(const struct jobs *jobs, const struct job_case *job)
                     (int64_t)between(job->transfer_ns, rank->exposed_ns));
 }
 
-static void note_doubt(json_t *report)
-{
-    static const char name[] = "ranks-share-gpu";
-    json_t *gaps = member_array(report, NAME(gaps));
-    for (size_t i = 0; i < json_array_size(gaps); i++)
-        if (strcmp(member_string(json_array_get(gaps, i), NAME(gap)), name) == 0)
-            return;
-    json_array_append_new(gaps, json_pack("{ss si ss}", "gap", name, "count", 1, "message",
-                                          "whether a rank is late because its kernels take longer: "
-                                          "the ranks may share a GPU, and take turns on it"));
-}
-
 static void judge_job(json_t *report, const struct jobs *jobs, const struct job *members,
                       const json_t *collectives)
 {
@@ -82,10 +74,12 @@ static void judge_job(json_t *report, const struct jobs *jobs, const struct job 
         lateness_find(&job);
         note_waiting(jobs, &job);
         if (job.is_in_doubt)
-            note_doubt(report);
+            note_job_gap(report, JOB_GAP_SHARED_GPU);
         FOR_EACH_RULE (rule)
             if (check_of(rule, AT_job) && !is_disabled_in(communication_of(jobs, job.ranks->process), rule))
                 ask_rule(report, &job, rule);
+    } else if (communicates(json_array_get(jobs->processes, members->members.items[0]))) {
+        note_job_gap(report, JOB_GAP_LONE_RANK);
     }
     case_free(&job);
 }
@@ -116,6 +110,7 @@ static bool hangs(const struct job *job, const bool *stuck)
 void add_job_findings(json_t *report, const struct jobs *jobs, const bool *stuck)
 {
     drop_old_findings(report, jobs);
+    drop_job_gaps(report);
     json_t *lists = collectives_by_job(report, jobs);
     for (int i = 0; i < jobs->list.count; i++) {
         const struct job *job = &jobs->list.items[i];
@@ -145,10 +140,9 @@ static bool has_same(const json_t *a, const json_t *b, const char *key)
     return member_known(a, key) && json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-/* Pauses that move from rank to rank are all ranks', and gain more than any one of them loses. */
-static bool names_ranks(const json_t *straggler)
+bool names_late_ranks(const json_t *finding)
 {
-    return member_count(straggler, TAKES_NS) == member_count(straggler, NAME(gain_ns));
+    return json_is_false(json_object_get(finding, NAME(moves)));
 }
 
 static bool has_same_place(const json_t *a, const json_t *b)
@@ -168,7 +162,7 @@ static bool overlaps(const json_t *finding, const json_t *straggler)
     return rule && (check_of(rule, AT_idle) || check_of(rule, AT_site)) &&
            count_shared(finding, straggler) &&
            (has_same_place(finding, straggler) || has_same(finding, straggler, NAME(cause)) ||
-            (is_only_of(finding, straggler) && names_ranks(straggler)));
+            (is_only_of(finding, straggler) && names_late_ranks(straggler)));
 }
 
 static int most_gain_first(const json_t *a, const json_t *b)
@@ -197,7 +191,7 @@ static void take_words(json_t *straggler, const json_t *own)
 {
     if (!member_known(straggler, NAME(site)))
         json_object_set_new(straggler, NAME(site), json_deep_copy(json_object_get(own, NAME(site))));
-    if (names_ranks(straggler) &&
+    if (names_late_ranks(straggler) &&
         (has_same_place(own, straggler) || has_same(own, straggler, NAME(cause))))
         set_string(straggler, NAME(fix), member_string(own, NAME(fix)));
 }

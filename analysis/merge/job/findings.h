@@ -10,3 +10,5 @@ void add_job_findings(json_t *report, const struct jobs *jobs, const bool *stuck
  * its fix. This comes after the suppressions, and needs the places resolved.
  */
 void settle_job_findings(json_t *report);
+/* It is a straggler, and its processes are the late ones. */
+bool names_late_ranks(const json_t *finding);

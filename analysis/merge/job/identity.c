@@ -25,14 +25,21 @@ static int in_task_order(const json_t *a, const json_t *b)
     return order ? order : ORDER(member_int(a, NAME(started)), member_int(b, NAME(started)));
 }
 
-/* Starts are known to the second. Programs that follow each other in a task do keep its rank. */
+/* Starts are known only to the second. */
+bool ran_together(const json_t *a, const json_t *b)
+{
+    const json_t *earlier = member_count(a, NAME(started)) <= member_count(b, NAME(started)) ? a : b;
+    const json_t *later = earlier == a ? b : a;
+    return member_count(later, NAME(started)) - member_count(earlier, NAME(started)) <
+           longer(member_count(earlier, NAME(elapsed_ns)) / SECOND, 1);
+}
+
+/* Programs that follow each other in a task do keep its rank. */
 static bool share_task(const json_t *earlier, const json_t *later)
 {
-    uint64_t seconds = member_count(earlier, NAME(elapsed_ns)) / 1000000000;
     return strcmp(member_string(earlier, NAME(job)), member_string(later, NAME(job))) == 0 &&
            member_int(earlier, NAME(task)) == member_int(later, NAME(task)) &&
-           member_count(later, NAME(started)) - member_count(earlier, NAME(started)) <
-               (seconds ? seconds : 1);
+           ran_together(earlier, later);
 }
 
 /*
@@ -93,8 +100,44 @@ static void withdraw_from_bystanders(const json_t *processes)
     json_decref(highest);
 }
 
+static bool are_children_of_one_rank(const json_t *neighbours)
+{
+    const json_t *first = json_array_get(neighbours, 0);
+    for (size_t i = 1; i < json_array_size(neighbours); i++) {
+        const json_t *other = json_array_get(neighbours, i);
+        if (member_int(other, NAME(rank)) != member_int(first, NAME(rank)) || !ran_together(first, other))
+            return false;
+    }
+    return json_array_size(neighbours) > 1;
+}
+
+/* mpirun may start one process on each host, whose workers all inherit its rank. */
+static void withdraw_from_children(const json_t *processes)
+{
+    json_t *by_host = json_object();
+    struct text key = {0};
+    size_t i;
+    json_t *process;
+    json_array_foreach (processes, i, process) {
+        if (!member_known(process, NAME(rank)) || !*member_string(process, NAME(job)) || !communicates(process))
+            continue;
+        key.length = 0;
+        text_addf(&key, "%s %s", member_string(process, NAME(host)), member_string(process, NAME(job)));
+        json_array_append(member_array(by_host, or_exit(key.data)), process);
+    }
+    const char *name;
+    json_t *neighbours;
+    json_object_foreach (by_host, name, neighbours)
+        if (are_children_of_one_rank(neighbours))
+            json_array_foreach (neighbours, i, process)
+                correct_rank(process, json_null());
+    text_free(&key);
+    json_decref(by_host);
+}
+
 void withdraw_inherited_ranks(const json_t *processes)
 {
     withdraw_shared_ranks(processes);
     withdraw_from_bystanders(processes);
+    withdraw_from_children(processes);
 }

@@ -57,6 +57,7 @@ static int earliest_first(const json_t *a, const json_t *b)
 /*
  * With no communicator to go by, a job is the processes with one name for it. A launcher that starts
  * its ranks again keeps that name, so the second process with each rank is of the second attempt.
+ * Processes with no rank are of one attempt if they ran together.
  */
 static void join_by_name(struct jobs *jobs, const json_t *in_order)
 {
@@ -76,7 +77,9 @@ static void join_by_name(struct jobs *jobs, const json_t *in_order)
         add_count(attempts, key.data, member_known(process, NAME(rank)));
         key.length = length;
         text_addf(&key, "%" PRId64, attempt);
-        if (!json_object_get(firsts, or_exit(key.data)))
+        bool is_first = !json_object_get(firsts, or_exit(key.data));
+        const json_t *first = json_array_get(jobs->processes, member_count(firsts, key.data));
+        if (is_first || (!member_known(process, NAME(rank)) && !ran_together(first, process)))
             set_int(firsts, key.data, (int64_t)index);
         join(jobs->job_of, index, member_count(firsts, key.data));
     }

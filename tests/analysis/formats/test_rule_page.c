@@ -22,7 +22,7 @@ Test(rule_page, every_rule_has_its_file_its_test_and_an_example)
         cr_assert_eq(files_like("tests/analysis/rules/*/test_", rule->name, ".c"), 1, "%s",
                      rule->name);
         const char *page = CLI("explain", rule->name).out;
-        assert_has(page, check_of(rule, AT_busy) || strcmp(rule->name, "shared-gpu") == 0
+        assert_has(page, check_of(rule, AT_busy) || check_of(rule, AT_job) || strcmp(rule->name, "shared-gpu") == 0
                              ? "Example in Python"
                              : "Example in CUDA C++");
         cr_assert_eq(occurrences(page, "Example in Python"),
@@ -33,7 +33,7 @@ Test(rule_page, every_rule_has_its_file_its_test_and_an_example)
 Test(rule_page, every_example_is_measured)
 {
     /* `make test-gpu TEST_FLAGS='"rules/NAME.py"'` prints the times for a `measured:` comment. */
-    const char *waiting = "unfused-operators slow-operator";
+    const char *waiting = "unfused-operators slow-operator straggler exposed-communication";
     FOR_EACH_RULE (rule) {
         bool is_measured = !strstr(CLI("explain", rule->name).out, "has not been measured");
         cr_assert_eq(is_measured, !strstr(waiting, rule->name), "%s", rule->name);

@@ -43,6 +43,53 @@ Test(jobs, two_attempts_are_judged_apart_with_communicators_or_without)
     assert_number(assert_warning(report, "straggler", "more-work"), "processes.0.0", 3);
 }
 
+#define WITHOUT_CALLS(changes) \
+    "for one in job: one['communication']['communicators'] = []\n" \
+    "for one in job: one['process'].update(elapsed_ns=10**9, " changes ")\n"
+
+Test(jobs, workers_that_inherit_one_rank_are_one_job_and_are_named_by_their_pids)
+{
+    json_t *report = MADE_JOB("job = list(reports(Job(4, fault='work', late=3)))\n" WITHOUT_CALLS("rank=0, job='prterun-1'"));
+    cr_assert_str_eq(ranks_in(report), "----");
+    assert_has(string_at(assert_warning(report, "straggler", "more-work"), "message"), "for process 3,");
+}
+
+Test(jobs, runs_that_follow_each_other_with_no_ranks_are_judged_apart)
+{
+    json_t *report = MADE_JOB(TWO WITHOUT_CALLS("rank=None"));
+    assert_number(assert_warning(report, "straggler", "more-work"), "processes.0.0", 3);
+}
+
+Test(jobs, a_rank_without_the_others_is_not_checked_until_they_come)
+{
+    struct outcome o = script(WITH_JOBS "made 'job = reports(Job(2))'\n"
+                                        "warplint report r/0.json -o one.json; grep -q lone-rank one.json\n"
+                                        "warplint report one.json r/1.json --format json");
+    assert_status(o, 0);
+    assert_lacks(o.out, "lone-rank");
+}
+
+Test(jobs, top_calls_a_straggler_late_but_not_the_ranks_that_wait)
+{
+    struct outcome o = script(WITH_JOBS "made \"job = [r | {'complete': False} for r in reports(Job(4, fault='loader', late=2))]\"\n"
+                                        "warplint top --once r | tr -s ' '");
+    assert_has(o.out, "1 late, 3 running");
+    assert_has(o.out, " 2 late ");
+    assert_has(o.out, "others wait for it (data-loading)");
+    assert_has(o.out, "warning straggler");
+}
+
+Test(jobs, top_names_a_straggler_while_its_job_runs)
+{
+    struct outcome o = script(WITH_JOBS
+        "WARPLINT_DIR=r LD_PRELOAD=$USUAL_SHIM setsid python3 $RANKS fault=sleep by=1.5 data=3 steps=600 2>log & group=$!\n"
+        "trap 'kill -KILL -- -$group' EXIT\n"
+        "for try in $(seq 40); do sleep 0.5; warplint top --once r >out 2>&1 || true\n"
+        "  grep -q 'others wait' out && break; done; tr -s ' ' <out");
+    assert_has(o.out, "1 late, 2 running");
+    assert_has(o.out, " 1 late ");
+}
+
 Test(jobs, of_two_ranks_neither_is_unlike_most)
 {
     struct outcome o = script(WITH_JOBS "made \"job = reports(Job(2, fault='work'))\"; warplint report r");
@@ -50,14 +97,24 @@ Test(jobs, of_two_ranks_neither_is_unlike_most)
     assert_lacks(o.out, "unlike most");
 }
 
+#define HUNG_JOB(shim) script(WITH_JOBS \
+        "export WARPLINT_THRESHOLDS=hang-seconds=1\n" \
+        "WARPLINT_DIR=r LD_PRELOAD=" shim " setsid python3 $RANKS fault=hang tensor=2 late=3 2>log & group=$!\n" \
+        "trap 'kill -KILL -- -$group' EXIT\n" \
+        "for try in $(seq 40); do sleep 0.5; warplint report r >out 2>&1 || true\n" \
+        "  grep -q 'in ranks 0-2' out && grep -q 'stack is now' out && break; done; cat out")
+
+Test(jobs, without_nccls_calls_a_hang_still_names_the_absent_rank_and_its_stack_now)
+{
+    struct outcome o = HUNG_JOB("$USUAL_SHIM");
+    cr_assert_eq(occurrences(o.out, "never arrived"), 1, "%s", o.out);
+    assert_has(o.out, "rank 3 never arrived: it has launched");
+    assert_has(o.out, "prepare (ranks.py:");
+}
+
 Test(jobs, a_hang_names_the_collective_the_absent_rank_and_its_stack_now)
 {
-    struct outcome o = script(WITH_JOBS
-        "export WARPLINT_THRESHOLDS=hang-seconds=1\n"
-        "WARPLINT_DIR=r LD_PRELOAD=$SHIM setsid python3 $RANKS fault=hang tensor=2 late=3 2>log & group=$!\n"
-        "trap 'kill -KILL -- -$group' EXIT\n"
-        "for try in $(seq 40); do sleep 0.5; warplint report r >out 2>&1 || true\n"
-        "  grep -q 'in ranks 0-2' out && grep -q 'stack is now' out && break; done; cat out");
+    struct outcome o = HUNG_JOB("$SHIM");
     assert_has(o.out, "ranks wait in collective number 11 (all-reduce) of a communicator of 2 ranks");
     cr_assert_eq(occurrences(o.out, "never arrived"), 1, "%s", o.out);
     assert_has(o.out, "rank 3 never arrived: it has made 10 in that communicator");

@@ -35,12 +35,13 @@ def choose_job(seed, most_ranks, faults):
 
 
 def run_fake(job, folder):
+    """Every other job has the usual shim, which sees only NCCL's kernels."""
     words = [f"{name}={getattr(job, name)}" for name in ("data", "tensor", "pipeline", "late", "by")]
     libraries = f"{WARPLINT.parent}/tests:{WARPLINT.parent}/tests/nvml"
     command = [sys.executable, "-B", SCRIPT, *words, f"fault={job.fault}", "micros=60000", "steps=20"]
     subprocess.run(
-        [WARPLINT, "run", "--dir", folder, "--", *command],
-        env=os.environ | {"LD_LIBRARY_PATH": libraries},
+        [WARPLINT, "run", *["--collectives"] * (job.seed % 2), "--dir", folder, "--", *command],
+        env=os.environ | {"LD_LIBRARY_PATH": libraries, "WARPLINT_CLOCKS": "1"},
         check=True,
         capture_output=True,
     )

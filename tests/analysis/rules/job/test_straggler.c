@@ -11,9 +11,8 @@ static long line_marked(const char *file, const char *mark)
     return strtol(script(command).out, NULL, 10);
 }
 
-Test(straggler, a_rank_that_sleeps_gets_one_warning_with_its_line_and_the_jobs_gain)
+static void check_sleeper(json_t *report)
 {
-    json_t *report = FAKE_JOB("fault=sleep by=1.5 data=3");
     json_t *finding = assert_warning(report, RULE, "code");
     assert_string(finding, "ranks", "1");
     assert_number(finding, "site.python_line", line_marked("ranks.py", "sleep"));
@@ -23,6 +22,12 @@ Test(straggler, a_rank_that_sleeps_gets_one_warning_with_its_line_and_the_jobs_g
     for (size_t i = 1; i < json_array_size(at(report, "findings")); i++)
         others_ns += json_integer_value(at(json_array_get(at(report, "findings"), i), "gain_ns"));
     cr_assert_lt(others_ns, number_at(finding, "gain_ns") / 4, "%s", FINDINGS_OF(report));
+}
+
+Test(straggler, a_rank_that_sleeps_gets_one_warning_with_its_line_and_the_jobs_gain)
+{
+    check_sleeper(FAKE_JOB("fault=sleep by=1.5 data=3"));
+    check_sleeper(USUAL_JOB("fault=sleep by=1.5 data=3"));
 }
 
 Test(straggler, the_ranks_that_wait_log_no_warning)
@@ -47,10 +52,13 @@ Test(straggler, is_told_from_the_ranks_that_it_holds_up_in_other_groups)
 
 Test(straggler, a_slower_gpu_is_named_only_with_nvmls_evidence)
 {
-    json_t *finding = assert_warning(FAKE_JOB("fault=hot data=3 steps=60"), RULE, "slower-gpu");
+    json_t *finding = assert_warning(script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=hot data=3 steps=60" AS_JSON), RULE, "slower-gpu");
     assert_has(string_at(finding, "message"), "1200 MHz, against 1980, and heat");
     assert_gain(finding, 60 * 10);
-    assert_warning(FAKE_JOB("fault=slow data=3 steps=60"), RULE, "longer-kernels");
+    assert_warning(script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=slow data=3 steps=60" AS_JSON), RULE, "longer-kernels");
+    json_t *unasked = USUAL_JOB("fault=hot data=3 steps=60");
+    assert_warning(unasked, RULE, "longer-kernels");
+    cr_assert_null(at(unasked, "processes.0.communication.speed.megahertz"));
 }
 
 Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
@@ -65,6 +73,8 @@ Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
     json_t *finding = assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
     assert_number(finding, "site.python_line", line_marked("ranks.py", "collection"));
     assert_no(FAKE_JOB("fault=together data=3 steps=24"), RULE);
+    assert_warning(USUAL_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
+    assert_no(USUAL_JOB("fault=together data=3 steps=24"), RULE);
 }
 
 Test(straggler, uneven_batches_accuse_no_one_rank)
@@ -97,6 +107,18 @@ Test(straggler, is_found_by_its_idle_time_where_collectives_are_in_graphs)
     assert_string(assert_warning(report, RULE, "data-loading"), "ranks", "2");
 }
 
+#define REPORTED_EARLIER(fault) \
+    "job = list(reports(Job(4, fault='" fault "', late=2)))\n" \
+    "for one in job: one['complete'] = False\n" \
+    "own = job[2]['communication']\n" \
+    "for name in own: own[name] = own[name] * 6 // 10 if name[-3:] in ('_ns', 'cks') else own[name]"
+
+Test(straggler, reports_of_a_running_job_are_compared_although_they_are_of_different_moments)
+{
+    assert_string(assert_warning(MADE_JOB(REPORTED_EARLIER("work")), RULE, "more-work"), "ranks", "2");
+    assert_no(MADE_JOB(REPORTED_EARLIER("")), RULE);
+}
+
 Test(straggler, follows_the_ranks_settings_and_the_suppressions)
 {
 #define LATE "job = list(reports(Job(4, fault='loader')))\n"
@@ -121,7 +143,7 @@ static void check_mpi(const char *library, const char *flags, const char *launch
     (void)snprintf(text, sizeof(text),
                    "cc -g -I$TREE -I$($TREE/env/find-cuda.sh)/include $TREE/tests/hosts/mpi_job.c %s -l:%s "
                    "$(dirname $(which host))/libcuda.so.1 -o job\n"
-                   "warplint run --dir r -- %s -n 2 ./job late >out 2>log\n"
+                   "warplint run --collectives --dir r -- %s -n 2 ./job late >out 2>log\n"
                    "[ $(grep -c 'sum 1560' out) = 2 ]" AS_JSON,
                    flags, library, launcher);
     json_t *report = script_json(text);

@@ -1,0 +1,90 @@
+"""Stragglers and exposed communication, with real NCCL and gloo ranks that share one GPU."""
+
+import statistics
+import sys
+from functools import partial
+from pathlib import Path
+
+from intervals import difference
+
+JOB = Path(__file__).with_name("uneven_job.py")
+LOOPBACK = {
+    "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "NCCL_NET": "Socket",
+    "NCCL_NET_PLUGIN": "none",
+    "NCCL_TUNER_PLUGIN": "none",
+    "NCCL_IB_DISABLE": "1",
+    "NCCL_RAS_ENABLE": "0",
+    "NCCL_NVLS_ENABLE": "0",
+    "OMP_NUM_THREADS": "1",
+}
+USUAL, COLLECTIVES = "libwarplint.so", "libwarplint-collectives.so"
+# For each fault: its rule, its cause, the ranks that it names, and the shims that can see it.
+FAULTS = {
+    "sleep": ("straggler", "code", "1", (USUAL, COLLECTIVES)),
+    "loader": ("straggler", "data-loading", "1", (USUAL, COLLECTIVES)),
+    "collection": ("straggler", "garbage-collection", "0-3", (USUAL, COLLECTIVES)),
+    "uneven": ("straggler", "uneven-work", "0-3", (COLLECTIVES,)),
+    "accumulation": ("exposed-communication", "accumulation", "0-3", (COLLECTIVES,)),
+}
+GAIN_FACTOR, MOST_COST, COST_PAIRS = 1.5, 0.005, 12
+
+
+def run_job(runner, words, ranks, shim, **variables):
+    launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
+    rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    how = {"merged": True, "LD_PRELOAD": str(runner.build / shim)} if shim else {"shim": False}
+    return runner.run([*launcher, *rendezvous, JOB, *words], **how, **LOOPBACK, **variables)
+
+
+def time_of(run):
+    return int(run.printed("time_ns")[0])
+
+
+def marked_line(fault):
+    lines = enumerate(JOB.read_text().splitlines(), 1)
+    return next((number for number, line in lines if line.endswith(f"# {fault}")), None)
+
+
+def test_fault(fault, ranks, backend, shim, runner, keep):
+    rule, cause, late, _ = FAULTS[fault]
+    faulty, fixed = (
+        run_job(runner, [fault, form], ranks, shim, BACKEND=backend) for form in ("faulty", "fixed")
+    )
+    keep(faulty)
+    keep(fixed)
+    assert not fixed.findings(rule), fixed.findings(rule)
+    assert [finding["rule"] for finding in faulty.findings()] == [rule], faulty.findings()
+    found = faulty.findings()[0]
+    assert (found["cause"], found["ranks"]) == (cause, late), found
+    assert marked_line(fault) in (None, found.get("site", {}).get("python_line")), found
+    saved = time_of(faulty) - time_of(fixed)
+    words = f"it promises {found['gain_ns'] / 1e6:.0f} ms, and the fix saves {saved / 1e6:.0f}"
+    # Ranks that share a GPU use each other's idle time, so even batches save them nothing.
+    assert fault == "uneven" or saved / GAIN_FACTOR < found["gain_ns"] < saved * GAIN_FACTOR, words
+    return words
+
+
+def test_cost(shim, runner, _keep):
+    pairs = [
+        [time_of(run_job(runner, ["none", "fixed"], 2, way)) for way in (shim, None)]
+        for _ in range(COST_PAIRS)
+    ]
+    linted, plain = zip(*pairs, strict=True)
+    added, error = (ns / statistics.mean(plain) for ns in difference(linted, plain))
+    words = f"a DDP step slows by {added:+.2%} +- {error:.2%}"
+    assert added < MOST_COST, words
+    return words
+
+
+def tests():
+    named = {}
+    for shim, way in ((USUAL, "usual"), (COLLECTIVES, "collectives")):
+        for backend in ("nccl", "gloo"):
+            named[f"jobs/{way}/two-{backend}"] = partial(test_fault, "sleep", 2, backend, shim)
+        for fault, (*_, shims) in FAULTS.items():
+            if shim in shims:
+                named[f"jobs/{way}/{fault}"] = partial(test_fault, fault, 4, "nccl", shim)
+        named[f"jobs/{way}/cost"] = partial(test_cost, shim)
+    return named
