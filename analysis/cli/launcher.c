@@ -64,7 +64,8 @@ bool launcher_preload(const char *file, struct text *why)
     if (preloaded && (strstr(preloaded, file) || strstr(preloaded, SHIM_WITH_COLLECTIVES)))
         return true;
     if (preloaded && strstr(preloaded, USUAL_SHIM)) {
-        text_addf(why, "%s takes the place of " USUAL_SHIM ", so take that out of LD_PRELOAD", file);
+        text_addf(why, "%s takes the place of " USUAL_SHIM ", so take that out of LD_PRELOAD",
+                  file);
         return false;
     }
     if (!find_shim(file, shim, why))

@@ -16,8 +16,8 @@ enum {
 static const struct list {
     const char *name;
     int percent;
-} lists[] = {{"findings", 75},     {"streams", 25}, {"holds", 25},       {"graphs", 25},
-             {"suppressions", 25}, {"stacks", 50},  {"busy_stacks", 50}, {"operators", 25},
+} lists[] = {{"findings", 75},     {"streams", 25},     {"holds", 25},       {"graphs", 25},
+             {"suppressions", 25}, {"stacks", 50},      {"busy_stacks", 50}, {"operators", 25},
              {"products", 25},     {"collectives", 25}, {"kernels", 100}};
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than MAX_JSON_DEPTH

@@ -28,9 +28,8 @@ static struct identity identity_of(const json_t *process)
     struct identity identity;
     struct text text = TEXT_IN(identity.s);
     text_addf(&text, "%" PRId64 " %" PRId64 " %" PRId64 " %s %s", member_int(process, NAME(pid)),
-              member_int(process, own_rank_in(process)),
-              member_int(process, NAME(started)), base_name(member_string(process, NAME(file))),
-              member_string(process, NAME(host)));
+              member_int(process, own_rank_in(process)), member_int(process, NAME(started)),
+              base_name(member_string(process, NAME(file))), member_string(process, NAME(host)));
     return identity;
 }
 

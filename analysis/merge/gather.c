@@ -26,7 +26,7 @@ struct gathering {
     const json_t *files;
     struct selection selection;
     bool is_second_pass;
-    json_t **piped; /* by file: a copy of what cannot be read twice */
+    json_t **piped;          /* by file: a copy of what cannot be read twice */
     struct repeats *repeats; /* NULL where every row is needed */
     atomic_bool skips_details;
     atomic_size_t taken;
@@ -130,7 +130,8 @@ static void gather_one(struct gathering *gathering, struct gatherer *gatherer, s
                               json_pack("{so so}", "file", value_string(path_of(gathering, index)),
                                         "cause", value_string(cause)));
     if (!gathering->is_second_pass)
-        take_first(gathering, report, index, gatherer->reader.parser.rows ? &gatherer->sightings : NULL);
+        take_first(gathering, report, index,
+                   gatherer->reader.parser.rows ? &gatherer->sightings : NULL);
     else if (report)
         take_again(gathering, report, index);
     gathering->skips_details = !merger_wants_details(&gathering->merger);
@@ -168,7 +169,8 @@ static json_t *make_pass(struct gathering *gathering, struct binaries *binaries)
     gathering->taken = 0;
     gathering->turn = 0;
     gathering->skips_details = false;
-    gathering->repeats = gathering->is_second_pass || gathering->selection.range ? NULL : repeats_start();
+    gathering->repeats =
+        gathering->is_second_pass || gathering->selection.range ? NULL : repeats_start();
     gathering->merger = merger_start(binaries);
     gathering->merger.range = gathering->selection.range;
     json_object_set(gathering->merger.report, "unreadable", gathering->unreadable);

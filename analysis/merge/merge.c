@@ -318,7 +318,8 @@ static json_t *device_of(const json_t *report, const json_t *kernel)
 static json_t *communication_in(json_t *report)
 {
     json_t *copy = json_copy(json_object_get(report, NAME(communication)));
-    json_object_set_new(copy, NAME(least_gain_percent), json_copy(json_object_get(report, NAME(least_gain_percent))));
+    json_object_set_new(copy, NAME(least_gain_percent),
+                        json_copy(json_object_get(report, NAME(least_gain_percent))));
     if (json_array_size(json_object_get(report, NAME(disabled))))
         json_object_set(copy, NAME(disabled), json_object_get(report, NAME(disabled)));
     return copy;
@@ -387,7 +388,8 @@ static void take_processes(struct merger *merger, const json_t *processes)
             times_coarsen(process);
         /* The parser shares it with other reports, and the judge of jobs adds to it. */
         if (json_object_get(process, NAME(communication)))
-            json_object_set_new(process, NAME(communication), json_copy(json_object_get(process, NAME(communication))));
+            json_object_set_new(process, NAME(communication),
+                                json_copy(json_object_get(process, NAME(communication))));
         if (!json_is_null(process))
             json_array_append(all, process);
         merger->positions[i + 1] = json_array_size(all);

@@ -257,7 +257,8 @@ static bool parse_member(struct cursor *cursor, json_t *object, int depth)
 
 static bool parse_element(struct cursor *cursor, json_t *array, int depth)
 {
-    struct row_reader *rows = depth == ROW_DEPTH && cursor->list && peek(cursor) == '{' ? cursor->parser->rows : NULL;
+    struct row_reader *rows =
+        depth == ROW_DEPTH && cursor->list && peek(cursor) == '{' ? cursor->parser->rows : NULL;
     const char *start = cursor->at;
     const char *end = rows ? rows->take(rows, cursor->list, start, cursor->end) : NULL;
     if (end) {

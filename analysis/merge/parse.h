@@ -16,8 +16,10 @@ enum {
 /* It is offered each row of the lists at the top of a document, and may spare the parser some. */
 struct row_reader {
     /* Returns the end of the row at `at` if it takes that, which is then left out; or else NULL. */
-    const char *(*take)(struct row_reader *reader, const char *list, const char *at, const char *end);
-    void (*note)(struct row_reader *reader, const char *list, const json_t *row, const char *text, size_t length);
+    const char *(*take)(struct row_reader *reader, const char *list, const char *at,
+                        const char *end);
+    void (*note)(struct row_reader *reader, const char *list, const json_t *row, const char *text,
+                 size_t length);
 };
 
 /* All zero is a parser that remembers nothing yet. */

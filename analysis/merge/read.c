@@ -145,7 +145,8 @@ json_t *reader_read(struct reader *reader, const char *path, struct text *why)
         text_add(why, "its process could not save all of its report, as when the disk is full");
         return NULL;
     }
-    return file_read_whole(path, MAX_REPORT_BYTES, &reader->bytes, why) ? reader_parse(reader, why) : NULL;
+    return file_read_whole(path, MAX_REPORT_BYTES, &reader->bytes, why) ? reader_parse(reader, why)
+                                                                        : NULL;
 }
 
 json_t *reader_parse(struct reader *reader, struct text *why)

@@ -235,7 +235,8 @@ void times_coarsen(json_t *process)
 
 void times_drop_details(json_t *process)
 {
-    if (!member_known(time_of(process), NAME(windows)) && !member_known(time_of(process), NAME(periods)))
+    if (!member_known(time_of(process), NAME(windows)) &&
+        !member_known(time_of(process), NAME(periods)))
         return;
     json_t *time = json_copy(time_of(process));
     json_t *ranges = json_array();

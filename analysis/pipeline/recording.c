@@ -307,7 +307,8 @@ static void code_shape(struct recording *recording, struct event *event)
 
 static void *describe_communicator(struct recording *recording, const void *object)
 {
-    struct communicator is = object ? *(const struct communicator *)object : (struct communicator){0};
+    struct communicator is =
+        object ? *(const struct communicator *)object : (struct communicator){0};
     NUMBER(is.id), NUMBER(is.size), NUMBER(is.rank), STRING(is.socket_setting), NUMBER(is.has_rdma);
     struct communicator *made = object ? NULL : malloc(sizeof(*made));
     return made ? memcpy(made, &is, sizeof(is)) : (void *)object;

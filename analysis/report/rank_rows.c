@@ -14,9 +14,11 @@ struct pace_of_rank pace_of_rank(const struct run *run)
     const struct communication *all = &run->communication;
     struct totals totals = totals_of_run(&run->account);
     struct pace_of_rank pace = {
-        steady_ns(&totals), step_of_run(run).count,
+        steady_ns(&totals),
+        step_of_run(run).count,
         totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS],
-        between(totals.busy_ns + totals.idle[IDLE_COLLECTIVES] + totals.idle[IDLE_UNSEEN], steady_ns(&totals)),
+        between(totals.busy_ns + totals.idle[IDLE_COLLECTIVES] + totals.idle[IDLE_UNSEEN],
+                steady_ns(&totals)),
         exposed_ns(&totals) + (all->launches ? totals.busy[BUSY_OTHER] : 0),
         all->untimed_launches || all->graph_launches > all->launches};
     if (pace.is_untimed) {

@@ -8,7 +8,7 @@
 typedef const void *job_place;
 
 struct job_rank {
-    size_t process; /* its index in the merged report */
+    size_t process;    /* its index in the merged report */
     int64_t rank, pid; /* the first is negative if it has none */
     const char *host;
     uint64_t steady_ns, steps, blocks, role;
@@ -50,9 +50,10 @@ enum lateness_kind {
 
 struct lateness {
     enum lateness_kind kind;
-    size_t count;    /* of the late ranks, which are the job's first */
-    uint64_t ns;     /* that the others wait */
-    uint64_t own_ns; /* that the late rank's GPU idles, which one of its own findings may claim too */
+    size_t count; /* of the late ranks, which are the job's first */
+    uint64_t ns;  /* that the others wait */
+    uint64_t
+        own_ns; /* that the late rank's GPU idles, which one of its own findings may claim too */
     enum host_cause cause;
     job_place place;
     double excess; /* of the late rank's kernels or of a step's most work over the usual, from 0 */
@@ -64,7 +65,8 @@ struct job_case {
     size_t count;
     const struct job_collective *collectives;
     size_t collective_count;
-    double uneven_share; /* by which the rank with the most work in a step usually exceeds the mean */
+    double
+        uneven_share; /* by which the rank with the most work in a step usually exceeds the mean */
     const char *socket_setting;
     double least_gain;
 

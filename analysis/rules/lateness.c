@@ -6,7 +6,8 @@
 #define SHORTEST_JOB (300 * MILLISECOND)
 
 enum {
-    /* Of thousands of estimates some are high by chance, so the highest hundredth is passed over. */
+    /* Of thousands of estimates some are high by chance, so the highest hundredth is passed over.
+     */
     CHANCE_PART = 100,
     FEWEST_PAUSES = 2,
 };
@@ -271,7 +272,8 @@ void lateness_find(struct job_case *job)
     job->may_share_gpus = may_share_gpu(job, job->ranks);
     struct job_collective timed = mean_of_timed(job);
     struct lateness late = find_late_ranks(job);
-    job->is_in_doubt = is_worth_naming(job, &late) && late.kind == LATE_BY_KERNELS && job->may_share_gpus;
+    job->is_in_doubt =
+        is_worth_naming(job, &late) && late.kind == LATE_BY_KERNELS && job->may_share_gpus;
     if (job->is_in_doubt || !is_worth_naming(job, &late))
         late = find_moving_lateness(
             job, shorter(median(all, exposed_of, NULL),

@@ -1,6 +1,6 @@
 /*
- * Finds out whom a job's ranks wait for. Collectives keep them in step, so a rank's own time and its
- * time in collectives add up to the same in all, and the rank with the most of its own is late.
+ * Finds out whom a job's ranks wait for. Collectives keep them in step, so a rank's own time and
+ * its time in collectives add up to the same in all, and the rank with the most of its own is late.
  * Only lengths of time are compared, and never moments.
  */
 #pragma once

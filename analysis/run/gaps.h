@@ -62,14 +62,16 @@
     GAP(UNKNOWN_SHAPES, "unknown-shapes",                                                         \
         "launch configurations were not fully judged: the kernel sets its own block or grid, or " \
         "has oversized shared memory")                                                            \
-    GAP(UNSEEN_COLLECTIVES, "unseen-collectives", \
-        "launches of NCCL's kernels have no communicator, kind or size: that takes `run --collectives`, " \
-        "and an NCCL that is a shared library, is not looked up with dlsym, and blocks") \
-    GAP(UNTIMED_COLLECTIVES, "untimed-collectives", \
-        "launches of NCCL's kernels were in graphs or could not be timed, so only a rank that its " \
-        "host makes late can be found") \
-    GAP(COLLECTIVES_FULL, "untracked-collectives", \
-        "calls of NCCL were not counted: the table of communicators or of sizes was full") \
+    GAP(UNSEEN_COLLECTIVES, "unseen-collectives",                                                 \
+        "launches of NCCL's kernels have no communicator, kind or size: that takes `run "         \
+        "--collectives`, "                                                                        \
+        "and an NCCL that is a shared library, is not looked up with dlsym, and blocks")          \
+    GAP(UNTIMED_COLLECTIVES, "untimed-collectives",                                               \
+        "launches of NCCL's kernels were in graphs or could not be timed, so only a rank that "   \
+        "its "                                                                                    \
+        "host makes late can be found")                                                           \
+    GAP(COLLECTIVES_FULL, "untracked-collectives",                                                \
+        "calls of NCCL were not counted: the table of communicators or of sizes was full")        \
     GAP(LOST_REPORTS, "lost-reports",                                                             \
         "reports could not be read or saved when this one was merged")                            \
     GAP(LOG_LINES, "dropped-log-lines", "log lines were dropped: the log was too slow or broken")

@@ -26,7 +26,7 @@ struct gpu_account {
     double weight;
     double spare; /* the share of its idle time that the GPUs beside it could do without too */
     struct tally tally;
-    uint64_t kernel_ns, graph_ns; /* for the estimates to fill in */
+    uint64_t kernel_ns, graph_ns;                /* for the estimates to fill in */
     uint64_t collective_ns, graph_collective_ns; /* the parts of those two that are NCCL's */
 };
 

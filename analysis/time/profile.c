@@ -11,7 +11,9 @@ enum {
 };
 
 /* No slice has the last cause, which the account works out afterwards. */
-_Static_assert(IDLE_OTHERS == IDLE_CAUSE_COUNT - 1 && IDLE_OTHERS <= 8 && SCALES <= 4 && MAX_GPUS <= 1 << GPU_BITS, "they fit a key");
+_Static_assert(IDLE_OTHERS == IDLE_CAUSE_COUNT - 1 && IDLE_OTHERS <= 8 && SCALES <= 4 &&
+                   MAX_GPUS <= 1 << GPU_BITS,
+               "they fit a key");
 
 static uint64_t packed(struct reason reason)
 {

@@ -48,8 +48,8 @@ struct tally {
     } setup;
     struct {
         uint64_t ns;
-        uint64_t parts;       /* their number, in PARTS_OF_A_GAP */
-        uint64_t short_ones;  /* that ended here, and were blamed on launches */
+        uint64_t parts;      /* their number, in PARTS_OF_A_GAP */
+        uint64_t short_ones; /* that ended here, and were blamed on launches */
     } gaps;
     uint64_t longest_copies_ns; /* what a GPU's copies take at the most */
     struct region_time {

@@ -6,21 +6,21 @@
 #include "analysis/time/units.h"
 
 /* KIND(ID, name in the report, words for the user) */
-#define BUSY_KINDS(KIND)                \
-    KIND(KERNELS, "kernels", "kernels") \
-    KIND(GRAPHS, "graphs", "graphs")    \
-    KIND(COPIES, "copies", "copies")    \
+#define BUSY_KINDS(KIND)                                                            \
+    KIND(KERNELS, "kernels", "kernels")                                             \
+    KIND(GRAPHS, "graphs", "graphs")                                                \
+    KIND(COPIES, "copies", "copies")                                                \
     KIND(COMMUNICATION, "communication", "communication and waits for other ranks") \
     KIND(OTHER, "other", "work that was not timed")
 
-#define IDLE_CAUSES(KIND)                                    \
-    KIND(WAITS, "waits", "after waits")                      \
-    KIND(CALLS, "calls", "in allocations and set-up calls")  \
-    KIND(LAUNCHES, "launches", "between short launches")     \
-    KIND(HOST, "host-code", "in the program's own code")     \
-    KIND(START_UP, "start-up", "start-up and single pauses") \
-    KIND(ASLEEP, "asleep", "while the program slept")        \
-    KIND(UNSEEN, "unseen", "not seen")                       \
+#define IDLE_CAUSES(KIND)                                                  \
+    KIND(WAITS, "waits", "after waits")                                    \
+    KIND(CALLS, "calls", "in allocations and set-up calls")                \
+    KIND(LAUNCHES, "launches", "between short launches")                   \
+    KIND(HOST, "host-code", "in the program's own code")                   \
+    KIND(START_UP, "start-up", "start-up and single pauses")               \
+    KIND(ASLEEP, "asleep", "while the program slept")                      \
+    KIND(UNSEEN, "unseen", "not seen")                                     \
     KIND(COLLECTIVES, "collectives", "while the host was in a collective") \
     KIND(OTHERS, "other-processes", "in other processes' turns")
 

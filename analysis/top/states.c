@@ -183,7 +183,8 @@ void states_mark_stragglers(const json_t *report)
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
-        const json_t *late = names_late_ranks(finding) ? json_object_get(finding, NAME(processes)) : NULL;
+        const json_t *late =
+            names_late_ranks(finding) ? json_object_get(finding, NAME(processes)) : NULL;
         for (size_t k = 0; k < json_array_size(late); k++)
             for (uint64_t at = ranges_get(late, k).first; at <= ranges_get(late, k).last; at++)
                 mark_straggler(json_array_get(ranks, at), finding);

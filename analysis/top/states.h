@@ -9,7 +9,7 @@
     STATE(HUNG, "hung", INK_RED, "it has a gpu-hang finding, and the stream has not gone on") \
     STATE(GONE, "gone", INK_RED, "its process has left this host without a last report")      \
     STATE(STOPPED, "stopped", INK_YELLOW, "a signal or a debugger has stopped its process")   \
-    STATE(LATE, "late", INK_YELLOW, "the other ranks wait for it, or it is far slower")  \
+    STATE(LATE, "late", INK_YELLOW, "the other ranks wait for it, or it is far slower")       \
     STATE(STALE, "stale", INK_YELLOW, "its report is old, and its process cannot be checked") \
     STATE(QUIET, "quiet", INK_PLAIN, "it is alive, but gives its GPU no new work")            \
     STATE(RUNNING, "running", INK_GREEN, "its report is new")                                 \

@@ -33,11 +33,20 @@ def start() -> bool:
 def run_two_ranks(store: str) -> int:
     """NCCL lets ranks share a GPU if it takes them for different hosts."""
     env = {name: value for name, value in os.environ.items() if name != "GPU_LOCK"}
-    env |= {"STORE": store, "NCCL_SOCKET_IFNAME": "lo", "NCCL_NET": "Socket", "NCCL_IB_DISABLE": "1"}
+    env |= {
+        "STORE": store,
+        "NCCL_SOCKET_IFNAME": "lo",
+        "NCCL_NET": "Socket",
+        "NCCL_IB_DISABLE": "1",
+    }
     env |= {"NCCL_NET_PLUGIN": "none", "NCCL_TUNER_PLUGIN": "none"}
     env |= {"NCCL_RAS_ENABLE": "0", "NCCL_NVLS_ENABLE": "0"}
     ranks = [
-        subprocess.Popen([sys.executable, *sys.argv], env=env | {"RANK": rank, "NCCL_HOSTID": rank}, stdout=output)
+        subprocess.Popen(
+            [sys.executable, *sys.argv],
+            env=env | {"RANK": rank, "NCCL_HOSTID": rank},
+            stdout=output,
+        )
         for rank, output in (("0", None), ("1", subprocess.DEVNULL))
     ]
     return max(abs(rank.wait()) for rank in ranks)

@@ -4,7 +4,8 @@
  *
  * They are exported under the shim's first symbol version, and not as its default. The linker binds
  * a library's reference to such a symbol, but dlsym passes over it. So a program that looks for
- * NCCL or MPI finds just what it would find without the shim, unless it does so by a weak reference.
+ * NCCL or MPI finds just what it would find without the shim, unless it does so by a weak
+ * reference.
  */
 #include "shim/intercept/routes.h"
 #include "shim/os/compiler.h"
@@ -69,19 +70,19 @@ static void leave_mpi(struct thread *thread)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `arguments` and `parameters` bring their own
-#define WRAP(symbol, parameters, arguments, before, after)         \
-    EXPORTED int label_##symbol parameters                         \
-    {                                                              \
-        static struct routed_symbol ours = {#symbol};              \
-        const void *caller = __builtin_return_address(0);          \
-        int(*real) parameters = target_for(&ours, caller);         \
-        if (!real)                                                 \
-            return NOT_DEFINED;                                    \
-        before;                                                    \
-        int status = real arguments;                               \
-        after;                                                     \
-        return status;                                             \
-    }                                                              \
+#define WRAP(symbol, parameters, arguments, before, after) \
+    EXPORTED int label_##symbol parameters                 \
+    {                                                      \
+        static struct routed_symbol ours = {#symbol};      \
+        const void *caller = __builtin_return_address(0);  \
+        int(*real) parameters = target_for(&ours, caller); \
+        if (!real)                                         \
+            return NOT_DEFINED;                            \
+        before;                                            \
+        int status = real arguments;                       \
+        after;                                             \
+        return status;                                     \
+    }                                                      \
     __asm__(".symver label_" #symbol ", " #symbol "@WARPLINT_1");
 
 #define COLLECTIVE(symbol, kind, parameters, arguments)                                            \
@@ -90,8 +91,9 @@ static void leave_mpi(struct thread *thread)
                                                              buffer, count, type, key, describe}), \
          if (is_noted) nccl_call_end())
 
-#define MPI_WAIT(symbol, count) \
-    WRAP(symbol, (WORDS_##count(uintptr_t)), (WORDS_##count()), struct thread *thread = enter_mpi(), leave_mpi(thread))
+#define MPI_WAIT(symbol, count)                                 \
+    WRAP(symbol, (WORDS_##count(uintptr_t)), (WORDS_##count()), \
+         struct thread *thread = enter_mpi(), leave_mpi(thread))
 // NOLINTEND(bugprone-macro-parentheses)
 
 #include "shim/intercept/collectives.def"

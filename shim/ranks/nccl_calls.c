@@ -28,7 +28,8 @@ static struct handle *described_handle(const struct nccl_call *call)
 static struct site *site_if_due(const struct nccl_call *call, struct thread *thread,
                                 struct handle *handle, uint64_t bytes)
 {
-    uint32_t count = ++handle->calls[hash_place(size_class_of(bytes) << 4 | call->kind, CALL_COUNTERS)];
+    uint32_t count =
+        ++handle->calls[hash_place(size_class_of(bytes) << 4 | call->kind, CALL_COUNTERS)];
     if (count & (count - 1))
         return NULL;
     bool is_for_another = thread->is_autograds && host_stacks_are_read();

@@ -61,7 +61,8 @@ static struct nvml {
 
 void counters_start(const struct start *start)
 {
-    nvml = (struct nvml){start->settings.counters, start->settings.clocks, start->process.rank >= 0};
+    nvml =
+        (struct nvml){start->settings.counters, start->settings.clocks, start->process.rank >= 0};
 }
 
 void counters_after_fork(void)
@@ -114,7 +115,8 @@ static void read_speed(struct device *device, int ordinal)
 {
     struct speed *speed = &device->speed;
     if (!speed->bus[0] && ASK(cuDeviceGetPCIBusId, speed->bus, (int)sizeof(speed->bus), ordinal) &&
-        nvml.reads_clocks && nvml.is_ready && nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
+        nvml.reads_clocks && nvml.is_ready &&
+        nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
         device->whole = NULL;
     unsigned megahertz;
     unsigned long long reasons;

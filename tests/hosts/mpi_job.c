@@ -23,8 +23,8 @@ int MPI_Init(int *count, char ***words);
 int MPI_Finalize(void);
 int MPI_Comm_rank(handle comm, int *rank);
 int MPI_Allreduce(const void *from, void *to, int count, handle type, handle how, handle comm);
-int MPI_Sendrecv(const void *from, int count, handle type, int target, int tag, void *to,
-                 int room, handle their_type, int source, int their_tag, handle comm, void *status);
+int MPI_Sendrecv(const void *from, int count, handle type, int target, int tag, void *to, int room,
+                 handle their_type, int source, int their_tag, handle comm, void *status);
 
 static void compute(void)
 {

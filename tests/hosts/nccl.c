@@ -26,7 +26,8 @@ int ncclAllReduce(const void *from, void *to, size_t count, int type, int how, s
                   CUstream stream);
 int ncclAllGather(const void *from, void *to, size_t count, int type, struct comm *comm,
                   CUstream stream);
-int ncclSend(const void *from, size_t count, int type, int peer, struct comm *comm, CUstream stream);
+int ncclSend(const void *from, size_t count, int type, int peer, struct comm *comm,
+             CUstream stream);
 int ncclRecv(void *to, size_t count, int type, int peer, struct comm *comm, CUstream stream);
 
 enum {
@@ -174,7 +175,8 @@ static uint64_t launch(CUstream stream)
     static CUfunction kernel;
     CUmodule module;
     if (!kernel) {
-        cuModuleLoadData(&module, &(struct fake_image){"ncclDevKernel_Generic", 96, 0, 0, 640, ENDLESS_MICROS});
+        cuModuleLoadData(
+            &module, &(struct fake_image){"ncclDevKernel_Generic", 96, 0, 0, 640, ENDLESS_MICROS});
         cuModuleGetFunction(&kernel, module, "ncclDevKernel_Generic");
     }
     cuLaunchKernel(kernel, 4, 1, 1, 640, 1, 1, 0, stream, NULL, NULL);

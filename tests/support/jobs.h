@@ -7,7 +7,7 @@
     "export PYTHONDONTWRITEBYTECODE=1 COLUMNS=400 PYTHONPATH=$TREE/tests/analysis/merge/job\n" \
     "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$(dirname $(which host))/nvml\n"                  \
     "RANKS=$TREE/tests/hosts/ranks.py\n"                                                       \
-    "USUAL_SHIM=$SHIM SHIM=$(dirname $(which warplint))/libwarplint-collectives.so\n" \
+    "USUAL_SHIM=$SHIM SHIM=$(dirname $(which warplint))/libwarplint-collectives.so\n"          \
     "job() { WARPLINT_DIR=r LD_PRELOAD=$SHIM python3 $RANKS \"$@\" >seconds 2>log; }\n"        \
     "made() { python3 -c \"from made_job import *\n$1\nwrite('r', job)\"; }\n"
 #define AS_JSON "\nwarplint report r --format json"
@@ -27,7 +27,8 @@ static inline size_t warnings_in(json_t *report)
 {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(at(report, "findings")); i++)
-        count += strcmp(string_at(json_array_get(at(report, "findings"), i), "severity"), "warning") == 0;
+        count += strcmp(string_at(json_array_get(at(report, "findings"), i), "severity"),
+                        "warning") == 0;
     return count;
 }
 
@@ -44,7 +45,7 @@ static inline json_t *assert_warning(json_t *report, const char *rule, const cha
 }
 
 /* Within a factor of 1.5. */
-#define assert_gain(finding, ms)                                                                  \
-    cr_assert(number_at(finding, "gain_ns") * 1.5 > (ms)*1e6 &&                                   \
-                  number_at(finding, "gain_ns") < (ms)*1.5e6,                                     \
+#define assert_gain(finding, ms)                                \
+    cr_assert(number_at(finding, "gain_ns") * 1.5 > (ms)*1e6 && \
+                  number_at(finding, "gain_ns") < (ms)*1.5e6,   \
               "a gain of %ld ns, not %d ms", number_at(finding, "gain_ns"), (int)(ms))

@@ -113,7 +113,8 @@ static json_t *heat_map_of(const json_t *processes)
 
 void page_add_ranks(json_t *page, const json_t *report)
 {
-    json_t *part = json_pack("{so s[]}", "rows", heat_map_of(json_object_get(report, NAME(processes))), "collectives");
+    json_t *part = json_pack("{so s[]}", "rows",
+                             heat_map_of(json_object_get(report, NAME(processes))), "collectives");
     json_t *rows = joined_collectives(report);
     set_string(part, "shares", phrase_communication(report).s);
     for (size_t i = 0; i < json_array_size(rows) && i < SHOWN_COLLECTIVES; i++)
@@ -122,5 +123,6 @@ void page_add_ranks(json_t *page, const json_t *report)
     json_decref(rows);
     json_object_set_new(page, "communication", part);
     json_object_del(page, NAME(collectives));
-    json_object_set_new(page, NAME(processes), rows_without(json_object_get(page, NAME(processes)), NAME(communication)));
+    json_object_set_new(page, NAME(processes),
+                        rows_without(json_object_get(page, NAME(processes)), NAME(communication)));
 }

@@ -31,11 +31,12 @@ struct phrase phrase_communication(const json_t *report)
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
     if (exposed_ns + hidden_ns > 0 && exposed_ns >= waiting_ns)
-        text_addf(&out,
-                  "of the ranks' time, %d%% is waits for other ranks and %d%% is exposed transfers; "
-                  "%d%% more is hidden behind computation (modelled)",
-                  percent_of(waiting_ns, steady_ns), percent_of(exposed_ns - waiting_ns, steady_ns),
-                  percent_of(hidden_ns, steady_ns));
+        text_addf(
+            &out,
+            "of the ranks' time, %d%% is waits for other ranks and %d%% is exposed transfers; "
+            "%d%% more is hidden behind computation (modelled)",
+            percent_of(waiting_ns, steady_ns), percent_of(exposed_ns - waiting_ns, steady_ns),
+            percent_of(hidden_ns, steady_ns));
     return phrase;
 }
 
@@ -79,7 +80,8 @@ static double bus_bytes_a_ns(const json_t *row)
     int trips = kind < COLLECTIVE_KIND_COUNT ? collective_info(kind)->trips : 0;
     double size = member_real(row, NAME(size));
     double bytes = member_real(row, NAME(launched_bytes)) / member_real(row, NAME(launches));
-    return bytes / member_real(row, NAME(shortest_ns)) * (trips && size > 0 ? trips * (size - 1) / size : 1);
+    return bytes / member_real(row, NAME(shortest_ns)) *
+           (trips && size > 0 ? trips * (size - 1) / size : 1);
 }
 
 struct phrase phrase_collective(const json_t *row)

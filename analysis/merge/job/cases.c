@@ -71,7 +71,8 @@ static void read_rank(struct job_rank *rank, const json_t *process, const json_t
     read_lines(rank, all);
 }
 
-/* If some ranks cannot tell their work from their waits, the others must be read in the same way. */
+/* If some ranks cannot tell their work from their waits, the others must be read in the same way.
+ */
 static void level_timing(struct job_case *job)
 {
     bool is_untimed = false;
@@ -86,7 +87,8 @@ static void level_timing(struct job_case *job)
 static void shorten(struct job_rank *rank, uint64_t steady_ns)
 {
     double factor = (double)steady_ns / (double)rank->steady_ns;
-    uint64_t *figures[] = {&rank->steps, &rank->blocks, &rank->compute_ns, &rank->host_ns, &rank->exposed_ns};
+    uint64_t *figures[] = {&rank->steps, &rank->blocks, &rank->compute_ns, &rank->host_ns,
+                           &rank->exposed_ns};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         *figures[i] = scaled(*figures[i], factor);
     for (size_t i = 0; i < KEPT_DELAYS; i++)
@@ -94,13 +96,15 @@ static void shorten(struct job_rank *rank, uint64_t steady_ns)
     rank->steady_ns = steady_ns;
 }
 
-/* Ranks that have not ended wrote their reports at different moments. All are cut to the shortest. */
+/* Ranks that have not ended wrote their reports at different moments. All are cut to the shortest.
+ */
 static void level_lengths(struct job_case *job, const json_t *processes)
 {
     bool is_complete = true;
     uint64_t steady_ns = UINT64_MAX;
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++) {
-        is_complete &= json_is_true(json_object_get(json_array_get(processes, rank->process), NAME(complete)));
+        is_complete &=
+            json_is_true(json_object_get(json_array_get(processes, rank->process), NAME(complete)));
         steady_ns = shorter(steady_ns, rank->steady_ns);
     }
     for (size_t i = 0; !is_complete && i < job->count; i++)
@@ -113,7 +117,8 @@ static bool spans_hosts(const struct jobs *jobs, const struct circle *circle)
         member_string(json_array_get(jobs->processes, circle->seats.items->process), NAME(host));
     for (int i = 1; i < circle->seats.count; i++)
         if (strcmp(member_string(json_array_get(jobs->processes, circle->seats.items[i].process),
-                                 NAME(host)), first) != 0)
+                                 NAME(host)),
+                   first) != 0)
             return true;
     return false;
 }
@@ -127,7 +132,8 @@ static const char *socket_setting_of(const struct jobs *jobs, const struct circl
     if (!*setting)
         return NULL;
     bool is_within_host = strcmp(setting, SOCKETS_WITHIN_HOST) == 0;
-    return (spans_hosts(jobs, circle) ? has_rdma && !is_within_host : is_within_host) ? setting : NULL;
+    return (spans_hosts(jobs, circle) ? has_rdma && !is_within_host : is_within_host) ? setting
+                                                                                      : NULL;
 }
 
 static struct job_collective read_collective(const json_t *row)
@@ -174,7 +180,8 @@ struct job_case case_of_job(const struct jobs *jobs, const struct job *job, cons
         read.ranks[read.count++].process = index;
         read.least_gain = (member_known(all, NAME(least_gain_percent))
                                ? member_real(all, NAME(least_gain_percent))
-                               : SHARED_THRESHOLD(NULL, GAIN)) / 100;
+                               : SHARED_THRESHOLD(NULL, GAIN)) /
+                          100;
     }
     level_timing(&read);
     level_lengths(&read, jobs->processes);

@@ -49,7 +49,8 @@ static void ask_rule(json_t *report, struct job_case *job, const struct rule *ru
     bool is_straggler = rule == rules[RULE_NUMBER_straggler];
     finding.time_ns = finding.gain.ns;
     json_t *row = row_of_finding(&finding);
-    json_object_set_new(row, NAME(processes), processes_in(job, is_straggler ? job->lateness.count : job->count));
+    json_object_set_new(row, NAME(processes),
+                        processes_in(job, is_straggler ? job->lateness.count : job->count));
     json_object_set_new(row, NAME(site), json_deep_copy(place));
     if (is_straggler) {
         set_int(row, TAKES_NS, (int64_t)job->lateness.own_ns);
@@ -76,7 +77,8 @@ static void judge_job(json_t *report, const struct jobs *jobs, const struct job 
         if (job.is_in_doubt)
             note_job_gap(report, JOB_GAP_SHARED_GPU);
         FOR_EACH_RULE (rule)
-            if (check_of(rule, AT_job) && !is_disabled_in(communication_of(jobs, job.ranks->process), rule))
+            if (check_of(rule, AT_job) &&
+                !is_disabled_in(communication_of(jobs, job.ranks->process), rule))
                 ask_rule(report, &job, rule);
     } else if (communicates(json_array_get(jobs->processes, members->members.items[0]))) {
         note_job_gap(report, JOB_GAP_LONE_RANK);
@@ -94,7 +96,8 @@ static json_t *collectives_by_job(const json_t *report, const struct jobs *jobs)
     json_t *row;
     json_array_foreach (json_object_get(report, NAME(collectives)), i, row) {
         const struct circle *circle = circle_with_id(jobs, member_count(row, NAME(communicator)));
-        json_array_append(json_array_get(lists, circle ? circle->job : (size_t)jobs->list.count), row);
+        json_array_append(json_array_get(lists, circle ? circle->job : (size_t)jobs->list.count),
+                          row);
     }
     return lists;
 }
@@ -152,10 +155,12 @@ static bool has_same_place(const json_t *a, const json_t *b)
 
 static bool is_only_of(const json_t *finding, const json_t *straggler)
 {
-    return count_shared(finding, straggler) == ranges_count(json_object_get(finding, NAME(processes)));
+    return count_shared(finding, straggler) ==
+           ranges_count(json_object_get(finding, NAME(processes)));
 }
 
-/* It is about a late rank's idle time: at the straggler's line, for its cause, or in no other rank. */
+/* It is about a late rank's idle time: at the straggler's line, for its cause, or in no other rank.
+ */
 static bool overlaps(const json_t *finding, const json_t *straggler)
 {
     const struct rule *rule = member_rule(finding);
@@ -179,8 +184,9 @@ static uint64_t take_gain(json_t *finding, const json_t *straggler, uint64_t mos
     uint64_t gain_ns = member_count(finding, NAME(gain_ns));
     uint64_t left_ns = between(most_ns, gain_ns);
     set_int(finding, NAME(gain_ns), (int64_t)left_ns);
-    json_object_set_new(finding, NAME(gain_share),
-                        json_real(member_fraction(finding, NAME(gain_share)) * share_of(left_ns, gain_ns)));
+    json_object_set_new(
+        finding, NAME(gain_share),
+        json_real(member_fraction(finding, NAME(gain_share)) * share_of(left_ns, gain_ns)));
     if (is_only_of(finding, straggler) && left_ns * 2 <= gain_ns)
         set_string(finding, NAME(severity), severity_name(SEVERITY_NOTE));
     set_string(finding, NAME(counted_in), member_string(straggler, NAME(rule)));
@@ -190,7 +196,8 @@ static uint64_t take_gain(json_t *finding, const json_t *straggler, uint64_t mos
 static void take_words(json_t *straggler, const json_t *own)
 {
     if (!member_known(straggler, NAME(site)))
-        json_object_set_new(straggler, NAME(site), json_deep_copy(json_object_get(own, NAME(site))));
+        json_object_set_new(straggler, NAME(site),
+                            json_deep_copy(json_object_get(own, NAME(site))));
     if (names_late_ranks(straggler) &&
         (has_same_place(own, straggler) || has_same(own, straggler, NAME(cause))))
         set_string(straggler, NAME(fix), member_string(own, NAME(fix)));

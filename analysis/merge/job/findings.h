@@ -6,8 +6,8 @@
 /* A job that has a process which is `stuck` is not judged. */
 void add_job_findings(json_t *report, const struct jobs *jobs, const bool *stuck);
 /*
- * A late rank's own finding is about the same time as the straggler's, which takes over its gain and
- * its fix. This comes after the suppressions, and needs the places resolved.
+ * A late rank's own finding is about the same time as the straggler's, which takes over its gain
+ * and its fix. This comes after the suppressions, and needs the places resolved.
  */
 void settle_job_findings(json_t *report);
 /* It is a straggler, and its processes are the late ones. */

@@ -1,4 +1,5 @@
-/* What could not be checked of a job. Another merge may have more ranks, so each finds them anew. */
+/* What could not be checked of a job. Another merge may have more ranks, so each finds them anew.
+ */
 #pragma once
 
 #include "analysis/merge/value.h"

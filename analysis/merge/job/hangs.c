@@ -52,7 +52,8 @@ struct telling {
 /* It has a rank, if only 0, by which a later merge knows it for one of these. */
 static json_t *add_place(const struct telling *telling, struct text *words, int64_t rank)
 {
-    json_t *place = json_pack("{so sI}", "words", value_string(or_exit(words->data)), "rank", (json_int_t)rank);
+    json_t *place =
+        json_pack("{so sI}", "words", value_string(or_exit(words->data)), "rank", (json_int_t)rank);
     json_array_append_new(telling->places, place);
     text_free(words);
     return place;
@@ -69,7 +70,8 @@ static void add_absent(struct telling *telling, size_t index, const char *count)
     struct text words = {0};
     text_addf(&words, "%s %" PRId64 " %s: it has %s, and %s", number, member_int(process, number),
               telling->stuck[index] ? "is stuck too, but behind" : "never arrived", count,
-              json_is_true(json_object_get(process, NAME(complete))) ? "has exited" : "has not exited");
+              json_is_true(json_object_get(process, NAME(complete))) ? "has exited"
+                                                                     : "has not exited");
     if (member_known(process, NAME(stack_now)))
         text_addf(&words, "; its stack is now %s", member_string(process, NAME(stack_now)));
     else if (member_known(process, site))
@@ -89,7 +91,8 @@ static const char *kind_of_call(const struct seat *seat, uint64_t number)
 {
     const char *letters = member_string(seat->membership, NAME(latest));
     uint64_t back = calls_at(seat) - number + 1;
-    for (enum collective_kind kind = 0; back <= strlen(letters) && kind < COLLECTIVE_KIND_COUNT; kind++)
+    for (enum collective_kind kind = 0; back <= strlen(letters) && kind < COLLECTIVE_KIND_COUNT;
+         kind++)
         if (collective_info(kind)->letter == letters[strlen(letters) - back])
             return collective_info(kind)->name;
     return "not known";
@@ -99,7 +102,7 @@ static const char *kind_of_call(const struct seat *seat, uint64_t number)
 struct standstill {
     uint64_t number;           /* of the first collective that not all have joined, from 1 */
     const struct seat *waiter; /* that has, and is stuck; NULL if there is none */
-    bool has_news; /* one that has not joined is yet to be named */
+    bool has_news;             /* one that has not joined is yet to be named */
     bool has_free_absentee;    /* one that has not joined is not stuck itself */
 };
 
@@ -118,14 +121,17 @@ static struct standstill standstill_in(const struct telling *telling, const stru
     return still;
 }
 
-static void tell_of_circle(struct telling *telling, const struct circle *circle, struct standstill still)
+static void tell_of_circle(struct telling *telling, const struct circle *circle,
+                           struct standstill still)
 {
     struct text words = {0};
     struct word count;
     struct text count_text = TEXT_IN(count.s);
     text_addf(&count_text, "made %" PRIu64 " in that communicator", still.number - 1);
     if (telling->named < RANKS_NAMED) {
-        text_addf(&words, "ranks wait in collective number %" PRIu64 " (%s) of a communicator of %" PRIu64 " ranks",
+        text_addf(&words,
+                  "ranks wait in collective number %" PRIu64 " (%s) of a communicator of %" PRIu64
+                  " ranks",
                   still.number, kind_of_call(still.waiter, still.number),
                   member_count(still.waiter->membership, NAME(size)));
         add_place(telling, &words, 0);
@@ -177,7 +183,8 @@ static bool tell_by_kernels(struct telling *telling, size_t waiter, bool wants_f
     size_t before = telling->named;
     for (size_t i = 0; i < json_array_size(processes); i++) {
         uint64_t launched = member_count(json_array_get(processes, i), NAME(collectives));
-        if (!(wants_free ? !telling->stuck[i] : launched < usual) || !is_peer(telling->jobs, i, waiter))
+        if (!(wants_free ? !telling->stuck[i] : launched < usual) ||
+            !is_peer(telling->jobs, i, waiter))
             continue;
         char buffer[2 * sizeof(struct word)];
         struct text count = TEXT_IN(buffer);
@@ -193,13 +200,15 @@ static void tell_of_missing(struct telling *telling, const struct job *job)
     uint64_t missing = 0;
     for (int i = 0; i < job->circles.count; i++) {
         const struct circle *circle = job->circles.items[i];
-        missing = longer(missing, between((uint64_t)circle->seats.count,
-                                          member_count(circle->seats.items->membership, NAME(size))));
+        missing =
+            longer(missing, between((uint64_t)circle->seats.count,
+                                    member_count(circle->seats.items->membership, NAME(size))));
     }
     struct text words = {0};
     if (!missing)
         return;
-    text_addf(&words, "%s of a communicator never used it, or left no report", word_count(missing, "rank", "ranks").s);
+    text_addf(&words, "%s of a communicator never used it, or left no report",
+              word_count(missing, "rank", "ranks").s);
     add_place(telling, &words, 0);
 }
 
@@ -226,7 +235,8 @@ static json_t *own_places(const json_t *finding)
 
 static void tell_of_hang(json_t *finding, const struct jobs *jobs, const bool *stuck)
 {
-    struct telling telling = {jobs, stuck, own_places(finding), .is_named = ZEROED(bool, json_array_size(jobs->processes) + 1)};
+    struct telling telling = {jobs, stuck, own_places(finding),
+                              .is_named = ZEROED(bool, json_array_size(jobs->processes) + 1)};
     const json_t *members = json_object_get(finding, NAME(processes));
     bool *is_told = ZEROED(bool, jobs->list.count + 1);
     for (size_t i = 0; i < json_array_size(members); i++) {

@@ -7,14 +7,17 @@
 bool communicates(const json_t *process)
 {
     return member_count(process, NAME(collectives)) ||
-           json_is_true(json_object_get(json_object_get(process, NAME(communication)), NAME(communicates)));
+           json_is_true(
+               json_object_get(json_object_get(process, NAME(communication)), NAME(communicates)));
 }
 
 void correct_rank(json_t *process, json_t *rank)
 {
     if (!json_object_get(process, NAME(given_rank)))
         json_object_set_new(process, NAME(given_rank),
-                            member_known(process, NAME(rank)) ? json_integer(member_int(process, NAME(rank))) : json_null());
+                            member_known(process, NAME(rank))
+                                ? json_integer(member_int(process, NAME(rank)))
+                                : json_null());
     json_object_set_new(process, NAME(rank), rank);
 }
 
@@ -28,7 +31,8 @@ static int in_task_order(const json_t *a, const json_t *b)
 /* Starts are known only to the second. */
 bool ran_together(const json_t *a, const json_t *b)
 {
-    const json_t *earlier = member_count(a, NAME(started)) <= member_count(b, NAME(started)) ? a : b;
+    const json_t *earlier =
+        member_count(a, NAME(started)) <= member_count(b, NAME(started)) ? a : b;
     const json_t *later = earlier == a ? b : a;
     return member_count(later, NAME(started)) - member_count(earlier, NAME(started)) <
            longer(member_count(earlier, NAME(elapsed_ns)) / SECOND, 1);
@@ -76,7 +80,8 @@ static uint64_t standing_of(const json_t *process)
 static const char *rank_key(struct text *key, const json_t *process)
 {
     key->length = 0;
-    text_addf(key, "%" PRId64 " %s", member_int(process, NAME(rank)), member_string(process, NAME(job)));
+    text_addf(key, "%" PRId64 " %s", member_int(process, NAME(rank)),
+              member_string(process, NAME(job)));
     return or_exit(key->data);
 }
 
@@ -91,10 +96,12 @@ static void withdraw_from_bystanders(const json_t *processes)
     size_t i;
     json_t *process;
     json_array_foreach (processes, i, process)
-        if (member_known(process, NAME(rank)) && standing_of(process) > member_count(highest, rank_key(&key, process)))
+        if (member_known(process, NAME(rank)) &&
+            standing_of(process) > member_count(highest, rank_key(&key, process)))
             set_int(highest, key.data, (int64_t)standing_of(process));
     json_array_foreach (processes, i, process)
-        if (member_known(process, NAME(rank)) && standing_of(process) < member_count(highest, rank_key(&key, process)))
+        if (member_known(process, NAME(rank)) &&
+            standing_of(process) < member_count(highest, rank_key(&key, process)))
             correct_rank(process, json_null());
     text_free(&key);
     json_decref(highest);
@@ -105,7 +112,8 @@ static bool are_children_of_one_rank(const json_t *neighbours)
     const json_t *first = json_array_get(neighbours, 0);
     for (size_t i = 1; i < json_array_size(neighbours); i++) {
         const json_t *other = json_array_get(neighbours, i);
-        if (member_int(other, NAME(rank)) != member_int(first, NAME(rank)) || !ran_together(first, other))
+        if (member_int(other, NAME(rank)) != member_int(first, NAME(rank)) ||
+            !ran_together(first, other))
             return false;
     }
     return json_array_size(neighbours) > 1;
@@ -119,10 +127,12 @@ static void withdraw_from_children(const json_t *processes)
     size_t i;
     json_t *process;
     json_array_foreach (processes, i, process) {
-        if (!member_known(process, NAME(rank)) || !*member_string(process, NAME(job)) || !communicates(process))
+        if (!member_known(process, NAME(rank)) || !*member_string(process, NAME(job)) ||
+            !communicates(process))
             continue;
         key.length = 0;
-        text_addf(&key, "%s %s", member_string(process, NAME(host)), member_string(process, NAME(job)));
+        text_addf(&key, "%s %s", member_string(process, NAME(host)),
+                  member_string(process, NAME(job)));
         json_array_append(member_array(by_host, or_exit(key.data)), process);
     }
     const char *name;

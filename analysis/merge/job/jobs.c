@@ -55,9 +55,9 @@ static int earliest_first(const json_t *a, const json_t *b)
 }
 
 /*
- * With no communicator to go by, a job is the processes with one name for it. A launcher that starts
- * its ranks again keeps that name, so the second process with each rank is of the second attempt.
- * Processes with no rank are of one attempt if they ran together.
+ * With no communicator to go by, a job is the processes with one name for it. A launcher that
+ * starts its ranks again keeps that name, so the second process with each rank is of the second
+ * attempt. Processes with no rank are of one attempt if they ran together.
  */
 static void join_by_name(struct jobs *jobs, const json_t *in_order)
 {
@@ -70,7 +70,8 @@ static void join_by_name(struct jobs *jobs, const json_t *in_order)
         size_t index = member_count(entry, NAME(process));
         const json_t *process = json_array_get(jobs->processes, index);
         key.length = 0;
-        text_addf(&key, "%s\n%s\n", member_string(process, NAME(job)), member_string(process, NAME(run)));
+        text_addf(&key, "%s\n%s\n", member_string(process, NAME(job)),
+                  member_string(process, NAME(run)));
         size_t length = key.length;
         text_addf(&key, "%" PRId64, member_int(process, NAME(rank)));
         int64_t attempt = member_int(attempts, or_exit(key.data));
@@ -94,9 +95,11 @@ static void join_the_rest(struct jobs *jobs)
     size_t i;
     json_t *process;
     json_array_foreach (jobs->processes, i, process)
-        if (jobs->job_of[i] == NO_JOB && (member_known(process, NAME(rank)) || communicates(process)))
-            json_array_append_new(rest, json_pack("{sI sI}", NAME(process), (json_int_t)i, NAME(started),
-                                                  (json_int_t)member_int(process, NAME(started))));
+        if (jobs->job_of[i] == NO_JOB &&
+            (member_known(process, NAME(rank)) || communicates(process)))
+            json_array_append_new(rest,
+                                  json_pack("{sI sI}", NAME(process), (json_int_t)i, NAME(started),
+                                            (json_int_t)member_int(process, NAME(started))));
     array_sort(rest, earliest_first);
     join_by_name(jobs, rest);
     json_decref(rest);
@@ -112,7 +115,8 @@ static void number_jobs(struct jobs *jobs)
         size_t leader = jobs->job_of[i];
         if (leader == NO_JOB)
             continue;
-        jobs->job_of[i] = leader == i ? (size_t)APPEND(jobs->list, (struct job){0}) : jobs->job_of[leader];
+        jobs->job_of[i] =
+            leader == i ? (size_t)APPEND(jobs->list, (struct job){0}) : jobs->job_of[leader];
         APPEND(jobs->list.items[jobs->job_of[i]].members, i);
     }
     for (struct circle *circle = jobs->circles; circle; circle = circle->hh.next) {
@@ -127,7 +131,8 @@ static bool has_distinct_ranks(const struct jobs *jobs, const struct job *job)
     for (int i = 0; i < job->members.count; i++) {
         const json_t *process = json_array_get(jobs->processes, job->members.items[i]);
         if (member_known(process, NAME(rank)))
-            json_object_set_new(seen, word_decimal(member_real(process, NAME(rank)), 0).s, json_true());
+            json_object_set_new(seen, word_decimal(member_real(process, NAME(rank)), 0).s,
+                                json_true());
     }
     bool are_distinct = json_object_size(seen) == (size_t)job->members.count;
     json_decref(seen);
@@ -148,7 +153,8 @@ static void take_ranks_from_circle(const struct jobs *jobs, const struct job *jo
     }
     if (!widest || widest->seats.count != job->members.count || has_distinct_ranks(jobs, job))
         return;
-    for (const struct seat *seat = widest->seats.items; seat < widest->seats.items + widest->seats.count; seat++)
+    for (const struct seat *seat = widest->seats.items;
+         seat < widest->seats.items + widest->seats.count; seat++)
         correct_rank(json_array_get(jobs->processes, seat->process),
                      json_integer(member_int(seat->membership, NAME(rank))));
 }
@@ -160,7 +166,8 @@ struct jobs jobs_of(json_t *report)
     jobs.job_of = ZEROED(size_t, count + 1);
     withdraw_inherited_ranks(jobs.processes);
     for (size_t process = 0; process < count; process++) {
-        const json_t *memberships = json_object_get(communication_of(&jobs, process), NAME(communicators));
+        const json_t *memberships =
+            json_object_get(communication_of(&jobs, process), NAME(communicators));
         jobs.job_of[process] = NO_JOB;
         for (size_t i = 0; i < json_array_size(memberships); i++)
             take_seat(&jobs, process, json_array_get(memberships, i));

@@ -11,7 +11,8 @@ struct circle {
     LIST_OF(struct seat {
         size_t process;
         const json_t *membership;
-    }) seats;
+    })
+    seats;
 };
 
 struct job {

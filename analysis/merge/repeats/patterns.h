@@ -1,6 +1,6 @@
 /*
- * The ranks of a job write the same rows, but for a few numbers. A pattern is the text of such a row
- * with those numbers cut out, so a later row can be compared with it and need not be parsed.
+ * The ranks of a job write the same rows, but for a few numbers. A pattern is the text of such a
+ * row with those numbers cut out, so a later row can be compared with it and need not be parsed.
  */
 #pragma once
 
@@ -35,9 +35,11 @@ struct pattern {
 };
 
 /* `text` is a valid row of `fields`, and must outlive the pattern. */
-void pattern_make(struct pattern *pattern, const char *text, size_t length, const struct field *fields);
+void pattern_make(struct pattern *pattern, const char *text, size_t length,
+                  const struct field *fields);
 /* Returns the end of the row at `at` and fills in a number for each slot; or NULL if it differs. */
-const char *pattern_match(const struct pattern *pattern, const char *at, const char *end, uint64_t *numbers);
+const char *pattern_match(const struct pattern *pattern, const char *at, const char *end,
+                          uint64_t *numbers);
 /* Adds one row's numbers to those of others, as the merge would have. */
 void pattern_combine(const struct pattern *pattern, uint64_t *sums, const uint64_t *numbers);
 json_t *pattern_row(const struct pattern *pattern, const uint64_t *numbers);

@@ -61,17 +61,20 @@ static size_t list_named(const char *name)
 }
 
 /* A row that lacks the key may get the next row's bucket, and is then only parsed as usual. */
-static struct repeat *_Atomic *bucket_of(struct repeats *repeats, size_t list, const char *row, size_t room)
+static struct repeat *_Atomic *bucket_of(struct repeats *repeats, size_t list, const char *row,
+                                         size_t room)
 {
     const char *key = lists[list].telling_key;
     const char *member = memmem(row, shorter(room, SEARCHED_BYTES), key, strlen(key));
     return &repeats->buckets[member ? hash_bytes(member, strcspn(member, ",")) % BUCKETS : 0];
 }
 
-static const char *try_repeat(struct sightings *sightings, struct repeat *repeat, size_t list, const char *at, const char *end)
+static const char *try_repeat(struct sightings *sightings, struct repeat *repeat, size_t list,
+                              const char *at, const char *end)
 {
     uint64_t numbers[MOST_SLOTS];
-    const char *after = repeat && repeat->list == list ? pattern_match(&repeat->pattern, at, end, numbers) : NULL;
+    const char *after =
+        repeat && repeat->list == list ? pattern_match(&repeat->pattern, at, end, numbers) : NULL;
     if (!after)
         return NULL;
     APPEND(sightings->known, (struct sighting){repeat, sightings->numbers.count});
@@ -83,20 +86,24 @@ static const char *try_repeat(struct sightings *sightings, struct repeat *repeat
     return after;
 }
 
-static const char *take_row(struct row_reader *reader, const char *name, const char *at, const char *end)
+static const char *take_row(struct row_reader *reader, const char *name, const char *at,
+                            const char *end)
 {
     struct sightings *sightings = (struct sightings *)reader;
     size_t list = list_named(name);
     if (list == COUNT_OF(lists))
         return NULL;
-    const char *after = try_repeat(sightings, sightings->last ? sightings->last->successor : NULL, list, at, end);
-    for (struct repeat *repeat = after ? NULL : *bucket_of(sightings->repeats, list, at, (size_t)(end - at));
+    const char *after =
+        try_repeat(sightings, sightings->last ? sightings->last->successor : NULL, list, at, end);
+    for (struct repeat *repeat =
+             after ? NULL : *bucket_of(sightings->repeats, list, at, (size_t)(end - at));
          repeat && !after; repeat = repeat->next_in_bucket)
         after = try_repeat(sightings, repeat, list, at, end);
     return after;
 }
 
-static void note_row(struct row_reader *reader, const char *name, const json_t *row, const char *text, size_t length)
+static void note_row(struct row_reader *reader, const char *name, const json_t *row,
+                     const char *text, size_t length)
 {
     struct sightings *sightings = (struct sightings *)reader;
     if (list_named(name) < COUNT_OF(lists))
@@ -156,7 +163,8 @@ static struct subjects subjects_in(const struct sightings *sightings)
 static bool has_sibling(struct subjects all, uint64_t subject)
 {
     const uint64_t *at = bsearch(&subject, all.items, all.count, sizeof(subject), rising);
-    return at && ((at > all.items && at[-1] == subject) || (at + 1 < all.items + all.count && at[1] == subject));
+    return at && ((at > all.items && at[-1] == subject) ||
+                  (at + 1 < all.items + all.count && at[1] == subject));
 }
 
 static bool is_alike(const struct repeats *repeats, const json_t *report)
@@ -189,7 +197,8 @@ static bool may_repeat(const struct new_row *fresh, struct subjects all)
     if (fields == kernel_fields)
         return member_known(fresh->row, NAME(device));
     return member_known(fresh->row, NAME(kernel)) && !member_known(fresh->row, NAME(suspects)) &&
-           !member_known(fresh->row, NAME(may_be_fatal)) && !has_sibling(all, subject_of(fresh->row));
+           !member_known(fresh->row, NAME(may_be_fatal)) &&
+           !has_sibling(all, subject_of(fresh->row));
 }
 
 /* Another thread may have met the same new row, and have had its turn first. */
@@ -280,7 +289,8 @@ void repeats_finish(struct repeats *repeats, struct merger *merger)
     for (struct repeat *repeat = repeats->oldest, *next; repeat; repeat = next) {
         next = repeat->newer;
         if (repeat->processes)
-            json_array_append_new(member_array(totals, lists[repeat->list].name), total_of(repeats, repeat));
+            json_array_append_new(member_array(totals, lists[repeat->list].name),
+                                  total_of(repeats, repeat));
         json_decref(repeat->processes);
         free(repeat);
     }

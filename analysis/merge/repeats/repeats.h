@@ -2,8 +2,8 @@
  * Merges a large job quickly. A row that an earlier report had too, but for its counts, is left out
  * of its report and only added to a total. At the end, each total is merged as one row.
  *
- * That is done for stacks, operators, and libraries' kernels and the findings about them, which are nearly
- * all of a report and which no later rule reads. The result is the same as without it.
+ * That is done for stacks, operators, and libraries' kernels and the findings about them, which are
+ * nearly all of a report and which no later rule reads. The result is the same as without it.
  */
 #pragma once
 
@@ -21,14 +21,16 @@ struct sightings {
     LIST_OF(struct sighting {
         struct repeat *repeat;
         int numbers; /* the index of its first */
-    }) known;
+    })
+    known;
     LIST_OF(uint64_t) numbers;
     LIST_OF(struct new_row {
         size_t list;
         const json_t *row;
         const char *text;
         size_t length;
-    }) fresh;
+    })
+    fresh;
 };
 
 struct repeats *repeats_start(void);

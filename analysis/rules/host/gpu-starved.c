@@ -213,7 +213,8 @@ const struct rule gpu_starved_rule = {
              "as a wait for data. "
              "warplint tells training from a library's backward and optimiser kernels.\n"
              "Time in a collective is left to `straggler` and `exposed-communication`. "
-             "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time that an earlier wait has caused is left to "
+             "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time "
+             "that an earlier wait has caused is left to "
              "the rule about that wait. "
              "A running process logs the warning once the pause has recurred for 2.5 s, and "
              "otherwise at exit.",

@@ -136,17 +136,21 @@ const struct rule exposed_communication_rule = {
     .summary = "The GPUs of a job spend time in collectives that no computation hides.",
     .finds =
         "This rule finds time in which a job's GPUs only communicate. Waits for a late rank are "
-        "left to `straggler`. `warplint run` and `warplint report` judge it over the reports of all "
+        "left to `straggler`. `warplint run` and `warplint report` judge it over the reports of "
+        "all "
         "ranks, so it is in no single process's log.\n"
         "It is a warning if one of these causes was seen, and its fix would give back the `gain` "
         "threshold (5%): "
-        "`accumulation`, where one buffer is reduced in several backward passes with no optimiser's "
+        "`accumulation`, where one buffer is reduced in several backward passes with no "
+        "optimiser's "
         "kernel in between; "
         "`small-collectives`, where calls of under 256 KiB follow one another; "
         "`sockets`, where a variable such as `NCCL_IB_DISABLE` rules out a faster path that the "
-        "hosts have; and `gloo`, for tensors on the GPU. Otherwise it is a note. The first three are seen only with `run --collectives`.",
-    .why = "A collective costs nothing while other kernels run beside it. The rest of its time adds "
-           "to every step.",
+        "hosts have; and `gloo`, for tensors on the GPU. Otherwise it is a note. The first three "
+        "are seen only with `run --collectives`.",
+    .why =
+        "A collective costs nothing while other kernels run beside it. The rest of its time adds "
+        "to every step.",
     .fix = "For `accumulation`, run all micro-batches but the last under `model.no_sync()`. "
            "For `small-collectives`, reduce one buffer in place of many tensors. "
            "For `sockets`, take the variable out. For `gloo`, use the `nccl` backend.",

@@ -49,9 +49,10 @@ static void say_host(const struct lateness *late, struct wording *say)
     text_add(&say->facts, ", whose GPU idles for its host");
     if (late->cause != CAUSE_CODE)
         text_addf(&say->facts, ", in %s", host_cause_name((int)late->cause)->words);
-    text_add(&say->fix, late->place ? "make this line as fast on that rank as on the others, or let "
-                                      "it overlap the GPU's work"
-                                    : "look at that rank's own report, for what its host does");
+    text_add(&say->fix, late->place
+                            ? "make this line as fast on that rank as on the others, or let "
+                              "it overlap the GPU's work"
+                            : "look at that rank's own report, for what its host does");
     say->finding->cause = name_of_cause(late->cause);
 }
 
@@ -67,11 +68,11 @@ static void say_work(const struct lateness *late, struct wording *say)
 static void say_kernels(const struct job_rank *rank, const struct lateness *late,
                         struct wording *say)
 {
-    text_addf(&say->facts, ", whose kernels take %d%% longer",
-              rounded(late->excess));
+    text_addf(&say->facts, ", whose kernels take %d%% longer", rounded(late->excess));
     if (!rank->megahertz || rank->megahertz > scaled(late->usual_megahertz, SLOWER_CLOCK)) {
         text_add(&say->fix, "run that rank on another GPU: if it is still late, it has larger "
-                            "inputs or too many of a pipeline's layers, and otherwise that GPU is slower or has other work");
+                            "inputs or too many of a pipeline's layers, and otherwise that GPU is "
+                            "slower or has other work");
         say->finding->cause = "longer-kernels";
         return;
     }
@@ -96,16 +97,19 @@ static void say_turns(const struct job_case *job, struct wording *say)
     add_time_a_step(&say->facts, job, late->ns);
     text_add(&say->facts, " for one another, since ");
     if (late->kind == LATE_BY_UNEVEN_WORK) {
-        text_addf(&say->facts, "their work is uneven: between two collectives, one or another of "
-                               "them launches %d%% more blocks than their mean",
+        text_addf(&say->facts,
+                  "their work is uneven: between two collectives, one or another of "
+                  "them launches %d%% more blocks than their mean",
                   rounded(late->excess));
-        text_add(&say->fix, "give all ranks the same amount in each step: batch by tokens, or group "
-                            "samples of about one length, as group_by_length does");
+        text_add(&say->fix,
+                 "give all ranks the same amount in each step: batch by tokens, or group "
+                 "samples of about one length, as group_by_length does");
         say->finding->cause = "uneven-work";
         return;
     }
     text_addf(&say->facts, "each pauses in other steps, in %s",
-              late->cause == CAUSE_CODE ? "its own code" : host_cause_name((int)late->cause)->words);
+              late->cause == CAUSE_CODE ? "its own code"
+                                        : host_cause_name((int)late->cause)->words);
     text_add(&say->fix, late->cause == CAUSE_GARBAGE_COLLECTION
                             ? "call gc.freeze() after start-up; or call gc.disable(), and "
                               "gc.collect() in the same steps on every rank"
@@ -145,18 +149,21 @@ const struct rule straggler_rule = {
         "all ranks, so it is in no single process's log.\n"
         "The cause comes from the late rank's own time, held against that of the ranks which make "
         "the same calls. If its GPU idles, it is one of the causes of `gpu-starved`, with its "
-        "line. Otherwise it is `more-work`, `slower-gpu` if `WARPLINT_CLOCKS=1` has shown a lower clock, or "
+        "line. Otherwise it is `more-work`, `slower-gpu` if `WARPLINT_CLOCKS=1` has shown a lower "
+        "clock, or "
         "`longer-kernels`.\n"
         "It also finds lateness that moves from rank to rank: pauses of 20 ms or more that the "
         "ranks take in different steps, and with `run --collectives`, `uneven-work`. "
         "The gain is the job's, and must reach the `gain` threshold (5%).",
-    .why = "A collective ends only when every rank has joined it, so the whole job goes at the pace "
-           "of its slowest rank. NCCL's kernels spin while they wait, so the ranks that wait look "
-           "the busiest.",
-    .fix = "For a line, make it as fast on that rank as on the others. For `more-work` and "
-           "`uneven-work`, divide batches by tokens and not by samples, and move layers between "
-           "stages. For `slower-gpu`, check the cooling and the power limit, or leave the host out. "
-           "For garbage collection, call `gc.freeze()`, or collect in the same steps on every rank.",
+    .why =
+        "A collective ends only when every rank has joined it, so the whole job goes at the pace "
+        "of its slowest rank. NCCL's kernels spin while they wait, so the ranks that wait look "
+        "the busiest.",
+    .fix =
+        "For a line, make it as fast on that rank as on the others. For `more-work` and "
+        "`uneven-work`, divide batches by tokens and not by samples, and move layers between "
+        "stages. For `slower-gpu`, check the cooling and the power limit, or leave the host out. "
+        "For garbage collection, call `gc.freeze()`, or collect in the same steps on every rank.",
     .quiet = "The rule stays quiet if the other ranks were not seen to wait, about start-up and "
              "single pauses, in a job that hangs, and in a run of under 0.3 s. "
              "Where ranks share a GPU, longer kernels alone accuse nobody. "

@@ -10,7 +10,8 @@ enum {
     MANY_UNTIMED = 20,
 };
 
-static struct membership *group_of(struct communication *all, const struct communicator *communicator)
+static struct membership *group_of(struct communication *all,
+                                   const struct communicator *communicator)
 {
     for (size_t i = 0; i < all->group_count; i++)
         if (all->groups[i]->communicator == communicator)
@@ -36,7 +37,8 @@ static struct collective *row_of(struct communication *all, struct membership *g
     return all->rows[all->count++] = row;
 }
 
-static void number_call(struct communication *all, struct membership *group, enum collective_kind kind)
+static void number_call(struct communication *all, struct membership *group,
+                        enum collective_kind kind)
 {
     if (group->calls)
         work_samples_add(&group->work, group->calls, all->blocks - group->blocks);
@@ -164,8 +166,9 @@ static void add_kernel(struct run *run, const struct kernel *kernel)
 }
 
 /*
- * Where the estimates and the polls disagree, all kernels are corrected alike. But it is NCCL's whose
- * times are in doubt, since they follow the other ranks. So the rest keep what their samples say.
+ * Where the estimates and the polls disagree, all kernels are corrected alike. But it is NCCL's
+ * whose times are in doubt, since they follow the other ranks. So the rest keep what their samples
+ * say.
  */
 static void trust_samples(const struct run *run)
 {

@@ -19,8 +19,8 @@ enum {
 /* The calls in one communicator. */
 struct membership {
     const struct communicator *communicator;
-    uint64_t calls;    /* without sends and receives, so all ranks count alike */
-    uint64_t blocks;   /* that the process had launched at the latest of those */
+    uint64_t calls;  /* without sends and receives, so all ranks count alike */
+    uint64_t blocks; /* that the process had launched at the latest of those */
     struct work_samples work;
     char latest[LATEST_CALLS]; /* their letters, in a ring */
 };

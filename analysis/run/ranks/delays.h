@@ -14,7 +14,7 @@ struct delays {
         struct stack *line; /* the innermost frame of the user's; may be NULL */
         enum host_cause cause;
         uint64_t ns;
-    } rows[64]; /* the longest first */
+    } rows[64];        /* the longest first */
     struct delay wait; /* the heaviest of those in a collective, which are not among the rows */
 };
 

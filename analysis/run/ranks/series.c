@@ -79,8 +79,9 @@ void growing_total_shares(const struct growing_total *total, uint64_t percents[T
 {
     uint64_t column_ns = total->now_ns / TOTAL_COLUMNS;
     for (size_t i = 0; i < TOTAL_COLUMNS; i++)
-        percents[i] = !column_ns ? 0
-                                 : scaled(100, share_of(between(total_at(total, i * column_ns),
-                                                                total_at(total, (i + 1) * column_ns)),
-                                                        column_ns));
+        percents[i] = !column_ns
+                          ? 0
+                          : scaled(100, share_of(between(total_at(total, i * column_ns),
+                                                         total_at(total, (i + 1) * column_ns)),
+                                                 column_ns));
 }

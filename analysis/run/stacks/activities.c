@@ -55,7 +55,8 @@ static const struct known_function known[] = {
     {"{,*/}lib{cudnn*,cufft,cublasLt}.so*", NULL, PLANNING},
 
     {"*/torch/distributed/distributed_c10d.py",
-     "{all_*,barrier,monitored_barrier,broadcast*,gather*,reduce*,scatter*,send*,recv*}", IN_COLLECTIVE},
+     "{all_*,barrier,monitored_barrier,broadcast*,gather*,reduce*,scatter*,send*,recv*}",
+     IN_COLLECTIVE},
     {"{,*/}lib{mpi,mpich,mpi_*}.so*", NULL, IN_COLLECTIVE},
     {"*/torch/autograd/{graph,__init__}.py", "{_engine_run_backward,backward,grad}", IN_BACKWARD,
      .phase = PHASE_BACKWARD},

@@ -107,7 +107,8 @@ static inline enum host_cause cause_of_stack(const struct stack *stack)
 /* A thread that spins in a collective may also wait for a CPU, which is not what holds it up. */
 static inline bool is_in_collective(const struct stack *stack)
 {
-    while (stack && stack->activity != IN_COLLECTIVE && cause_of_stack(stack) == CAUSE_CPU_CONTENTION)
+    while (stack && stack->activity != IN_COLLECTIVE &&
+           cause_of_stack(stack) == CAUSE_CPU_CONTENTION)
         stack = stack->key.caller;
     return stack && stack->activity == IN_COLLECTIVE;
 }

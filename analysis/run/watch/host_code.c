@@ -116,6 +116,6 @@ void note_stall(struct run *run, const struct gpu_watch *gpu, uint64_t ns, uint6
     stalls_add(&run->watch.stalls, stall);
     uint64_t collectives = collectives_so_far(&run->communication);
     if (stall.stack && ns >= SHORTEST_PAUSE && collectives)
-        pauses_add(&run->communication.pauses[cause_of_stack(stall.stack)],
-                   collectives, ns, stall.stack);
+        pauses_add(&run->communication.pauses[cause_of_stack(stall.stack)], collectives, ns,
+                   stall.stack);
 }

@@ -35,7 +35,7 @@ struct counters {
 
 /* Which GPU it is, and how fast NVML says that it runs. */
 struct speed {
-    char bus[32]; /* empty until the driver has been asked */
+    char bus[32];                 /* empty until the driver has been asked */
     uint64_t readings, megahertz; /* the second is their sum */
     uint64_t by_power, by_heat;   /* the readings at which its clock was held down */
 };

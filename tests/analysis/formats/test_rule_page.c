@@ -22,7 +22,8 @@ Test(rule_page, every_rule_has_its_file_its_test_and_an_example)
         cr_assert_eq(files_like("tests/analysis/rules/*/test_", rule->name, ".c"), 1, "%s",
                      rule->name);
         const char *page = CLI("explain", rule->name).out;
-        assert_has(page, check_of(rule, AT_busy) || check_of(rule, AT_job) || strcmp(rule->name, "shared-gpu") == 0
+        assert_has(page, check_of(rule, AT_busy) || check_of(rule, AT_job) ||
+                                 strcmp(rule->name, "shared-gpu") == 0
                              ? "Example in Python"
                              : "Example in CUDA C++");
         cr_assert_eq(occurrences(page, "Example in Python"),

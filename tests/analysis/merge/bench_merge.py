@@ -76,7 +76,10 @@ def full_operators():
 def full_periods():
     line = {"function": "collate", "file": "/srv/app/train.py", "line": 11, "cause": "code"}
     period = {"ns": 10**9, "launches": 9000, "device_bytes": 2**34, "busy_ns": 9 * 10**8}
-    idle = {"idle_by_cause": [0, 0, 0, 10**8, 0, 0, 0, 0], "idle_lines": [line | {"idle_ns": 10**8}]}
+    idle = {
+        "idle_by_cause": [0, 0, 0, 10**8, 0, 0, 0, 0],
+        "idle_lines": [line | {"idle_ns": 10**8}],
+    }
     return [{"epoch_ns": number * 10**9} | period | idle for number in range(PERIODS)]
 
 
@@ -124,7 +127,9 @@ def write_ranks(folder, count, timeline):
     launches = []
     job = made_job.reports(made_job.Job(count // 40, 8, 5, "loader", count // 3))
     for rank, made in enumerate(job):
-        own = json.dumps({k: made[k] for k in ("communication", "collectives")}, separators=(",", ":"))
+        own = json.dumps(
+            {k: made[k] for k in ("communication", "collectives")}, separators=(",", ":")
+        )
         scale = chance.uniform(1, 1.5)
         launches.append(int(usual * scale))
         text = varied(chance.choice(orders), rank, scale)

@@ -34,30 +34,38 @@ Test(nccl_calls, a_recording_of_them_plays_to_the_same_counts)
 
 Test(nccl_calls, kernels_whose_calls_were_not_seen_are_a_gap)
 {
-    struct outcome o = HOST("init", "kernel name=ncclDevKernel_AllReduce us=1000", "launch n=30", "devsync");
+    struct outcome o =
+        HOST("init", "kernel name=ncclDevKernel_AllReduce us=1000", "launch n=30", "devsync");
     cr_assert_eq(gap_count(&o, "unseen-collectives"), 30);
     cr_assert_gt(number_at(element_with(o.report, "time.busy", "name", "communication"), "ns"), 0);
 }
 
 Test(nccl_calls, a_program_that_looks_for_nccl_or_mpi_finds_none)
 {
-    assert_status(script(WITH_JOBS "LD_PRELOAD=$SHIM python3 -c 'import ctypes; here = ctypes.CDLL(None)\n"
-                         "assert hasattr(here, \"warplint_version\")\n"
-                         "assert not hasattr(here, \"ncclAllReduce\") and not hasattr(here, \"MPI_Barrier\")'"), 0);
+    assert_status(
+        script(
+            WITH_JOBS
+            "LD_PRELOAD=$SHIM python3 -c 'import ctypes; here = ctypes.CDLL(None)\n"
+            "assert hasattr(here, \"warplint_version\")\n"
+            "assert not hasattr(here, \"ncclAllReduce\") and not hasattr(here, \"MPI_Barrier\")'"),
+        0);
 }
 
 Test(nccl_calls, only_the_second_shim_exports_them_and_it_adds_nothing_else)
 {
-    struct outcome o = script(WITH_JOBS "names() { nm -D --defined-only $1 | cut -d' ' -f3; }\n"
-                                        "diff <(names $USUAL_SHIM) <(names $SHIM | grep -Ev '^(nccl|MPI_)[A-Za-z_]*@WARPLINT_1$')\n"
-                                        "names $SHIM");
+    struct outcome o = script(
+        WITH_JOBS
+        "names() { nm -D --defined-only $1 | cut -d' ' -f3; }\n"
+        "diff <(names $USUAL_SHIM) <(names $SHIM | grep -Ev '^(nccl|MPI_)[A-Za-z_]*@WARPLINT_1$')\n"
+        "names $SHIM");
     assert_status(o, 0);
     assert_has(o.out, "ncclAllReduce@WARPLINT_1");
 }
 
 Test(nccl_calls, run_preloads_the_second_shim_on_request_and_never_both)
 {
-    struct outcome o = script(WITH_JOBS "warplint run --collectives -- warplint run -- printenv LD_PRELOAD");
+    struct outcome o =
+        script(WITH_JOBS "warplint run --collectives -- warplint run -- printenv LD_PRELOAD");
     cr_assert_eq(occurrences(o.out, "libwarplint"), 1, "%s", o.out);
     assert_has(o.out, "libwarplint-collectives.so");
     o = script(WITH_JOBS "LD_PRELOAD=$USUAL_SHIM warplint run --collectives -- true");
@@ -67,8 +75,10 @@ Test(nccl_calls, run_preloads_the_second_shim_on_request_and_never_both)
 
 Test(nccl_calls, pass_on_while_warplint_is_off_or_times_nothing)
 {
-    assert_status(script(WITH_JOBS "WARPLINT=0 job steps=3; [ ! -e r ]; WARPLINT_TIMING=0 job steps=3\n"
-                                   "warplint report --full r | grep -q '3 calls a rank, not timed'"), 0);
+    assert_status(script(WITH_JOBS
+                         "WARPLINT=0 job steps=3; [ ! -e r ]; WARPLINT_TIMING=0 job steps=3\n"
+                         "warplint report --full r | grep -q '3 calls a rank, not timed'"),
+                  0);
 }
 
 /* With no GPU it can only refuse, but its answers and its log show that it got the arguments. */
@@ -76,10 +86,12 @@ Test(nccl_calls, the_real_library_answers_as_without_the_shim)
 {
 #define CUDA "CUDA=$($TREE/env/find-cuda.sh)\n"
     skip_without("NCCL", CUDA "test -e $CUDA/include/nccl.h -a -e $CUDA/lib/libnccl.so");
-    struct outcome o = script(
-        WITH_JOBS CUDA "cc -I$CUDA/include $TREE/tests/hosts/nccl_refusals.c -L$CUDA/lib -Wl,-rpath,$CUDA/lib -lnccl -o app\n"
-             "./app >plain; LD_DEBUG=bindings LD_PRELOAD=$SHIM ./app 2>bindings | diff plain -\n"
-             "grep -c 'file ./app .* to .*libwarplint-collectives.so .*nccl' bindings");
+    struct outcome o =
+        script(WITH_JOBS CUDA
+               "cc -I$CUDA/include $TREE/tests/hosts/nccl_refusals.c -L$CUDA/lib "
+               "-Wl,-rpath,$CUDA/lib -lnccl -o app\n"
+               "./app >plain; LD_DEBUG=bindings LD_PRELOAD=$SHIM ./app 2>bindings | diff plain -\n"
+               "grep -c 'file ./app .* to .*libwarplint-collectives.so .*nccl' bindings");
     assert_status(o, 0);
     cr_assert_str_eq(o.out, "5\n");
 }

@@ -73,7 +73,12 @@ def memberships(job, rank):
         (job.pipeline, stage, rank % (job.data * job.tensor), 0),
     ]
     return [
-        {"id": (job.seed * 3 + kind + 1) * 10**5 + number, "size": size, "rank": own, "calls": calls}
+        {
+            "id": (job.seed * 3 + kind + 1) * 10**5 + number,
+            "size": size,
+            "rank": own,
+            "calls": calls,
+        }
         for kind, (size, own, number, calls) in enumerate(groups)
         if size > 1
     ]

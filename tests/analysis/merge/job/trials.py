@@ -24,7 +24,9 @@ FAKE_FAULTS = {"sleep": "code", "work": "more-work", "hot": "slower-gpu"}
 def choose_job(seed, most_ranks, faults):
     """Sizes are spread evenly on a logarithmic scale, and the first job is of the largest."""
     chance = random.Random(seed + 10**6 * bool(faults))
-    size = round(math.exp(chance.uniform(math.log(2), math.log(most_ranks)))) if seed else most_ranks
+    size = (
+        round(math.exp(chance.uniform(math.log(2), math.log(most_ranks)))) if seed else most_ranks
+    )
     tensor = chance.choice([n for n in (1, 2, 4, 8) if n <= size])
     pipeline = chance.choice([n for n in (1, 2, 4, 8) if n * tensor <= size])
     job = made_job.Job(max(size // tensor // pipeline, 1), tensor, pipeline, seed=seed)
@@ -36,9 +38,19 @@ def choose_job(seed, most_ranks, faults):
 
 def run_fake(job, folder):
     """Every other job has the usual shim, which sees only NCCL's kernels."""
-    words = [f"{name}={getattr(job, name)}" for name in ("data", "tensor", "pipeline", "late", "by")]
+    words = [
+        f"{name}={getattr(job, name)}" for name in ("data", "tensor", "pipeline", "late", "by")
+    ]
     libraries = f"{WARPLINT.parent}/tests:{WARPLINT.parent}/tests/nvml"
-    command = [sys.executable, "-B", SCRIPT, *words, f"fault={job.fault}", "micros=60000", "steps=20"]
+    command = [
+        sys.executable,
+        "-B",
+        SCRIPT,
+        *words,
+        f"fault={job.fault}",
+        "micros=60000",
+        "steps=20",
+    ]
     subprocess.run(
         [WARPLINT, "run", *["--collectives"] * (job.seed % 2), "--dir", folder, "--", *command],
         env=os.environ | {"LD_LIBRARY_PATH": libraries, "WARPLINT_CLOCKS": "1"},

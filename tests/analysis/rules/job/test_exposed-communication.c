@@ -28,31 +28,35 @@ Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
     assert_no(FAKE_JOB("fault=sleep by=2"), RULE);
 }
 
-#define SLOW_LINKS(ranks, setting, has_rdma)                                   \
-    "import made_job; made_job.TRANSFER_NS = 200e6\n"                          \
-    "job = list(reports(Job(" ranks ")))\n"                                    \
+#define SLOW_LINKS(ranks, setting, has_rdma)                           \
+    "import made_job; made_job.TRANSFER_NS = 200e6\n"                  \
+    "job = list(reports(Job(" ranks ")))\n"                            \
     "for one in job: one['communication']['communicators'][0].update(" \
     "socket_setting='" setting "', has_rdma=" has_rdma ")"
 
 Test(exposed_communication, sockets_are_blamed_only_where_there_is_a_faster_path)
 {
-    json_t *finding = assert_warning(MADE_JOB(SLOW_LINKS("16", "NCCL_IB_DISABLE=1", "True")), RULE, "sockets");
+    json_t *finding =
+        assert_warning(MADE_JOB(SLOW_LINKS("16", "NCCL_IB_DISABLE=1", "True")), RULE, "sockets");
     assert_has(string_at(finding, "fix"), "without NCCL_IB_DISABLE=1");
     cr_assert_eq(warnings_in(MADE_JOB(SLOW_LINKS("16", "NCCL_IB_DISABLE=1", "False"))), 0);
     cr_assert_eq(warnings_in(MADE_JOB(SLOW_LINKS("8", "NCCL_IB_DISABLE=1", "True"))), 0);
-    assert_warning(script_json(WITH_JOBS "NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 job micros=2000 steps=200" AS_JSON),
-                   RULE, "sockets");
+    assert_warning(
+        script_json(WITH_JOBS
+                    "NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 job micros=2000 steps=200" AS_JSON),
+        RULE, "sockets");
 }
 
-#define ON_GLOO                                                   \
-    "import made_job; made_job.TRANSFER_NS = 200e6\n"             \
-    "job = list(reports(Job(2)))\n"                               \
+#define ON_GLOO                                                    \
+    "import made_job; made_job.TRANSFER_NS = 200e6\n"              \
+    "job = list(reports(Job(2)))\n"                                \
     "for one in job: one['communication']['communicators'] = []\n" \
     "for one in job: one['collectives'] = [{'kind': 'gloo', 'calls': 12, 'members': 1}]\n"
 
 Test(exposed_communication, gloo_is_a_warning_unless_the_ranks_share_a_gpu)
 {
     assert_has(string_at(assert_warning(MADE_JOB(ON_GLOO), RULE, "gloo"), "fix"), "nccl backend");
-    json_t *shared = MADE_JOB(ON_GLOO "for one in job: one['communication']['speed']['bus'] = 'one'");
+    json_t *shared =
+        MADE_JOB(ON_GLOO "for one in job: one['communication']['speed']['bus'] = 'one'");
     assert_string(job_finding(shared, RULE), "severity", "note");
 }

@@ -46,16 +46,21 @@ Test(straggler, healthy_jobs_get_none)
 
 Test(straggler, is_told_from_the_ranks_that_it_holds_up_in_other_groups)
 {
-    json_t *finding = assert_warning(FAKE_JOB("fault=work tensor=2 pipeline=2 late=5 by=1"), RULE, "more-work");
+    json_t *finding =
+        assert_warning(FAKE_JOB("fault=work tensor=2 pipeline=2 late=5 by=1"), RULE, "more-work");
     assert_string(finding, "ranks", "5");
 }
 
 Test(straggler, a_slower_gpu_is_named_only_with_nvmls_evidence)
 {
-    json_t *finding = assert_warning(script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=hot data=3 steps=60" AS_JSON), RULE, "slower-gpu");
+    json_t *finding = assert_warning(
+        script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=hot data=3 steps=60" AS_JSON), RULE,
+        "slower-gpu");
     assert_has(string_at(finding, "message"), "1200 MHz, against 1980, and heat");
     assert_gain(finding, 60 * 10);
-    assert_warning(script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=slow data=3 steps=60" AS_JSON), RULE, "longer-kernels");
+    assert_warning(
+        script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=slow data=3 steps=60" AS_JSON), RULE,
+        "longer-kernels");
     json_t *unasked = USUAL_JOB("fault=hot data=3 steps=60");
     assert_warning(unasked, RULE, "longer-kernels");
     cr_assert_null(at(unasked, "processes.0.communication.speed.megahertz"));
@@ -70,7 +75,8 @@ Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
 
 Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
 {
-    json_t *finding = assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
+    json_t *finding =
+        assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
     assert_number(finding, "site.python_line", line_marked("ranks.py", "collection"));
     assert_no(FAKE_JOB("fault=together data=3 steps=24"), RULE);
     assert_warning(USUAL_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
@@ -79,25 +85,29 @@ Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
 
 Test(straggler, uneven_batches_accuse_no_one_rank)
 {
-    assert_string(assert_warning(FAKE_JOB("fault=uneven data=4"), RULE, "uneven-work"), "ranks", "0-3");
+    assert_string(assert_warning(FAKE_JOB("fault=uneven data=4"), RULE, "uneven-work"), "ranks",
+                  "0-3");
 }
 
 Test(straggler, is_named_in_95_of_100_made_up_jobs_and_accused_in_at_most_1_healthy_one)
 {
-    struct outcome o = script(WITH_JOBS "python3 $PYTHONPATH/trials.py $(which warplint) made 100 128");
+    struct outcome o =
+        script(WITH_JOBS "python3 $PYTHONPATH/trials.py $(which warplint) made 100 128");
     assert_status(o, 0);
 }
 
 Test(straggler, a_slow_host_is_named)
 {
-    json_t *finding = assert_warning(MADE_JOB("job = reports(Job(8, 4, 2, 'host', 17))"), RULE, "slower-gpu");
+    json_t *finding =
+        assert_warning(MADE_JOB("job = reports(Job(8, 4, 2, 'host', 17))"), RULE, "slower-gpu");
     assert_has(string_at(finding, "message"), "8 ranks on node2");
 }
 
 Test(straggler, a_rank_with_more_of_its_own_is_none_unless_the_others_were_seen_to_wait)
 {
     assert_no(MADE_JOB("job = list(reports(Job(4, fault='work')))\n"
-                       "for one in job: one['communication']['exposed_ns'] = 0"), RULE);
+                       "for one in job: one['communication']['exposed_ns'] = 0"),
+              RULE);
 }
 
 Test(straggler, is_found_by_its_idle_time_where_collectives_are_in_graphs)
@@ -107,15 +117,17 @@ Test(straggler, is_found_by_its_idle_time_where_collectives_are_in_graphs)
     assert_string(assert_warning(report, RULE, "data-loading"), "ranks", "2");
 }
 
-#define REPORTED_EARLIER(fault) \
-    "job = list(reports(Job(4, fault='" fault "', late=2)))\n" \
-    "for one in job: one['complete'] = False\n" \
-    "own = job[2]['communication']\n" \
-    "for name in own: own[name] = own[name] * 6 // 10 if name[-3:] in ('_ns', 'cks') else own[name]"
+#define REPORTED_EARLIER(fault)                                                             \
+    "job = list(reports(Job(4, fault='" fault "', late=2)))\n"                              \
+    "for one in job: one['complete'] = False\n"                                             \
+    "own = job[2]['communication']\n"                                                       \
+    "for name in own: own[name] = own[name] * 6 // 10 if name[-3:] in ('_ns', 'cks') else " \
+    "own[name]"
 
 Test(straggler, reports_of_a_running_job_are_compared_although_they_are_of_different_moments)
 {
-    assert_string(assert_warning(MADE_JOB(REPORTED_EARLIER("work")), RULE, "more-work"), "ranks", "2");
+    assert_string(assert_warning(MADE_JOB(REPORTED_EARLIER("work")), RULE, "more-work"), "ranks",
+                  "2");
     assert_no(MADE_JOB(REPORTED_EARLIER("")), RULE);
 }
 
@@ -125,7 +137,8 @@ Test(straggler, follows_the_ranks_settings_and_the_suppressions)
     assert_no(MADE_JOB(LATE "for one in job: one['disabled'] = ['straggler']"), RULE);
     assert_no(MADE_JOB(LATE "for one in job: one['least_gain_percent'] = 50"), RULE);
     assert_no(script_json(WITH_JOBS "made \"" LATE "\"; echo straggler:train.py:11 >s\n"
-                                    "export WARPLINT_SUPPRESS=s" AS_JSON), RULE);
+                                    "export WARPLINT_SUPPRESS=s" AS_JSON),
+              RULE);
 }
 
 Test(straggler, a_saved_report_gives_the_same_findings_again)
@@ -134,18 +147,20 @@ Test(straggler, a_saved_report_gives_the_same_findings_again)
                                    "warplint report r --format json >saved.json\n"
                                    "warplint report r >first; grep -q straggler first\n"
                                    "warplint report saved.json | diff first -\n"
-                                   "warplint report r saved.json | diff first -"), 0);
+                                   "warplint report r saved.json | diff first -"),
+                  0);
 }
 
 static void check_mpi(const char *library, const char *flags, const char *launcher)
 {
     char text[1024];
-    (void)snprintf(text, sizeof(text),
-                   "cc -g -I$TREE -I$($TREE/env/find-cuda.sh)/include $TREE/tests/hosts/mpi_job.c %s -l:%s "
-                   "$(dirname $(which host))/libcuda.so.1 -o job\n"
-                   "warplint run --collectives --dir r -- %s -n 2 ./job late >out 2>log\n"
-                   "[ $(grep -c 'sum 1560' out) = 2 ]" AS_JSON,
-                   flags, library, launcher);
+    (void)snprintf(
+        text, sizeof(text),
+        "cc -g -I$TREE -I$($TREE/env/find-cuda.sh)/include $TREE/tests/hosts/mpi_job.c %s -l:%s "
+        "$(dirname $(which host))/libcuda.so.1 -o job\n"
+        "warplint run --collectives --dir r -- %s -n 2 ./job late >out 2>log\n"
+        "[ $(grep -c 'sum 1560' out) = 2 ]" AS_JSON,
+        flags, library, launcher);
     json_t *report = script_json(text);
     json_t *finding = job_finding(report, RULE);
     cr_assert(finding, "%s", FINDINGS_OF(report));
@@ -153,7 +168,8 @@ static void check_mpi(const char *library, const char *flags, const char *launch
     for (size_t i = 0; i < json_array_size(at(report, "findings")); i++) {
         json_t *other = json_array_get(at(report, "findings"), i);
         cr_assert(strcmp(string_at(other, "severity"), "warning") != 0 ||
-                      strcmp(string_at(other, "ranks"), "1") == 0, "%s", FINDINGS_OF(report));
+                      strcmp(string_at(other, "ranks"), "1") == 0,
+                  "%s", FINDINGS_OF(report));
     }
 }
 
@@ -167,7 +183,8 @@ Test(straggler, is_found_in_real_open_mpi)
 {
     skip_without("Open MPI", "command -v mpirun.openmpi");
     check_mpi("libmpi.so.40", "-DOPEN_MPI",
-              "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x LD_PRELOAD -x WARPLINT_DIR -x WARPLINT_RUN");
+              "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x "
+              "LD_PRELOAD -x WARPLINT_DIR -x WARPLINT_RUN");
 }
 
 /* TORCH_PYTHON names a Python that has PyTorch, if the usual one has none. */
@@ -175,12 +192,16 @@ Test(straggler, is_found_in_real_gloo_under_torchrun_whose_agent_has_a_tasks_num
 {
     const char *python = getenv("TORCH_PYTHON") ? getenv("TORCH_PYTHON") : "python3";
     char text[2048];
-    (void)snprintf(text, sizeof(text), "'%s' -c 'import importlib.util as u; assert u.find_spec(\"torch\")'", python);
-    skip_without("PyTorch", text);
     (void)snprintf(text, sizeof(text),
-        WITH_JOBS "GLOO_SOCKET_IFNAME=lo SLURM_PROCID=0 warplint run --dir r -- '%s' -m "
-                  "torch.distributed.run --nproc-per-node=2 --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 "
-                  "--local-addr=127.0.0.1 $TREE/tests/hosts/gloo_job.py faulty >log 2>&1" AS_JSON, python);
+                   "'%s' -c 'import importlib.util as u; assert u.find_spec(\"torch\")'", python);
+    skip_without("PyTorch", text);
+    (void)snprintf(
+        text, sizeof(text),
+        WITH_JOBS
+        "GLOO_SOCKET_IFNAME=lo SLURM_PROCID=0 warplint run --dir r -- '%s' -m "
+        "torch.distributed.run --nproc-per-node=2 --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 "
+        "--local-addr=127.0.0.1 $TREE/tests/hosts/gloo_job.py faulty >log 2>&1" AS_JSON,
+        python);
     json_t *report = script_json(text);
     json_t *finding = assert_warning(report, RULE, "code");
     assert_string(finding, "ranks", "1");
