@@ -119,6 +119,17 @@ static json_t *mean_ranges(const json_t *workers)
     return ranges;
 }
 
+/* A worker that lacks it has hidden nothing. */
+static void set_hidden(json_t *time, const json_t *workers)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < json_array_size(workers); i++)
+        ns += member_count(time_of(json_array_get(workers, i)), NAME(hidden_ns)) /
+              json_array_size(workers);
+    if (ns)
+        add_count(time, NAME(hidden_ns), ns);
+}
+
 static json_t *mean_of(const json_t *workers)
 {
     static const char *const step_keys[] = {"step_ns", "step_busy_ns", "steps", NULL};
@@ -131,7 +142,8 @@ static json_t *mean_of(const json_t *workers)
     json_object_set_new(time, "idle", mean_by_name(workers, "idle", part_keys));
     set_means(time, workers, step_keys);
     set_means(time, workers, spread_keys);
-    set_means(time, workers, (const char *const[]){NAME(peak_ns), NAME(hidden_ns), NULL});
+    set_means(time, workers, (const char *const[]){NAME(peak_ns), NULL});
+    set_hidden(time, workers);
     json_object_set_new(
         time, NAME(phases),
         mean_by_name(workers, NAME(phases), (const char *const[]){NAME(ns), NAME(busy_ns), NULL}));

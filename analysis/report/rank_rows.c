@@ -13,17 +13,20 @@ struct pace_of_rank pace_of_rank(const struct run *run)
 {
     const struct communication *all = &run->communication;
     struct totals totals = totals_of_run(&run->account);
+    /* Another process's turn on the GPU makes a rank's kernels longer, and is not its host's. */
+    uint64_t others_ns = totals.idle[IDLE_OTHERS];
+    uint64_t taken_ns = totals.busy_ns + others_ns + totals.idle[IDLE_COLLECTIVES];
     struct pace_of_rank pace = {
-        steady_ns(&totals),
-        step_of_run(run).count,
-        totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS],
-        between(totals.busy_ns + totals.idle[IDLE_COLLECTIVES] + totals.idle[IDLE_UNSEEN],
-                steady_ns(&totals)),
-        exposed_ns(&totals) + (all->launches ? totals.busy[BUSY_OTHER] : 0),
-        all->untimed_launches || all->graph_launches > all->launches};
+        .steady_ns = steady_ns(&totals),
+        .steps = step_of_run(run).count,
+        .compute_ns = totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS] + others_ns,
+        .host_ns = between(taken_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals)),
+        .exposed_ns = exposed_ns(&totals) + (all->launches ? totals.busy[BUSY_OTHER] : 0),
+        .is_untimed = all->untimed_launches || all->graph_launches > all->launches,
+    };
     if (pace.is_untimed) {
         pace.compute_ns = 0;
-        pace.exposed_ns = totals.busy_ns + totals.idle[IDLE_COLLECTIVES];
+        pace.exposed_ns = taken_ns;
     }
     return pace;
 }

@@ -77,6 +77,8 @@ struct job_case {
     struct lateness lateness;
     uint64_t transfer_ns; /* the exposed time that is no wait for another rank */
 
+    bool has_transfer_times; /* without them, that may include waits for one rank after another */
+
     job_place *place; /* for a rule to set, to that of its finding */
 };
 

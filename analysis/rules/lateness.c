@@ -251,7 +251,8 @@ static struct job_collective mean_of_timed(const struct job_case *job)
 /* Even the rank that comes last spends the time of the transfer in a collective. */
 static uint64_t transfer_of(const struct job_case *job, struct job_collective timed)
 {
-    uint64_t ns = UINT64_MAX;
+    /* If that is another rank each time, all have waited, and only timed calls can tell. */
+    uint64_t ns = is_moving(&job->lateness) && !timed.ns ? 0 : UINT64_MAX;
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++)
         ns = shorter(ns, rank->is_untimed ? 0 : rank->exposed_ns);
     ns = between(is_moving(&job->lateness) ? job->lateness.ns : 0, ns);
@@ -279,5 +280,6 @@ void lateness_find(struct job_case *job)
             job, shorter(median(all, exposed_of, NULL),
                          timed.ns ? between(timed.transfer_ns, timed.ns) : UINT64_MAX));
     job->lateness = is_worth_naming(job, &late) ? late : (struct lateness){0};
+    job->has_transfer_times = timed.ns;
     job->transfer_ns = transfer_of(job, timed);
 }

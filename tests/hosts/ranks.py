@@ -41,6 +41,8 @@ nccl = installed(
     "torch/nccl.py",
     "def call(function, *arguments):\n    assert function(*arguments) == 0\n",
 )
+# A collection that sleeps takes the same time however many ranks share a processor.
+garbage = installed("garbage.py", "import time\ndef linger(*_):\n    time.sleep(0.04)\n")
 
 
 def all_reduce(comm, size, buffer=0, stream=None):
@@ -153,14 +155,13 @@ def run_rank(number):
 
 def main():
     gc.disable()
-    heap = [[n] for n in range(1_500_000 if job.fault in ("turns", "together") else 0)]
+    gc.callbacks.append(garbage.linger)
     assert library.prepare() == 0
     for number in range(SIZE):
         if not os.fork():
             run_rank(number)
             os._exit(0)
     statuses = [os.wait()[1] for _ in range(SIZE)]
-    del heap
     sys.exit(any(statuses))
 
 

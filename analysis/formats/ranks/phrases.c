@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/merge/job/cases.h"
+#include "analysis/merge/job/identity.h"
 #include "analysis/merge/rows.h"
 #include "analysis/report/fields.h"
 
@@ -11,32 +12,47 @@ static int percent_of(double part, double whole)
     return (int)(100 * (part < whole ? part / whole : 1) + 0.5);
 }
 
-struct phrase phrase_communication(const json_t *report)
+/* Sums over the ranks whose work can be told from their collectives. */
+struct shares {
+    double steady_ns, exposed_ns, waiting_ns, hidden_ns;
+    bool lacks_waits;
+};
+
+static struct shares shares_in(const json_t *processes)
 {
-    double steady_ns = 0;
-    double exposed_ns = 0;
-    double waiting_ns = 0;
-    double hidden_ns = 0;
+    struct shares sum = {0};
     size_t i;
     json_t *process;
-    json_array_foreach (json_object_get(report, NAME(processes)), i, process) {
+    json_array_foreach (processes, i, process) {
         const json_t *all = json_object_get(process, NAME(communication));
-        if (!member_known(all, NAME(waiting_ns)))
+        if (!all || !communicates(process) || json_is_true(json_object_get(all, NAME(untimed))))
             continue;
-        steady_ns += member_real(all, NAME(steady_ns));
-        exposed_ns += member_real(all, NAME(exposed_ns));
-        waiting_ns += member_real(all, NAME(waiting_ns));
-        hidden_ns += member_real(json_object_get(process, NAME(time)), NAME(hidden_ns));
+        sum.steady_ns += member_real(all, NAME(steady_ns));
+        sum.exposed_ns += member_real(all, NAME(exposed_ns));
+        sum.waiting_ns += member_real(all, NAME(waiting_ns));
+        sum.hidden_ns += member_real(json_object_get(process, NAME(time)), NAME(hidden_ns));
+        sum.lacks_waits |= !member_known(all, NAME(waiting_ns));
     }
+    return sum;
+}
+
+struct phrase phrase_communication(const json_t *report)
+{
+    struct shares sum = shares_in(json_object_get(report, NAME(processes)));
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
-    if (exposed_ns + hidden_ns > 0 && exposed_ns >= waiting_ns)
-        text_addf(
-            &out,
-            "of the ranks' time, %d%% is waits for other ranks and %d%% is exposed transfers; "
-            "%d%% more is hidden behind computation (modelled)",
-            percent_of(waiting_ns, steady_ns), percent_of(exposed_ns - waiting_ns, steady_ns),
-            percent_of(hidden_ns, steady_ns));
+    if (sum.exposed_ns + sum.hidden_ns <= 0 || sum.exposed_ns < sum.waiting_ns)
+        return phrase;
+    if (sum.lacks_waits)
+        text_addf(&out, "of the ranks' time, %d%% is exposed transfers and waits for other ranks",
+                  percent_of(sum.exposed_ns, sum.steady_ns));
+    else
+        text_addf(&out,
+                  "of the ranks' time, %d%% is waits for other ranks and %d%% is exposed transfers",
+                  percent_of(sum.waiting_ns, sum.steady_ns),
+                  percent_of(sum.exposed_ns - sum.waiting_ns, sum.steady_ns));
+    text_addf(&out, "; %d%% more is hidden behind computation (modelled)",
+              percent_of(sum.hidden_ns, sum.steady_ns));
     return phrase;
 }
 

@@ -59,12 +59,19 @@ static void ask_rule(json_t *report, struct job_case *job, const struct rule *ru
     json_array_append_new(member_array(report, NAME(findings)), row);
 }
 
+static void set_waiting(json_t *communication, double share)
+{
+    uint64_t exposed_ns = member_count(communication, NAME(exposed_ns));
+    set_int(communication, NAME(waiting_ns),
+            (int64_t)shorter(scaled(exposed_ns, share), exposed_ns));
+}
+
 static void note_waiting(const struct jobs *jobs, const struct job_case *job)
 {
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++)
-        if (!rank->is_untimed)
-            set_int(communication_of(jobs, rank->process), NAME(waiting_ns),
-                    (int64_t)between(job->transfer_ns, rank->exposed_ns));
+        if (!rank->is_untimed && job->has_transfer_times)
+            set_waiting(communication_of(jobs, rank->process),
+                        1 - share_of(job->transfer_ns, rank->exposed_ns));
 }
 
 static void judge_job(json_t *report, const struct jobs *jobs, const struct job *members,

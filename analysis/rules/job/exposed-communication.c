@@ -110,7 +110,9 @@ static enum severity check(const struct job_case *job, struct wording *say)
     struct saving saving = first_saving(job);
     text_add(&say->facts, "collectives that no computation hides take ");
     add_time_a_step(&say->facts, job, job->transfer_ns);
-    text_add(&say->facts, ", even for the rank that comes last");
+    text_add(&say->facts, job->has_transfer_times
+                              ? ", even for the rank that comes last"
+                              : ", with any waits, in the rank that spends the least in them");
     text_add(&say->cost, "the GPUs compute nothing meanwhile");
     say->finding->count = longer(job->steps, 1);
     *job->place = saving.example ? saving.example->place : job->ranks[job->count - 1].waits_at;

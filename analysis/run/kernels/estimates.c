@@ -54,8 +54,11 @@ static bool is_erratic(const struct grid_group *group)
            mean_ns_of(group->lengthy) > ERRATIC_RATIO * mean_ns_of(group->brief);
 }
 
+/* NCCL's kernels vary with the other ranks. */
 static bool has_erratic_group(const struct kernel *kernel)
 {
+    if (is_collective(kernel))
+        return false;
     for (const struct configuration *configuration = kernel->configurations; configuration;
          configuration = configuration->next)
         for (const struct grid_group *group = configuration->groups; group; group = group->next)
