@@ -41,8 +41,14 @@ nccl = installed(
     "torch/nccl.py",
     "def call(function, *arguments):\n    assert function(*arguments) == 0\n",
 )
-# A collection that sleeps takes the same time however many ranks share a processor.
-garbage = installed("garbage.py", "import time\ndef linger(*_):\n    time.sleep(0.04)\n")
+# It makes a collection take the same time however many ranks share a processor.
+garbage = installed(
+    "garbage.py",
+    "from time import monotonic\n"
+    "def linger(*_):\n"
+    "    end = monotonic() + 0.04\n"
+    "    while monotonic() < end: pass\n",
+)
 
 
 def all_reduce(comm, size, buffer=0, stream=None):

@@ -146,6 +146,15 @@ void communication_add_sample(struct run *run, const struct event *event)
         row->shortest_ns = ns;
 }
 
+void communication_add_stack(struct communication *all, const struct stack *stack)
+{
+    if (!is_in_collective(stack))
+        return;
+    all->mpi_stacks += stack->key.function->is.kind == FRAME_NATIVE;
+    all->mpi_calls +=
+        stack->key.function->is.kind == FRAME_MARK && activity_of_frame(stack) == IN_COLLECTIVE;
+}
+
 void communication_add_gloo_copy(struct run *run, uint64_t bytes)
 {
     static const struct communicator unknown;
@@ -188,6 +197,8 @@ static void note_gaps(struct run *run)
         all->untimed_launches >= MANY_UNTIMED && all->untimed_launches * 2 > all->launches;
     all->untimed_launches = lacks_times ? all->untimed_launches : 0;
     run->gaps[GAP_UNTIMED_COLLECTIVES] = all->untimed_launches + all->graph_launches;
+    /* A thread that spins has a stack at only a few polls. */
+    run->gaps[GAP_UNSEEN_MPI] = all->mpi_stacks && !all->mpi_calls;
     run->gaps[GAP_UNSEEN_COLLECTIVES] =
         all->seen_launches * 2 < all->launches ? all->launches - all->seen_launches : 0;
 }

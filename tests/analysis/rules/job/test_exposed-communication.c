@@ -31,7 +31,9 @@ Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
 Test(exposed_communication, waits_are_told_from_transfers_only_where_calls_were_timed)
 {
 #define TURNS "job fault=turns data=3 steps=24; warplint report --full r"
-    assert_has(script(WITH_JOBS TURNS).out, "is waits for other ranks and 1% is exposed transfers");
+    assert_status(
+        script(WITH_JOBS TURNS " | grep ' [4-7].% is waits for other ranks and [01]% is exposed'"),
+        0);
     struct outcome o = script(WITH_JOBS "rm -rf r; SHIM=$USUAL_SHIM " TURNS);
     assert_has(o.out, "% is exposed transfers and waits for other ranks");
     assert_lacks(o.out, RULE);

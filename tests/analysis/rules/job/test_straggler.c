@@ -151,17 +151,22 @@ Test(straggler, a_saved_report_gives_the_same_findings_again)
                   0);
 }
 
-static void check_mpi(const char *library, const char *flags, const char *launcher)
+static json_t *mpi_report(const char *library, const char *flags, const char *run_words)
 {
     char text[1024];
     (void)snprintf(
         text, sizeof(text),
         "cc -g -I$TREE -I$($TREE/env/find-cuda.sh)/include $TREE/tests/hosts/mpi_job.c %s -l:%s "
         "$(dirname $(which host))/libcuda.so.1 -o job\n"
-        "warplint run --collectives --dir r -- %s -n 2 ./job late >out 2>log\n"
+        "warplint run --dir r %s -n 2 ./job late >out 2>log\n"
         "[ $(grep -c 'sum 1560' out) = 2 ]" AS_JSON,
-        flags, library, launcher);
-    json_t *report = script_json(text);
+        flags, library, run_words);
+    return script_json(text);
+}
+
+static void check_mpi(json_t *report)
+{
+    cr_assert_null(element_with(report, "gaps", "gap", "unseen-mpi"));
     json_t *finding = job_finding(report, RULE);
     cr_assert(finding, "%s", FINDINGS_OF(report));
     assert_string(finding, "ranks", "1");
@@ -176,15 +181,27 @@ static void check_mpi(const char *library, const char *flags, const char *launch
 Test(straggler, is_found_in_real_mpich)
 {
     skip_without("MPICH", "command -v mpiexec.hydra");
-    check_mpi("libmpich.so.12", "", "mpiexec.hydra -localhost 127.0.0.1");
+    check_mpi(
+        mpi_report("libmpich.so.12", "", "--collectives -- mpiexec.hydra -localhost 127.0.0.1"));
+}
+
+Test(straggler, waits_in_mpi_are_not_checked_by_the_usual_shim)
+{
+    skip_without("MPICH", "command -v mpiexec.hydra");
+    json_t *report = mpi_report("libmpich.so.12", "", "-- mpiexec.hydra -localhost 127.0.0.1");
+    if (!strstr(json_dumps(at(report, "stacks"), 0), "libmpich"))
+        SKIP("the stacks of running threads cannot be read here");
+    cr_assert(element_with(report, "gaps", "gap", "unseen-mpi"));
 }
 
 Test(straggler, is_found_in_real_open_mpi)
 {
     skip_without("Open MPI", "command -v mpirun.openmpi");
-    check_mpi("libmpi.so.40", "-DOPEN_MPI",
-              "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x "
-              "LD_PRELOAD -x WARPLINT_DIR -x WARPLINT_RUN");
+    check_mpi(
+        mpi_report("libmpi.so.40", "-DOPEN_MPI",
+                   "--collectives -- "
+                   "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x "
+                   "LD_PRELOAD -x WARPLINT_DIR -x WARPLINT_RUN"));
 }
 
 /* TORCH_PYTHON names a Python that has PyTorch, if the usual one has none. */
