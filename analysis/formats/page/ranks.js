@@ -28,7 +28,7 @@ function showRanks({ rows, shares, collectives }) {
       shares && html("p", {}, shares),
       html("div", { class: "strips" }, rows.map(heatRow)),
       html("small", {}, "Time in collectives that no computation hides, from each rank's first work to ",
-        "its last. Ranks that behave alike share a row. The others wait for the palest.")),
+        "its last. Ranks that behave alike share a row. A late rank is the palest.")),
     collectives.length > 0 && html("div", { class: "card" }, collectives.map((line) => html("p", {}, line))),
   ]);
 }
