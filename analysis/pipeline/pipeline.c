@@ -13,6 +13,7 @@
 #include "analysis/run/kernels/graphs.h"
 #include "analysis/run/kernels/owners.h"
 #include "analysis/run/loops/setups.h"
+#include "analysis/run/ranks/counting.h"
 #include "analysis/run/streams/window_replay.h"
 #include "analysis/run/update.h"
 #include "analysis/time/account.h"

@@ -9,6 +9,7 @@
 #include "analysis/pipeline/pipeline.h"
 #include "analysis/pipeline/span.h"
 #include "analysis/run/kernels/grid_groups.h"
+#include "analysis/run/ranks/counting.h"
 
 /* Something that the snapshot has its own copy of. */
 struct piece {

@@ -6,6 +6,7 @@
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
 #include "analysis/run/loops/setups.h"
+#include "analysis/run/ranks/counting.h"
 #include "analysis/run/streams/suspects.h"
 #include "analysis/run/watch/idle_gaps.h"
 #include "analysis/run/watch/polls.h"

@@ -77,8 +77,6 @@ struct communication {
     struct growing_total waiting;
 };
 
-struct run;
-
 /* For every launch that has a configuration. */
 static inline void communication_add_work(struct communication *all, const struct event *event)
 {
@@ -93,18 +91,6 @@ static inline uint64_t collectives_so_far(const struct communication *all)
 {
     return all->calls ? all->calls : all->kernels;
 }
-
-/* For an EVENT_COLLECTIVE, which comes before the launch of its kernel. */
-void communication_add_call(struct run *run, const struct event *event, unsigned thread);
-/* For the first launch after a call, captured or not. */
-void communication_add_launch(struct run *run, const struct event *event, unsigned thread);
-void communication_add_sample(struct run *run, const struct event *event);
-/* For each poll. `stack` may be NULL. */
-void communication_add_stack(struct communication *all, const struct stack *stack);
-/* gloo reduces in the host's memory, and then copies the result to the GPU. */
-void communication_add_gloo_copy(struct run *run, uint64_t bytes);
-/* Tells the account how much of each GPU's estimated time is NCCL's. */
-void communication_refresh(struct run *run);
 
 static inline uint64_t collective_ns(const struct collective *row)
 {

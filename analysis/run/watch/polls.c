@@ -5,6 +5,7 @@
 #include "analysis/run/kernels/step.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
+#include "analysis/run/ranks/counting.h"
 #include "analysis/run/watch/blame.h"
 
 /*

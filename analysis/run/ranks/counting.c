@@ -1,7 +1,6 @@
-#include "analysis/run/ranks/communication.h"
+#include "analysis/run/ranks/counting.h"
 
 #include "analysis/run/kernels/grid_groups.h"
-#include "analysis/run/run.h"
 
 enum {
     /* A loop over tensors may scale each one before or after it is reduced. */
