@@ -324,6 +324,25 @@ static void code_collective(struct recording *recording, struct event *event)
         !event->collective.communicator || event->collective.kind >= COLLECTIVE_KIND_COUNT;
 }
 
+static void code_graph(struct recording *recording, struct event *event)
+{
+    switch (event->kind) {
+    case EVENT_GRAPH_START:
+        NUMBER(event->graph.node_count), NUMBER(event->graph.has_other_work);
+        /* fall through */
+    case EVENT_GRAPH_END:
+        NUMBER(event->graph.id);
+        break;
+    case EVENT_GRAPH_NODE:
+        REFERENCE(event->node.configuration, describe_configuration);
+        NUMBER(event->node.graph), NUMBER(event->node.grid), NUMBER(event->node.index);
+        break;
+    default:
+        NUMBER(event->node_switch.graph), NUMBER(event->node_switch.index),
+            NUMBER(event->node_switch.enabled);
+    }
+}
+
 static void code_payload(struct recording *recording, struct event *event)
 {
     switch (event->kind) {
@@ -363,18 +382,10 @@ static void code_payload(struct recording *recording, struct event *event)
     case EVENT_CONTEXT_END:
         break;
     case EVENT_GRAPH_START:
-        NUMBER(event->graph.node_count), NUMBER(event->graph.has_other_work);
-        /* fall through */
     case EVENT_GRAPH_END:
-        NUMBER(event->graph.id);
-        break;
     case EVENT_GRAPH_NODE:
-        REFERENCE(event->node.configuration, describe_configuration);
-        NUMBER(event->node.graph), NUMBER(event->node.grid), NUMBER(event->node.index);
-        break;
     case EVENT_GRAPH_ENABLED:
-        NUMBER(event->node_switch.graph), NUMBER(event->node_switch.index),
-            NUMBER(event->node_switch.enabled);
+        code_graph(recording, event);
         break;
     case EVENT_MEMORY:
         code_memory(recording, event);

@@ -39,7 +39,8 @@ static void on_thread_exit(void *record)
     local.thread = NULL;
     thread->launching = 0;
     thread->call = NULL;
-    thread->is_in_nccl = thread->is_in_mpi = false;
+    thread->is_in_nccl = false;
+    thread->is_in_mpi = false;
     thread->last_site = NULL;
     thread->taken = false;
     spare++;

@@ -93,7 +93,7 @@ static CUresult bring_forward(uint64_t from, uint64_t to)
 #define MOVE(time) ((time) -= (time) >= from ? from - to : 0)
     for (size_t i = 0; i < COUNT_OF(streams) && (streams[i].context || events[i].context); i++)
         MOVE(streams[i].done_at), MOVE(events[i].done_at);
-    for (size_t i = 0; i < MAX_CHANNELS; i++)
+    for (int i = 0; i < MAX_CHANNELS; i++)
         MOVE(context->head_free_at[i]);
     MOVE(context->legacy.done_at), MOVE(context->done_at), MOVE(context->blocking_done_at);
 #undef MOVE

@@ -9,7 +9,7 @@ import time
 
 import torch
 import torch.distributed as dist
-from starved import gpu
+from imitation import gpu
 
 
 def train(rank, store=None):

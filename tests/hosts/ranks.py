@@ -14,7 +14,7 @@ import time
 from ctypes import byref, c_size_t, c_void_p
 from types import SimpleNamespace
 
-from starved import gpu, installed, name_thread
+from imitation import gpu, installed
 
 job = SimpleNamespace(
     data=2,  # the ranks in each direction
@@ -33,6 +33,7 @@ for name, _, value in (word.partition("=") for word in sys.argv[1:]):
 SIZE = job.data * job.tensor * job.pipeline
 MICRO_BATCHES = 4 if job.pipeline > 1 else 1
 MIB = 1 << 20
+SET_NAME = 15  # of a thread, for prctl
 OPTIMISER = "_ZN2at6native25multi_tensor_apply_kernelEv"
 
 library = ctypes.CDLL("libcollectives.so")
@@ -114,7 +115,7 @@ class Rank:
             all_reduce(self.data, 4 * MIB)
 
     def accumulate(self, steps):
-        name_thread(b"pt_autograd_0")
+        ctypes.CDLL(None).prctl(SET_NAME, b"pt_autograd_0")
         gpu.enter_thread()
         for _ in range(steps):
             for part in range(4):

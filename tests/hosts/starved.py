@@ -21,7 +21,7 @@ import warnings
 from imitation import gpu, installed
 
 libc = ctypes.CDLL(None)
-SECONDS = float(sys.argv[2]) if __name__ == "__main__" and len(sys.argv) > 2 else 0.6
+SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 0.6
 taken = 0
 
 

@@ -45,7 +45,8 @@ static inline json_t *assert_warning(json_t *report, const char *rule, const cha
 }
 
 /* Within a factor of 1.5. */
-#define assert_gain(finding, ms)                                \
-    cr_assert(number_at(finding, "gain_ns") * 1.5 > (ms)*1e6 && \
-                  number_at(finding, "gain_ns") < (ms)*1.5e6,   \
-              "a gain of %ld ns, not %d ms", number_at(finding, "gain_ns"), (int)(ms))
+static inline void assert_gain(json_t *finding, double ms)
+{
+    double gain_ms = (double)number_at(finding, "gain_ns") / 1e6;
+    cr_assert(gain_ms * 1.5 > ms && gain_ms < ms * 1.5, "a gain of %.0f ms, not %.0f", gain_ms, ms);
+}

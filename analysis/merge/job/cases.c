@@ -111,14 +111,15 @@ static void level_lengths(struct job_case *job, const json_t *processes)
         shorten(&job->ranks[i], steady_ns);
 }
 
+static const char *host_at(const struct jobs *jobs, const struct seat *seat)
+{
+    return member_string(json_array_get(jobs->processes, seat->process), NAME(host));
+}
+
 static bool spans_hosts(const struct jobs *jobs, const struct circle *circle)
 {
-    const char *first =
-        member_string(json_array_get(jobs->processes, circle->seats.items->process), NAME(host));
     for (int i = 1; i < circle->seats.count; i++)
-        if (strcmp(member_string(json_array_get(jobs->processes, circle->seats.items[i].process),
-                                 NAME(host)),
-                   first) != 0)
+        if (strcmp(host_at(jobs, &circle->seats.items[i]), host_at(jobs, circle->seats.items)) != 0)
             return true;
     return false;
 }
@@ -129,7 +130,7 @@ static const char *socket_setting_of(const struct jobs *jobs, const struct circl
     const json_t *membership = circle ? circle->seats.items->membership : NULL;
     const char *setting = member_string(membership, NAME(socket_setting));
     bool has_rdma = json_is_true(json_object_get(membership, NAME(has_rdma)));
-    if (!*setting)
+    if (!circle || !*setting)
         return NULL;
     bool is_within_host = strcmp(setting, SOCKETS_WITHIN_HOST) == 0;
     return (spans_hosts(jobs, circle) ? has_rdma && !is_within_host : is_within_host) ? setting

@@ -18,11 +18,11 @@ Test(nccl_calls, are_counted_by_communicator_kind_and_size_with_their_time_and_l
     assert_size(report, "collectives", 1 + 2 + 4);
     json_t *row = row_of(report, "all-reduce", 4 << 20);
     assert_number(row, "members", 2);
-    assert_number(row, "calls", 2 * 20);
+    assert_number(row, "calls", 2L * 20);
     assert_number(row, "bytes", 2L * 20 * (4 << 20));
-    cr_assert_float_eq(number_at(row, "shortest_ns"), 100e3 + (4 << 20) / 10.0, 10e3);
+    cr_assert_float_eq((double)number_at(row, "shortest_ns"), 100e3 + (4 << 20) / 10.0, 10e3);
     assert_has(string_at(row, "site.place"), "ranks.py:");
-    assert_number(row_of(report, "send", 1 << 20), "calls", 2 * 20 * 4);
+    assert_number(row_of(report, "send", 1 << 20), "calls", 2L * 20 * 4);
 }
 
 Test(nccl_calls, a_recording_of_them_plays_to_the_same_counts)

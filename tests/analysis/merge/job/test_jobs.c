@@ -8,7 +8,8 @@ static const char *ranks_in(json_t *report)
     size_t i;
     json_t *process;
     json_array_foreach (at(report, "processes"), i, process)
-        *at_end++ = json_is_integer(at(process, "rank")) ? '0' + number_at(process, "rank") : '-';
+        *at_end++ =
+            (char)(json_is_integer(at(process, "rank")) ? '0' + number_at(process, "rank") : '-');
     *at_end = '\0';
     return ranks;
 }

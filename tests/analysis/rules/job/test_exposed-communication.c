@@ -20,7 +20,7 @@ Test(exposed_communication, what_computation_hides_costs_nothing)
 {
     json_t *report = FAKE_JOB("fault=overlap");
     assert_no(report, RULE);
-    cr_assert_float_eq(number_at(report, "time.hidden_ns"), 40 * 10.6e6, 60e6);
+    cr_assert_float_eq((double)number_at(report, "time.hidden_ns"), 40 * 10.6e6, 60e6);
 }
 
 Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
