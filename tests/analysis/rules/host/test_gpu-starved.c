@@ -161,7 +161,7 @@ Test(gpu_starved, the_round_trip_of_a_gloo_collective_is_no_lines_fault)
     live_exit();
     assert_live("gpu-starved", "none");
     cr_assert_eq(live_gain_ms("hidden-sync"), 0);
-    assert_about(live_part_ms("idle", "collectives"), 500);
+    assert_about(live_part_ms("time.idle", "collectives"), 500);
     assert_number(live_report(), "collectives.0.calls", 50);
 }
 
