@@ -89,6 +89,7 @@ Test(jobs, top_calls_a_straggler_late_but_not_the_ranks_that_wait)
 
 Test(jobs, top_names_a_straggler_while_its_job_runs)
 {
+    only_in_full_suite();
     struct outcome o = script(
         WITH_JOBS "WARPLINT_DIR=r LD_PRELOAD=$USUAL_SHIM setsid python3 $RANKS fault=sleep by=1.5 "
                   "data=3 steps=600 2>log & group=$!\n"
@@ -118,6 +119,7 @@ Test(jobs, of_two_ranks_neither_is_unlike_most)
 
 Test(jobs, without_nccls_calls_a_hang_still_names_the_absent_rank_and_its_stack_now)
 {
+    only_in_full_suite();
     struct outcome o = HUNG_JOB("$USUAL_SHIM");
     cr_assert_eq(occurrences(o.out, "never arrived"), 1, "%s", o.out);
     assert_has(o.out, "rank 3 never arrived: it has launched");

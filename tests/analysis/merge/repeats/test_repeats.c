@@ -11,6 +11,7 @@
 
 Test(repeats, the_result_is_that_of_parsing_every_row)
 {
+    only_in_full_suite();
     assert_status(script(RANKS("") BOTH_WAYS), 0);
 }
 
@@ -29,6 +30,7 @@ Test(repeats, so_it_is_where_some_ranks_differ)
 
 Test(repeats, a_bad_number_in_a_repeated_row_is_refused_with_its_place)
 {
+    only_in_full_suite();
     struct outcome o = script(
         RANKS("change 90 's/(\"launches\":)([0-9]+,\"gpu_ns\")/\\1-\\2/5'\n"
               "change 91 's/(\"launches\":)([0-9]+,\"gpu_ns\")/\\10\\2/5'") "warplint report 0");

@@ -30,6 +30,7 @@ Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
 
 Test(exposed_communication, waits_are_told_from_transfers_only_where_calls_were_timed)
 {
+    only_in_full_suite();
 #define TURNS "job fault=turns data=3 steps=24; warplint report --full r"
     assert_status(
         script(WITH_JOBS TURNS " | grep ' [4-7].% is waits for other ranks and [01]% is exposed'"),

@@ -53,6 +53,7 @@ Test(straggler, is_told_from_the_ranks_that_it_holds_up_in_other_groups)
 
 Test(straggler, a_slower_gpu_is_named_only_with_nvmls_evidence)
 {
+    only_in_full_suite();
     json_t *finding = assert_warning(
         script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=hot data=3 steps=60" AS_JSON), RULE,
         "slower-gpu");
@@ -68,6 +69,7 @@ Test(straggler, a_slower_gpu_is_named_only_with_nvmls_evidence)
 
 Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
 {
+    only_in_full_suite();
     json_t *report = FAKE_JOB("fault=slow gpus=1");
     assert_no(report, RULE);
     cr_assert(element_with(report, "gaps", "gap", "ranks-share-gpu"));
@@ -75,6 +77,7 @@ Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
 
 Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
 {
+    only_in_full_suite();
     json_t *finding =
         assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
     assert_number(finding, "site.python_line", line_marked("ranks.py", "collection"));
@@ -91,6 +94,7 @@ Test(straggler, uneven_batches_accuse_no_one_rank)
 
 Test(straggler, is_named_in_95_of_100_made_up_jobs_and_accused_in_at_most_1_healthy_one)
 {
+    only_in_full_suite();
     struct outcome o =
         script(WITH_JOBS "python3 $PYTHONPATH/trials.py $(which warplint) made 100 128");
     assert_status(o, 0);
@@ -143,6 +147,7 @@ Test(straggler, follows_the_ranks_settings_and_the_suppressions)
 
 Test(straggler, a_saved_report_gives_the_same_findings_again)
 {
+    only_in_full_suite();
     assert_status(script(WITH_JOBS "job fault=sleep by=1.5 numbers=OTHER\n"
                                    "warplint report r --format json >saved.json\n"
                                    "warplint report r >first; grep -q straggler first\n"
@@ -180,6 +185,7 @@ static void check_mpi(json_t *report)
 
 Test(straggler, is_found_in_real_mpich)
 {
+    only_in_full_suite();
     skip_without("MPICH", "command -v mpiexec.hydra");
     check_mpi(
         mpi_report("libmpich.so.12", "", "--collectives -- mpiexec.hydra -localhost 127.0.0.1"));
@@ -187,6 +193,7 @@ Test(straggler, is_found_in_real_mpich)
 
 Test(straggler, waits_in_mpi_are_not_checked_by_the_usual_shim)
 {
+    only_in_full_suite();
     skip_without("MPICH", "command -v mpiexec.hydra");
     json_t *report = mpi_report("libmpich.so.12", "", "-- mpiexec.hydra -localhost 127.0.0.1");
     if (!strstr(json_dumps(at(report, "stacks"), 0), "libmpich"))
@@ -196,6 +203,7 @@ Test(straggler, waits_in_mpi_are_not_checked_by_the_usual_shim)
 
 Test(straggler, is_found_in_real_open_mpi)
 {
+    only_in_full_suite();
     skip_without("Open MPI", "command -v mpirun.openmpi");
     check_mpi(
         mpi_report("libmpi.so.40", "-DOPEN_MPI",
@@ -207,6 +215,7 @@ Test(straggler, is_found_in_real_open_mpi)
 /* TORCH_PYTHON names a Python that has PyTorch, if the usual one has none. */
 Test(straggler, is_found_in_real_gloo_under_torchrun_whose_agent_has_a_tasks_number)
 {
+    only_in_full_suite();
     const char *python = getenv("TORCH_PYTHON") ? getenv("TORCH_PYTHON") : "python3";
     char text[2048];
     (void)snprintf(text, sizeof(text),
