@@ -1,7 +1,7 @@
 /*
  * Parses JSON into Jansson's trees, with limits, and remembers what it has parsed. A job's reports
- * repeat the same long names and call sites, and Jansson alone reads them too slowly for a merged
- * (docs/reports.md has the figures). So this walks the brackets, and gives Jansson each string,
+ * repeat the same long names and call sites, and Jansson alone reads them too slowly for a large
+ * job. So this walks the brackets, and gives Jansson each string,
  * real or literal only the first time that it is met.
  */
 #pragma once

@@ -7,6 +7,7 @@ more runs of tmux itself. A new view is timed by the CPU time of the thread that
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -27,7 +28,7 @@ PAUSE = 0.3
 
 
 def write_ranks(folder):
-    recorded = json.loads(bench_merge.full_sized_report({}))
+    recorded = json.loads(bench_merge.full_sized_report({}, random.Random(0)))
     for finding in recorded["findings"][:OWN_FINDINGS]:
         finding["owner"] = None
     folder.mkdir()

@@ -123,8 +123,8 @@ Test(stream_calls, host_functions_and_plain_copies_are_no_gap)
 
 Test(stream_calls, the_newer_copies_reach_the_sync_rules)
 {
-    for (const char *const *loop = LIST("launch s=1 n=60; attributed s=1 to=pinned; sync s=1",
-                                        "launch s=1 n=60; read-array s=1 to=pinned; sync s=1");
+    for (const char *const *loop = LIST("launch s=1 n=600; attributed s=1 to=pinned; sync s=1",
+                                        "launch s=1 n=600; read-array s=1 to=pinned; sync s=1");
          *loop; loop++) {
         struct outcome o = HOST(START, *loop);
         assert_severity(o, "hidden-sync", "warning");
