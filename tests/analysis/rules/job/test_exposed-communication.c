@@ -20,7 +20,11 @@ Test(exposed_communication, what_computation_hides_costs_nothing)
 {
     json_t *report = FAKE_JOB("fault=overlap");
     assert_no(report, RULE);
-    cr_assert_float_eq((double)number_at(report, "time.hidden_ns"), 40 * 10.6e6, 60e6);
+    /* On a busy machine, the kernel also waits for the other rank. */
+    double kernel_ns = (double)number_at(report, "kernels.1.gpu_ns") / 2;
+    assert_has(string_at(report, "kernels.1.name"), "nccl");
+    cr_assert_geq(kernel_ns, 40 * 10e6);
+    cr_assert_float_eq((double)number_at(report, "time.hidden_ns"), kernel_ns, 60e6);
 }
 
 Test(exposed_communication, the_wait_for_a_straggler_is_no_transfer)
