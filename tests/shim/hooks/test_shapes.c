@@ -21,7 +21,8 @@ static struct shape shape_from(void *library, cudaDataType type, cublasComputeTy
     REAL(cublasLtMatmulDescSetAttribute)
     (operation, CUBLASLT_MATMUL_DESC_TRANSA, &transposed, sizeof(transposed));
     for (int i = 0; i < 3; i++) {
-        REAL(cublasLtMatrixLayoutCreate)(&layouts[i], type, sizes[i][0], sizes[i][1], sizes[i][0]);
+        REAL(cublasLtMatrixLayoutCreate)
+        (&layouts[i], type, sizes[i][0], sizes[i][1], (int64_t)sizes[i][0]);
         REAL(cublasLtMatrixLayoutSetAttribute)
         (layouts[i], CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batch, sizeof(batch));
     }
