@@ -91,7 +91,7 @@ static void count_return(struct claim *claim, struct tally *tally)
     claim->turn_lost_ns = 0;
 }
 
-/* Calls with no kernel between them are one return, and are routine if the first of them was. */
+/* Calls with no kernel between them are one return, as routine and as long as the first one's. */
 void claim_occur(struct claim *claim, struct tally *tally, struct point now, uint64_t blocked_ns)
 {
     struct point before = claim->last;
@@ -109,7 +109,7 @@ void claim_occur(struct claim *claim, struct tally *tally, struct point now, uin
         memset(claim->streak, 0, sizeof(claim->streak));
         return;
     }
-    claim->scale = (uint8_t)scale;
+    claim->scale = (uint8_t)(has_gone_on ? scale : longer(scale, claim->scale));
     struct turns *turns = &tally->turns[claim->scale];
     turns->ns += ns;
     turns->kernels += now.kernels - before.kernels;

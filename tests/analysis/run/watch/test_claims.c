@@ -60,6 +60,21 @@ Test(claims, a_pause_ends_a_run_of_returns_only_at_the_smaller_scales)
     cr_assert_eq(reason_of(claim, IDLE_HOST).scale, 3);
 }
 
+/* Otherwise the short turns would be given the losses of the long ones, and seem all loss. */
+Test(claims, a_line_that_comes_twice_in_a_turn_loses_at_that_turns_scale)
+{
+    struct claim *claim = claim_of(CLAIM_HOST);
+    occur(claim, 1, 1, 1);
+    for (int turn = 0; turn < 20; turn++) {
+        occur(claim, 1, turn < 10 ? 21 : 19, 1);
+        occur(claim, 1, 0, 0);
+        blame(&state, &gpu, claim, IDLE_HOST, 8 * MILLISECOND, 1);
+    }
+    cr_assert_eq(loop_up_to(claim, 0).turns.ns, 190 * MILLISECOND);
+    cr_assert_eq(loop_up_to(claim, 0).loss.ns, 80 * MILLISECOND);
+    cr_assert_eq(loop_up_to(claim, 1).loss.ns, 160 * MILLISECOND);
+}
+
 Test(claims, the_time_between_two_polls_is_no_pause)
 {
     struct claim *claim = claim_of(CLAIM_LAUNCHES);
