@@ -8,6 +8,7 @@
 #include "shim/os/sanitizers.h"
 #include "shim/output/helper.h"
 #include "shim/output/requests.h"
+#include "shim/process/allowance.h"
 #include "shim/timing/tracing.h"
 #include "shim/track/queue.h"
 
@@ -34,6 +35,7 @@ EXPORTED void warplint_pop(void)
 static void begin_span(unsigned traced)
 {
     span_begin(open_linter());
+    allowance_forgive();
     trace_burst(traced);
     close_linter();
 }

@@ -131,7 +131,7 @@ uint16_t marker_follow(const struct call *call, CUstream stream, struct stream_r
     slots[index].is_set = true;
     if (index == 0)
         wake_helper();
-    allowance_count(PROBE_MARKERS, clock_ns() - began_at);
+    allowance_pay(PROBE_MARKERS, clock_ns() - began_at);
     return (uint16_t)marker;
 }
 
@@ -213,7 +213,8 @@ static bool close_window(bool last)
 static void add_credit(uint64_t now)
 {
     lock_take(LOCK_MARKERS);
-    markers.credit += (double)(now - markers.credited_at) * CREDIT_A_SECOND / SECOND;
+    markers.credit +=
+        (double)(now - markers.credited_at) * CREDIT_A_SECOND / SECOND / allowance_slowdown(now);
     markers.credit = markers.credit < MOST_CREDIT ? markers.credit : MOST_CREDIT;
     markers.credited_at = now;
     bool contested = is_due() && turns_are_contested();

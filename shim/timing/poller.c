@@ -203,7 +203,8 @@ static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for
                       uint64_t reading_ns)
 {
     /* The longer a gap, the less its exact end matters. */
-    poller.period = longer(polls_period(watch), shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
+    poller.period = longer(polls_period(watch, allowance_slowdown(now)),
+                           shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
     poller.period = longer(poller.period, READINGS_PART * reading_ns);
     if (poller.is_dozing)
         poller.slot_end = poller.due_at = now + DOZE;
@@ -227,7 +228,7 @@ static void ask_driver(void)
     uint64_t began_at = clock_ns();
     questions_ask(&questions);
     if (questions.count && calls_so_far() != calls)
-        allowance_count(PROBE_POLLS, clock_ns() - began_at);
+        allowance_pay(PROBE_POLLS, clock_ns() - began_at);
 }
 
 static void poll_gpus(void)

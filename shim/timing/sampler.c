@@ -102,6 +102,8 @@ bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *nex
     unsigned gap = next_gap ? (unsigned)shorter(*next_gap, longest) : longest;
     if (next_gap)
         *next_gap = (unsigned)shorter(gap + gap / 4 + 1, longest);
+    if (is_due)
+        gap = (unsigned)shorter((uint64_t)gap * allowance_slowdown(clock_ns()), longest);
     *countdown =
         (uint16_t)(gap > 1 ? gap / 2 + hash_mix(hash_mix(++thread->random)) % (gap - 1) : 0);
     return is_due;
@@ -151,9 +153,11 @@ static void collect(struct thread *thread, struct pool *pool)
         const struct sample *sample = &pool->samples[pool->collected % POOL_SAMPLES];
         enum sample_state state = sample->state;
         float elapsed_ms;
+        uint64_t began_at = clock_ns();
         CUresult status = state == SAMPLE_FILED
                               ? DRIVER(cuEventElapsedTime, &elapsed_ms, sample->start, sample->end)
                               : CUDA_ERROR_NOT_FOUND;
+        allowance_pay(PROBE_SAMPLES, clock_ns() - began_at);
         if (state == SAMPLE_TAKEN || status == CUDA_ERROR_NOT_READY)
             return;
         if (status == CUDA_SUCCESS)
@@ -166,9 +170,7 @@ void sampler_collect(struct thread *thread, unsigned context)
     struct pool *pool = sampler.pools[context];
     if (!pool || pool->collected == pool->taken || atomic_exchange(&pool->busy, true))
         return;
-    uint64_t began_at = clock_ns();
     collect(thread, pool);
-    allowance_count(PROBE_SAMPLES, clock_ns() - began_at);
     pool->busy = false;
 }
 
@@ -205,7 +207,6 @@ static struct sample *take(unsigned context)
     struct pool *pool = pool_of(context);
     if (!pool || atomic_exchange(&pool->busy, true))
         return NULL;
-    collect(local.thread, pool);
     struct sample *sample = &pool->samples[pool->taken % POOL_SAMPLES];
     bool ready = pool->taken - pool->collected < POOL_SAMPLES &&
                  context_make_event(context, CU_EVENT_DEFAULT, &sample->start) &&
@@ -220,9 +221,12 @@ static struct sample *take(unsigned context)
 
 struct sample *sample_begin(const struct call *call, CUstream stream, bool is_first)
 {
-    uint64_t called_at = clock_ns();
     stream = explicit_stream(call, stream);
-    struct sample *sample = stream_is_capturing(stream) ? NULL : take(call->ref.context);
+    if (stream_is_capturing(stream))
+        return NULL;
+    sampler_collect(local.thread, call->ref.context);
+    uint64_t called_at = clock_ns();
+    struct sample *sample = take(call->ref.context);
     if (!sample)
         return NULL;
     sample->called_at = called_at;
@@ -248,7 +252,7 @@ void sample_end(struct sample *sample, const struct call *call, CUstream stream)
     sample->idle_ns = idle ? launched_at - sample->began_at : 0;
     if (idle && (late || (sample->idle_ns > INTERRUPTED_NS && !sample->is_first)))
         sample->is_sound = false;
-    allowance_count(PROBE_SAMPLES, sample->began_at - sample->called_at + clock_ns() - launched_at);
+    allowance_pay(PROBE_SAMPLES, sample->began_at - sample->called_at + clock_ns() - launched_at);
 }
 
 uint16_t sample_ticket(const struct sample *sample)

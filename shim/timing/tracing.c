@@ -56,7 +56,10 @@ static bool add_place(struct thread *thread, const struct call *call)
 {
     uint64_t began_at = clock_ns();
     struct site *site = users_site_of(call, &thread->stacks);
-    allowance_count(PROBE_PLACES, clock_ns() - began_at);
+    if (is_burst)
+        allowance_count(PROBE_PLACES, clock_ns() - began_at);
+    else
+        allowance_pay(PROBE_PLACES, clock_ns() - began_at);
     queue_add(thread, (struct event){.site = site, EVENT_PLACE});
     return site;
 }

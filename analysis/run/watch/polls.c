@@ -337,7 +337,7 @@ void polls_restart(struct watch *watch)
  * A poll can hold up a launch for some tens of microseconds. So they come often only while there
  * have been few, and most seldom in a program whose pace is set by its launches.
  */
-uint64_t polls_period(const struct watch *watch)
+uint64_t polls_period(const struct watch *watch, unsigned slowdown)
 {
     uint64_t period = SHORTEST_PERIOD;
     FOR_EACH_GPU(gpu, watch)
@@ -351,7 +351,7 @@ uint64_t polls_period(const struct watch *watch)
                                  scaled(hurried_ns / 15, share_of(hurried_ns, worked_ns)));
         period = longer(period, shorter(wanted, longest));
     }
-    return period;
+    return shorter(period * slowdown, LAUNCH_BOUND_PERIOD);
 }
 
 bool polls_expect_launches(const struct gpu_watch *gpu)

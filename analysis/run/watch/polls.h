@@ -73,8 +73,8 @@ bool polls_expect_launches(const struct gpu_watch *gpu);
 bool polls_can_do_without_asking(const struct gpu_watch *gpu);
 /* Whether the open gap is one whose end needs no place. */
 bool polls_see_sleep(const struct watch *watch, const struct gpu_watch *gpu);
-/* How long to leave between polls. */
-uint64_t polls_period(const struct watch *watch);
+/* How long to leave between polls, if they are to come `slowdown` times more seldom than usual. */
+uint64_t polls_period(const struct watch *watch, unsigned slowdown);
 /* Makes that as short as in a new process, and forgets the waits so far. */
 void polls_restart(struct watch *watch);
 /* For how long every GPU has been seen idle. */

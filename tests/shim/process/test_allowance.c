@@ -2,7 +2,7 @@
 #include "shim/process/allowance.h"
 #include "tests/support/scripts.h"
 
-Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_a_five_hundredth)
+Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_its_half)
 {
     uint64_t taken = 0;
     for (uint64_t now = SECOND; now < 101 * SECOND; now += 100 * MICROSECOND) {
@@ -11,7 +11,7 @@ Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_a_five_hundre
         allowance_pay(PROBE_STACKS, 50 * MICROSECOND);
         taken += 50 * MICROSECOND;
     }
-    cr_assert_float_eq((double)taken / MILLISECOND, 30 + 200, 1);
+    cr_assert_float_eq((double)taken / MILLISECOND, 30 + 100, 1);
     struct run *run = calloc(1, sizeof(*run));
     allowance_move_to(run);
     allowance_move_to(run);
@@ -24,7 +24,57 @@ Test(allowance, a_long_rest_saves_no_more_than_the_start)
     cr_assert(allowance_is_left(1000 * SECOND));
     allowance_pay(PROBE_STAMPS, 31 * MILLISECOND);
     cr_assert_not(allowance_is_left(1000 * SECOND));
-    cr_assert(allowance_is_left(1001 * SECOND));
+    cr_assert(allowance_is_left(1002 * SECOND));
+}
+
+/* A probe that takes 50 us of each millisecond, unless it is slowed. */
+static uint64_t taken_by_polls(uint64_t from, uint64_t to)
+{
+    uint64_t taken = 0;
+    for (uint64_t now = from; now < to; now += MILLISECOND * allowance_slowdown(now)) {
+        allowance_pay(PROBE_POLLS, 50 * MICROSECOND);
+        taken += 50 * MICROSECOND;
+    }
+    return taken;
+}
+
+Test(allowance, a_costly_probe_of_the_account_slows_until_it_keeps_to_its_half)
+{
+    cr_assert_lt(taken_by_polls(SECOND, 31 * SECOND), 125 * MILLISECOND);
+    cr_assert_float_eq((double)taken_by_polls(31 * SECOND, 131 * SECOND) / MILLISECOND, 100, 2);
+    cr_assert(allowance_is_left(131 * SECOND), "it has taken from the other half");
+    allowance_forgive();
+    cr_assert_eq(allowance_slowdown(131 * SECOND), 1);
+}
+
+Test(allowance, stacks_do_not_slow_the_account)
+{
+    cr_assert(allowance_is_left(SECOND));
+    allowance_pay(PROBE_STACKS, 90 * MILLISECOND);
+    cr_assert_eq(allowance_slowdown(SECOND), 1);
+}
+
+Test(allowance, a_probe_does_not_pay_for_a_full_queue_or_a_stopped_process)
+{
+    cr_assert(allowance_is_left(SECOND));
+    cr_assert_eq(allowance_slowdown(SECOND), 1);
+    for (int i = 0; i < 100; i++)
+        allowance_pay(PROBE_SAMPLES, 5 * MILLISECOND);
+    allowance_pay(PROBE_STACKS, 3 * SECOND);
+    cr_assert_eq(allowance_slowdown(SECOND), 1);
+    cr_assert(allowance_is_left(SECOND));
+}
+
+Test(allowance, costly_samples_of_many_kernels_keep_within_it)
+{
+    json_t *report = script_json(
+        "mapfile -t rounds < <(yes 'launch block=% n=500' | head -100)\n"
+        "FAKE_SLOW_EVENTS=1 record r host init 'kernel us=60' \"${rounds[@]}\" devsync\n"
+        "warplint report r --format json");
+    long taken_ms = number_at(element_with(report, "probes", "name", "samples"), "ns") / 1000000;
+    cr_assert(taken_ms > 20 && taken_ms < 120, "%ld ms", taken_ms);
+    cr_assert_float_eq(
+        (double)number_at(element_with(report, "time.busy", "name", "kernels"), "ns"), 3e9, 0.6e9);
 }
 
 #define LOOP "host init 'kernel us=200' 'launch n=200' devsync"
