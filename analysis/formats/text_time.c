@@ -40,21 +40,12 @@ void text_account(struct screen *screen, const json_t *report, bool with_bar)
     say_line(screen, "  ", phrase_coverage(report).s);
 }
 
-static struct word busy_percent(const json_t *row)
-{
-    struct word word;
-    struct text out = TEXT_IN(word.s);
-    double share = share_of(member_count(row, NAME(busy_ns)), steady_ns_in(row));
-    text_addf(&out, "%s%%", word_decimal(100 * share, 0).s);
-    return word;
-}
-
 static void say_gpu(struct screen *screen, const json_t *row)
 {
     const json_t *gpu = json_object_get(row, NAME(gpu));
     screen_say(screen, INK_BOLD, INDENT, "  %s:", phrase_gpu(row).s);
-    screen_say(screen, INK_PLAIN, INDENT, " busy for %s of %s; idle: %s", busy_percent(gpu).s,
-               word_duration(steady_ns_in(gpu)).s, phrase_idle(gpu).s);
+    screen_say(screen, INK_PLAIN, INDENT, " %s; idle: %s", phrase_busy_share(gpu).s,
+               phrase_idle(gpu).s);
     screen_end_line(screen);
     say_line(screen, "    whole device: ", phrase_counters(gpu).s);
 }
@@ -85,6 +76,15 @@ static void say_range(struct screen *screen, enum ink ink, const char *const cel
     screen_cell(screen, ink, 0, "");
     screen_cell(screen, ink, screen->column + 1 - screen->width, cells[3]);
     screen_end_line(screen);
+}
+
+static struct word busy_percent(const json_t *row)
+{
+    struct word word;
+    struct text out = TEXT_IN(word.s);
+    double share = share_of(member_count(row, NAME(busy_ns)), steady_ns_in(row));
+    text_addf(&out, "%s%%", word_decimal(100 * share, 0).s);
+    return word;
 }
 
 void text_ranges(struct screen *screen, const json_t *report, size_t top)

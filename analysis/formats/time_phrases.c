@@ -51,6 +51,11 @@ static struct phrase parts_of(const json_t *time, void (*add)(struct text *, con
     return phrase;
 }
 
+struct phrase phrase_busy_share(const json_t *time)
+{
+    return parts_of(time, add_busy_share);
+}
+
 struct phrase phrase_busy(const json_t *time)
 {
     return parts_of(time, add_busy_parts);

@@ -11,6 +11,7 @@ struct phrase phrase_headline(const json_t *report);
 /* Whom the headline covers; empty if there is only one process. */
 struct phrase phrase_coverage(const json_t *report);
 /* These take the account of a report, a process or a GPU. */
+struct phrase phrase_busy_share(const json_t *time);
 struct phrase phrase_busy(const json_t *time);
 struct phrase phrase_idle(const json_t *time);
 struct phrase phrase_host(const json_t *time);

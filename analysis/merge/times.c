@@ -163,17 +163,17 @@ void times_merge(json_t *report)
     json_decref(workers);
 }
 
-static double busy_share(const json_t *row)
+static double computing_share(const json_t *row)
 {
-    const json_t *gpu = json_object_get(row, NAME(gpu));
-    return share_of(member_count(gpu, NAME(busy_ns)), steady_ns_in(gpu));
+    struct totals totals = totals_in(json_object_get(row, NAME(gpu)));
+    return share_of(computing_ns(&totals), steady_ns(&totals));
 }
 
 static int least_busy_first(const json_t *a, const json_t *b)
 {
     int order = ORDER(json_is_true(json_object_get(b, "is_worker")),
                       json_is_true(json_object_get(a, "is_worker")));
-    return order ? order : ORDER(busy_share(a), busy_share(b));
+    return order ? order : ORDER(computing_share(a), computing_share(b));
 }
 
 static void add_gpus(json_t *rows, json_t *process, bool is_worker)

@@ -5,17 +5,35 @@ static int rounded(double share)
     return (int)(share * 100 + 0.5);
 }
 
+static int percent_communicating(const struct totals *totals)
+{
+    return rounded(share_of(totals->busy[BUSY_COMMUNICATION], steady_ns(totals)));
+}
+
+void add_busy_share(struct text *out, const struct totals *totals)
+{
+    bool communicates = percent_communicating(totals);
+    text_addf(
+        out, "%s for %d%% of %s", communicates ? "computing" : "busy",
+        rounded(share_of(communicates ? computing_ns(totals) : totals->busy_ns, steady_ns(totals))),
+        word_duration(steady_ns(totals)).s);
+    if (communicates)
+        text_addf(out, ", and communicating or waiting for other ranks for %d%%",
+                  percent_communicating(totals));
+}
+
 void add_headline(struct text *out, const struct totals *totals, struct step step, bool are_several)
 {
-    text_addf(
-        out, "%s busy for %d%% of %s", are_several ? "the GPUs were on average" : "the GPU was",
-        rounded(share_of(totals->busy_ns, steady_ns(totals))), word_duration(steady_ns(totals)).s);
+    bool communicates = percent_communicating(totals);
+    text_add(out, are_several ? "the GPUs were on average " : "the GPU was ");
+    add_busy_share(out, totals);
     if (rounded(share_of(totals->idle[IDLE_START_UP], totals->wall_ns)))
         text_addf(out, ", beside %s of %s", word_duration(totals->idle[IDLE_START_UP]).s,
                   idle_cause_name(IDLE_START_UP)->words);
     if (step.count)
-        text_addf(out, "; a step takes %s, %s of it on the GPU", word_duration(step.ns).s,
-                  word_duration(step.busy_ns).s);
+        text_addf(out, "; a step takes %s, %s of it %s", word_duration(step.ns).s,
+                  word_duration(communicates ? computing_ns_in_step(totals, step) : step.busy_ns).s,
+                  communicates ? "computing" : "on the GPU");
 }
 
 /* The largest first. */

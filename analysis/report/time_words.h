@@ -5,6 +5,8 @@
 #include "analysis/run/watch/watch.h"
 #include "analysis/time/totals.h"
 
+/* "busy for 21% of 58 s". NCCL's kernels are given apart, and the rest is then called computing. */
+void add_busy_share(struct text *out, const struct totals *totals);
 /* "the GPU was busy for 21% of 58 s, beside 9 s of start-up and single pauses; a step takes ..." */
 void add_headline(struct text *out, const struct totals *totals, struct step step,
                   bool are_several);

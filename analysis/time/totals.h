@@ -134,6 +134,19 @@ static inline uint64_t exposed_ns(const struct totals *totals)
     return totals->busy[BUSY_COMMUNICATION] + totals->idle[IDLE_COLLECTIVES];
 }
 
+/* NCCL's kernels spin while they wait, so by its busy time the rank that waits looks the best. */
+static inline uint64_t computing_ns(const struct totals *totals)
+{
+    return between(totals->busy[BUSY_COMMUNICATION], totals->busy_ns);
+}
+
+static inline uint64_t computing_ns_in_step(const struct totals *totals, struct step step)
+{
+    return between(
+        scaled(step.busy_ns, share_of(totals->busy[BUSY_COMMUNICATION], totals->busy_ns)),
+        step.busy_ns);
+}
+
 /* What the gain of a kernel's fix is weighed against: the time in which the program is at work. */
 static inline uint64_t working_ns(const struct totals *totals)
 {

@@ -210,6 +210,7 @@ static const struct column rank_columns[] = {
     {"state", "state", -7, as_state},
     {"step", "step_ns", 8, as_duration, .most_first = true},
     {"busy", "busy_share", 4, as_percent},
+    {"comm", "exposed_share", 4, as_percent, .least_screen = 120, .most_first = true},
     {"MFU", "mfu", 4, as_percent, .least_screen = 80},
     {"warn", "warnings", 4, as_number, .least_screen = 100, .most_first = true},
     {"host", "host", -HOST_WIDTH, as_host, .least_screen = 80},

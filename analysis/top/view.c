@@ -36,7 +36,9 @@ json_t *causes_of(const json_t *time)
     json_t *causes = json_array();
     host_causes_in(time, host_ns);
     host_ns[CAUSE_CODE] = 0;
-    add_cause(causes, "busy", "", share_of(totals.busy_ns, totals.wall_ns));
+    add_cause(causes, "busy", "", share_of(computing_ns(&totals), totals.wall_ns));
+    add_cause(causes, "busy", busy_kind_name(BUSY_COMMUNICATION)->words,
+              share_of(totals.busy[BUSY_COMMUNICATION], totals.wall_ns));
     for (int cause = 0; cause < HOST_CAUSE_COUNT; cause++) {
         add_cause(causes, "idle", host_cause_name(cause)->words,
                   share_of(host_ns[cause], totals.wall_ns));
@@ -89,14 +91,16 @@ static void add_figures(json_t *rank, const json_t *report)
 {
     const json_t *time = json_object_get(rank, NAME(time));
     json_object_set(rank, NAME(step_ns), json_object_get(time, NAME(step_ns)));
+    struct totals totals = totals_in(time);
     if (time)
         json_object_set_new(rank, "busy_share",
-                            json_real(share_of(member_count(time, NAME(busy_ns)),
-                                               member_count(time, NAME(wall_ns)))));
+                            json_real(share_of(totals.busy_ns, totals.wall_ns)));
+    if (exposed_ns(&totals))
+        json_object_set_new(rank, "exposed_share",
+                            json_real(share_of(exposed_ns(&totals), totals.wall_ns)));
     if (member_known(time, NAME(peak_ns)))
         json_object_set_new(rank, "mfu",
-                            json_real(share_of(member_count(time, NAME(peak_ns)),
-                                               member_count(time, NAME(wall_ns)))));
+                            json_real(share_of(member_count(time, NAME(peak_ns)), totals.wall_ns)));
     add_count(rank, "warnings",
               merged_count_findings(report, SEVERITY_WARNING) +
                   merged_count_findings(report, SEVERITY_ERROR));

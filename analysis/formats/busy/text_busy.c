@@ -98,8 +98,11 @@ void text_products(struct screen *screen, const json_t *report, size_t top)
 /* Each part has a letter, or a sign if its name's first letter is taken. */
 static char mark_of(const json_t *part)
 {
-    static const char *const signs[][2] = {
-        {"busy", "#"}, {"other", "."}, {"collectives", "r"}, {"other-processes", "p"}};
+    static const char *const signs[][2] = {{"busy", "#"},
+                                           {"other", "."},
+                                           {"communication", "n"},
+                                           {"collectives", "r"},
+                                           {"other-processes", "p"}};
     const char *name = member_string(part, NAME(name));
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strcmp(name, signs[i][0]) == 0)

@@ -91,6 +91,11 @@ static void add_part(json_t *parts, const struct time_name *name, uint64_t ns, u
     json_decref(part);
 }
 
+static void add_communication(json_t *parts, uint64_t ns, double scale)
+{
+    add_part(parts, busy_kind_name(BUSY_COMMUNICATION), ns, ns, scale);
+}
+
 static const json_t *row_of_phase(const json_t *time, int phase)
 {
     size_t i;
@@ -103,7 +108,8 @@ static const json_t *row_of_phase(const json_t *time, int phase)
 
 static void add_phases(json_t *parts, const json_t *time, struct totals left, double scale)
 {
-    uint64_t left_ns = steady_ns(&left);
+    uint64_t left_ns = between(left.busy[BUSY_COMMUNICATION], steady_ns(&left));
+    left.busy_ns = computing_ns(&left);
     for (int phase = NO_PHASE + 1; phase < PHASE_COUNT; phase++) {
         uint64_t ns = shorter(member_count(row_of_phase(time, phase), NAME(ns)), left_ns);
         uint64_t busy_ns = member_count(row_of_phase(time, phase), NAME(busy_ns));
@@ -111,6 +117,7 @@ static void add_phases(json_t *parts, const json_t *time, struct totals left, do
         left_ns -= ns;
         left.busy_ns = between(busy_ns, left.busy_ns);
     }
+    add_communication(parts, left.busy[BUSY_COMMUNICATION], scale);
     add_part(parts, phase_name(NO_PHASE), left_ns, left.busy_ns, scale);
 }
 
@@ -130,7 +137,10 @@ json_t *parts_of_step(const json_t *time)
     uint64_t busy_ns = step.ns ? step.busy_ns : totals.busy_ns;
     uint64_t idle_ns = between(totals.busy_ns, steady_ns(&totals));
     scale = step.ns && idle_ns ? (double)between(busy_ns, step.ns) / (double)idle_ns : scale;
-    add_part(parts, &(struct time_name){"busy", "busy"}, busy_ns, busy_ns, 1);
+    uint64_t own_ns = step.ns ? computing_ns_in_step(&totals, step) : computing_ns(&totals);
+    add_part(parts, &(struct time_name){"busy", own_ns < busy_ns ? "computing" : "busy"}, own_ns,
+             own_ns, 1);
+    add_communication(parts, busy_ns - own_ns, 1);
     for (int cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         if (cause != IDLE_START_UP)
             add_part(parts, idle_cause_name(cause), totals.idle[cause], 0, scale);

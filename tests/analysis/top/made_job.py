@@ -18,6 +18,7 @@ USUAL = {
     "complete": 0,
     "step_ms": 20,
     "busy": 25,  # percent, in the last 10 s; before those the GPU was always busy
+    "nccl": 0,  # percent of the busy time
     "collectives": 0,
     "clock": 0,  # seconds by which its host's clock leads
     "dated": 0,  # the same for the clock that dates the file
@@ -61,6 +62,7 @@ def report(number, rank):
     process |= {"host": rank["host"], "pid": rank["pid"] or 100 + number, "job": rank["job"]}
     account = {"wall_ns": 30 * SECOND, "busy_ns": 30 * SECOND, "idle_ns": 0, "step_launches": 10}
     account |= {"steps": 30, "step_ns": SECOND, "periods": periods(rank, now - rank["workless"])}
+    account["busy"] = [{"name": "communication", "ns": 30 * SECOND * rank["nccl"] // 100}]
     stall = {"epoch_ns": (now - rank["stall"]) * SECOND, "ns": rank["stall"] * SECOND // 10}
     return {
         "format": 1,

@@ -49,7 +49,7 @@ Test(top_live, a_thousand_ranks_are_sorted_scrolled_and_resized)
            "t resize-window -x 130 -y 50; see ' pid +job +now'; await is_chosen ' 999 '\n"
            "t resize-window -x 12 -y 2; t resize-window -x 62 -y 12; see ' busy +now'\n"
            "await is_chosen ' 999 '; press s; see 'Ranks by step'\n"
-           "press s s s s s s s; see 'Ranks by rank'; press r; await is_chosen ' 999 '\n"
+           "press s s s s s s s s; see 'Ranks by rank'; press r; await is_chosen ' 999 '\n"
            "press q; see 'status 0'");
 }
 

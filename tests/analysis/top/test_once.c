@@ -17,6 +17,14 @@ Test(top_once, figures_are_those_of_the_last_seconds)
     assert_has(o.out, " 2 running 25.0 ms 55% ");
 }
 
+Test(top_once, a_rank_that_spins_in_nccl_is_shown_to)
+{
+    struct outcome o = TOP_SCRIPT("made r 0 busy=80 nccl=75\nCOLUMNS=120 " ONCE);
+    assert_has(o.out, " 60% ############ busy: communication and waits for other ranks\n");
+    assert_has(o.out, " 20% #### busy\n");
+    assert_has(o.out, " 0 running 20.0 ms 80% 60% - 0 node ");
+}
+
 Test(top_once, a_rank_that_is_not_at_work_is_left_out_of_the_figures)
 {
     struct outcome o = TOP_SCRIPT("made r 0; made r 1 busy=90 complete=1\n"
