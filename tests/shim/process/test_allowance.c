@@ -1,4 +1,6 @@
 /* What the probes may take, and the report's statement of what they took. */
+#include <stdio.h>
+
 #include "shim/process/allowance.h"
 #include "tests/support/scripts.h"
 
@@ -65,16 +67,26 @@ Test(allowance, a_probe_does_not_pay_for_a_full_queue_or_a_stopped_process)
     cr_assert(allowance_is_left(SECOND));
 }
 
-Test(allowance, costly_samples_of_many_kernels_keep_within_it)
+/* The waits keep the pool of events from filling, which would itself limit the samples. */
+static json_t *often_replayed_graph(const char *environment)
 {
-    json_t *report = script_json(
-        "mapfile -t rounds < <(yes 'launch block=% n=500' | head -100)\n"
-        "FAKE_SLOW_EVENTS=1 record r host init 'kernel us=60' \"${rounds[@]}\" devsync\n"
-        "warplint report r --format json");
-    long taken_ms = number_at(element_with(report, "probes", "name", "samples"), "ns") / 1000000;
-    cr_assert(taken_ms > 20 && taken_ms < 120, "%ld ms", taken_ms);
-    cr_assert_float_eq(
-        (double)number_at(element_with(report, "time.busy", "name", "kernels"), "ns"), 3e9, 0.6e9);
+    char text[512];
+    (void)snprintf(text, sizeof(text),
+                   "mapfile -t rounds < <(yes $'replay n=5000\\ndevsync' | head -600)\n"
+                   "%s record r host init 'kernel us=1' 'stream s=1' "
+                   "'begin s=1; launch s=1; end s=1' instantiate \"${rounds[@]}\"\n"
+                   "warplint report r --format json",
+                   environment);
+    return json_array_get(at(script_json(text), "graphs"), 0);
+}
+
+Test(allowance, costly_samples_come_more_seldom_and_still_give_the_time)
+{
+    long cheap = number_at(often_replayed_graph(""), "samples");
+    json_t *graph = often_replayed_graph("FAKE_SLOW_EVENTS=1");
+    long costly = number_at(graph, "samples");
+    cr_assert(costly > 0 && costly < cheap / 2, "%ld costly samples, %ld cheap", costly, cheap);
+    cr_assert_float_eq((double)number_at(graph, "gpu_ns"), 1.5e9, 0.3e9);
 }
 
 #define LOOP "host init 'kernel us=200' 'launch n=200' devsync"
