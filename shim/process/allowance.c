@@ -26,7 +26,8 @@ enum half {
 
 static const struct {
     enum half half;
-    uint64_t longest_ns; /* of the others, only a process that was stopped takes so long */
+    /* A longer probe was kept waiting, or its process was stopped, and is not paid for. */
+    uint64_t longest_ns;
 } terms[PROBE_COUNT] = {
     [PROBE_SAMPLES] = {FOR_THE_ACCOUNT, LONGEST_CALL},
     [PROBE_MARKERS] = {FOR_THE_ACCOUNT, LONGEST_CALL},

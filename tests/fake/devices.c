@@ -9,6 +9,7 @@
 
 struct fake_counts fake_tally;
 int fake_connection_count;
+bool fake_has_slow_events;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *failing;
@@ -32,6 +33,7 @@ __attribute__((constructor)) static void start(void)
     failing = getenv("FAKE_FAIL");
     fresh_handles = getenv("FAKE_FRESH_HANDLES");
     under_mps = getenv("FAKE_MPS");
+    fake_has_slow_events = getenv("FAKE_SLOW_EVENTS");
     pthread_atfork(take_lock, give_lock, give_lock);
 }
 

@@ -83,6 +83,7 @@ struct CUgraph_st {
 
 extern struct fake_counts fake_tally;
 extern int fake_connection_count;
+extern bool fake_has_slow_events;
 
 /* Holds the driver's one lock for the rest of the block, and applies FAKE_FAIL. */
 #define ENTER()                                                                   \

@@ -275,13 +275,6 @@ CUresult cuEventDestroy_v2(CUevent event)
     return CUDA_SUCCESS;
 }
 
-static bool has_slow_events;
-
-__attribute__((constructor)) static void read_settings(void)
-{
-    has_slow_events = getenv("FAKE_SLOW_EVENTS");
-}
-
 static CUresult record(CUevent event, CUstream stream, bool per_thread)
 {
     ENTER();
@@ -289,8 +282,9 @@ static CUresult record(CUevent event, CUstream stream, bool per_thread)
     fake_require(event->live && event->context == stream->context, "a foreign event was recorded");
     if (fake_spoils_capture(stream))
         return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-    for (uint64_t until = has_slow_events ? fake_now() + 20000 : 0; until && fake_now() < until;)
-        continue;
+    if (fake_has_slow_events)
+        for (uint64_t until = fake_now() + 20000; fake_now() < until;)
+            continue;
     fake_tally.event_records++;
     bool timing = !(event->flags & CU_EVENT_DISABLE_TIMING);
     fake_tally.stamps += timing;

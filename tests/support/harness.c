@@ -243,6 +243,13 @@ const char *severity_of(const struct outcome *outcome, const char *rule)
     return finding ? string_at(finding, "severity") : "none";
 }
 
+long number_after(const char *text, const char *words)
+{
+    const char *found = strstr(text, words);
+    cr_assert(found, "no \"%s\" in:\n%s", words, text);
+    return strtol(found + strlen(words), NULL, 10);
+}
+
 long gap_count(const struct outcome *outcome, const char *name)
 {
     cr_assert(outcome->report, "no report:\n%s", outcome->err);

@@ -54,6 +54,8 @@ json_t *at(json_t *root, const char *path);
 /* These assert that the value is there. */
 long number_at(json_t *root, const char *path);
 const char *string_at(json_t *root, const char *path);
+/* The number that follows `words`, which the text must have. */
+long number_after(const char *text, const char *words);
 /* The first element of the array at `path` whose `key` is `value`, or NULL. */
 json_t *element_with(json_t *root, const char *path, const char *key, const char *value);
 json_t *finding_of(const struct outcome *outcome, const char *rule);

@@ -180,7 +180,7 @@ Test(awkward, a_thousand_busy_threads_are_all_counted_by_the_exit)
     cr_assert(json_is_true(at(o.report, "complete")));
     assert_has(o.err, "4000000 launches");
     /* The rings bound what the exit has left to read. At full size, they alone take 160 MB. */
-    cr_assert_lt(strtol(strstr(o.out, "peak_kib=") + strlen("peak_kib="), NULL, 10), 100 << 10);
+    cr_assert_lt(number_after(o.out, "peak_kib="), 100 << 10);
 }
 
 Test(awkward, a_forked_child_leaks_nothing_under_address_sanitizer)

@@ -17,7 +17,7 @@ Test(timing, shares_follow_the_kernels_times)
 Test(timing, few_launches_are_sampled)
 {
     struct outcome o = HOST("init", "kernel", "launch n=800000", "devsync", "count-records");
-    long samples = strtol(strstr(o.err, "stamps=") + strlen("stamps="), NULL, 10) / 2;
+    long samples = number_after(o.err, "stamps=") / 2;
     cr_assert(samples > 20 && samples < 200, "%ld", samples);
 }
 

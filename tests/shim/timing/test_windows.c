@@ -50,8 +50,7 @@ Test(streams, legacy_work_that_comes_first_is_watched_too)
 
 static long records_of(struct outcome o)
 {
-    return strtol(strstr(o.err, "event_records=") + strlen("event_records="), NULL, 10) -
-           strtol(strstr(o.err, "stamps=") + strlen("stamps="), NULL, 10);
+    return number_after(o.err, "event_records=") - number_after(o.err, "stamps=");
 }
 
 Test(streams, a_few_on_each_gpu_open_no_window)

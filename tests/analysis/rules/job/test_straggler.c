@@ -30,20 +30,14 @@ Test(straggler, a_rank_that_sleeps_gets_one_warning_with_its_line_and_the_jobs_g
     check_sleeper(USUAL_JOB("fault=sleep by=1.5 data=3"));
 }
 
-static int percent_after(const char *text, const char *words)
-{
-    assert_has(text, words);
-    return (int)strtol(strstr(text, words) + strlen(words), NULL, 10);
-}
-
 /* Each rank computes for 20 ms of a step of 50, and rank 0 spins in NCCL for the rest. */
 Test(straggler, the_rank_that_waits_does_not_look_the_healthiest)
 {
-    struct outcome o = script(WITH_JOBS "WARPLINT_LOG=log-%r job fault=sleep by=1.5; cat log-0");
-    cr_assert_lt(percent_after(o.out, "the GPU was computing for "), 50);
-    cr_assert_gt(percent_after(o.out, "waiting for other ranks for "), 45);
-    o = script(WITH_JOBS "job fault=sleep by=1.5; warplint report --full r");
-    cr_assert_lt(percent_after(o.out, "rank 0, GPU 0: computing for "), 50);
+    struct outcome o = script(WITH_JOBS "WARPLINT_LOG=log-%r job fault=sleep by=1.5\n"
+                                        "cat log-0 >&2; warplint report --full r 2>/dev/null");
+    cr_assert_lt(number_after(o.err, "the GPU was computing for "), 50);
+    cr_assert_gt(number_after(o.err, "waiting for other ranks for "), 45);
+    cr_assert_lt(number_after(o.out, "rank 0, GPU 0: computing for "), 50);
     assert_has(o.out, " ms computing  n=");
 }
 
