@@ -59,6 +59,20 @@ static inline unsigned hash_bytes(const void *key, size_t length)
         }                                   \
     } while (0)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is assigned to
+/* Sets `row` to the one whose `key` is that pointer, new and empty if need be; or else `failed`. */
+#define HASH_FIND_OR_ADD_PTR(table, wanted, row, failed) \
+    do {                                                 \
+        HASH_FIND_PTR(table, &(wanted), row);            \
+        if (!row && (row = calloc(1, sizeof(*row)))) {   \
+            row->key = wanted;                           \
+            HASH_ADD_PTR(table, key, row);               \
+            row = unless_unlisted(row, HASH_HOLDS(row)); \
+        }                                                \
+        failed |= !row;                                  \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline void *unless_unlisted(void *item, bool listed)
 {
     if (listed)

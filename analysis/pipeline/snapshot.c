@@ -41,6 +41,7 @@ static struct snapshot *begin(const struct linter *linter)
     memcpy(snapshot->linter.findings.dropped, linter->findings.dropped,
            sizeof(linter->findings.dropped));
     snapshot->linter.recording = NULL;
+    snapshot->linter.run.graphs.observer = (struct graph_observer){0};
     snapshot->linter.run.account = (struct account){0};
     snapshot->linter.is_over = true;
     return snapshot;
@@ -87,20 +88,21 @@ struct snapshot *snapshot_of_run(const struct linter *linter)
     return unless_flawed(snapshot);
 }
 
-/* The kernels are sampled over the whole run, so the span gets its share of their time. */
-static void narrow_group(struct grid_group *group, struct span_start start, uint64_t first_at)
+/* The stacks of launches are the whole run's, and a span takes their proportions. */
+static struct grid_group group_in_span(const struct run *run, const struct span_group *row)
 {
-    double direct = share_of(group->launches - start.launches, group->launches);
-    group->ns *= group->ns > 0 ? direct : 1;
-    group->graph_ns *=
-        share_of(between(start.count - start.launches, group->runs - group->launches),
-                 group->runs - group->launches);
-    group->runs -= start.count;
-    group->launches -= start.launches;
-    group->first_at = shorter(longer(group->first_at, first_at), group->last_at);
+    const struct grid_group *whole = row->key;
+    struct grid_group group = row->own;
+    group.key = whole->key;
+    group.grid = whole->grid;
+    group.blocks = whole->blocks;
+    group.uses = whole->uses;
+    group.ns = span_group_ns(row, run);
+    group.recent_runs = (double)group.runs;
+    return group;
 }
 
-static void count_group(struct run *run, struct grid_group *group)
+static void count_group(struct run *run, struct grid_group *group, const uint64_t runs[WAYS_TO_RUN])
 {
     struct configuration *configuration = group->configuration;
     struct kernel *kernel = configuration->key.kernel;
@@ -108,10 +110,12 @@ static void count_group(struct run *run, struct grid_group *group)
     double ns = group->ns > 0 ? group->ns : 0;
     group->newer = run->groups;
     run->groups = group;
-    configuration->runs[RAN_DIRECTLY] += group->launches;
-    configuration->runs[RAN_IN_GRAPH] += group->runs - group->launches;
-    kernel->runs[RAN_DIRECTLY] += group->launches;
-    kernel->runs[RAN_IN_GRAPH] += group->runs - group->launches;
+    for (enum how_run how = 0; how < WAYS_TO_RUN; how++) {
+        configuration->runs[how] += runs[how];
+        kernel->runs[how] += runs[how];
+    }
+    kernel->estimate.samples += group->timings.count;
+    kernel->estimate.launches += group->ns >= 0 ? group->launches : 0;
     kernel->estimate.ns += ns;
     kernel->estimate.graph_ns += group->graph_ns;
     run->gpu_ns += ns + group->graph_ns;
@@ -124,7 +128,7 @@ static void count_group(struct run *run, struct grid_group *group)
 static bool ran_in(const struct span *span, const struct configuration *configuration)
 {
     for (const struct grid_group *group = configuration->groups; group; group = group->next)
-        if (group->runs > span_start_of(span, group).count)
+        if (span_group_of(&span->kernels, group))
             return true;
     return false;
 }
@@ -147,7 +151,6 @@ static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
                               const struct configuration *whole)
 {
     struct run *run = &snapshot->linter.run;
-    const struct gpu_account *gpu = run->account.gpus[kernel->key.gpu->ordinal];
     struct configuration narrow = {.key = whole->key,
                                    .fit = whole->fit,
                                    .shared_varies = whole->shared_varies,
@@ -163,13 +166,14 @@ static void add_configuration(struct snapshot *snapshot, struct kernel *kernel,
     configuration->site = kernel->site = site_in_span(snapshot, whole);
     kernel->configurations = configuration;
     for (const struct grid_group *one = whole->groups; one; one = one->next) {
-        struct span_start start = span_start_of(snapshot->linter.span, one);
-        struct grid_group *group = one->runs > start.count ? COPY(snapshot, one) : NULL;
-        if (!group)
+        const struct span_group *row = span_group_of(&snapshot->linter.span->kernels, one);
+        if (!row)
             continue;
-        group->configuration = configuration;
-        narrow_group(group, start, gpu ? gpu->first_at : 0);
-        count_group(run, group);
+        struct grid_group own = group_in_span(run, row);
+        own.configuration = configuration;
+        struct grid_group *group = COPY(snapshot, &own);
+        if (group)
+            count_group(run, group, row->runs);
     }
 }
 
@@ -182,8 +186,7 @@ static struct kernel *add_kernel(struct snapshot *snapshot, const struct kernel 
                             .next = run->kernels,
                             .pace = whole->pace,
                             .on_several_streams = whole->on_several_streams,
-                            .role = whole->role,
-                            .estimate = {whole->estimate.samples}};
+                            .role = whole->role};
     struct kernel *kernel = COPY(snapshot, &narrow);
     if (!kernel)
         return NULL;
@@ -211,9 +214,9 @@ static void narrow_totals(struct snapshot *snapshot)
 {
     const struct span *span = snapshot->linter.span;
     struct run *run = &snapshot->linter.run;
-    run->launches -= span->launches;
-    run->graph_launches -= span->graph_launches;
-    run->graph_kernels -= span->graph_kernels;
+    run->launches = span->kernels.launches;
+    run->graph_launches = span->kernels.graph_launches;
+    run->graph_kernels = span->kernels.graph_kernels;
     /* These two describe the process, and count nothing. */
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)
@@ -264,9 +267,11 @@ static void add_other_findings(struct snapshot *snapshot, const struct findings 
 
 struct snapshot *snapshot_of_span(const struct linter *linter)
 {
-    struct snapshot *snapshot = linter->span && !linter->span->is_flawed ? begin(linter) : NULL;
+    struct snapshot *snapshot =
+        linter->span && !span_is_flawed(linter->span) ? begin(linter) : NULL;
     if (!snapshot)
         return NULL;
+    span_kernels_refresh(&linter->span->kernels);
     narrow_totals(snapshot);
     narrow_kernels(snapshot, &linter->run);
     communication_refresh(&snapshot->linter.run);

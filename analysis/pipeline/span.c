@@ -6,25 +6,8 @@
 #include "analysis/pipeline/call_sites.h"
 #include "analysis/rules/site_stats.h"
 #include "analysis/run/call_names.h"
-#include "analysis/run/kernels/grid_groups.h"
 #include "analysis/run/loops/setups.h"
-#include "analysis/run/update.h"
 #include "analysis/run/watch/polls.h"
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `row` is assigned to
-/* Sets `row` to the one with that key, which is new and empty if need be; or to NULL. */
-#define FIND_OR_ADD(span, table, wanted, row)            \
-    do {                                                 \
-        HASH_FIND_PTR((span)->table, &(wanted), row);    \
-        if (!row && (row = calloc(1, sizeof(*row)))) {   \
-            row->key = wanted;                           \
-            HASH_ADD_PTR((span)->table, key, row);       \
-            row = unless_unlisted(row, HASH_HOLDS(row)); \
-        }                                                \
-        (span)->is_flawed |= !row;                       \
-    } while (0)
-
-// NOLINTEND(bugprone-macro-parentheses)
 
 static void free_stats(struct site_stats *stats)
 {
@@ -43,45 +26,39 @@ static void empty(struct span *span)
     HASH_FREE_ALL(span->sites);
     HASH_FREE_ALL(span->first_launches);
     HASH_FREE_ALL(span->starts);
+    span_kernels_free(&span->kernels);
     free_stats(span->newest_stats);
     memset(span, 0, sizeof(*span));
 }
 
-static void note_start(struct span *span, const void *thing, struct span_start values)
+static void note_start(struct span *span, const struct table_row *row)
 {
     struct span_start *start;
-    FIND_OR_ADD(span, starts, thing, start);
+    HASH_FIND_OR_ADD_PTR(span->starts, row, start, span->is_flawed);
     if (!start)
         return;
-    start->count = values.count;
-    start->launches = values.launches;
-    start->severity = values.severity;
+    start->count = row->finding.count;
+    start->severity = row->finding.severity;
 }
 
-struct span_start span_start_of(const struct span *span, const void *thing)
+struct span_start span_start_of(const struct span *span, const struct table_row *row)
 {
     const struct span_start *start;
-    HASH_FIND_PTR(span->starts, &thing, start);
+    HASH_FIND_PTR(span->starts, &row, start);
     return start ? *start : (struct span_start){0};
 }
 
-void span_begin(struct linter *linter)
+void span_begin(struct linter *linter, uint64_t now)
 {
     struct run *run = &linter->run;
     struct span *span = linter->span ? linter->span : calloc(1, sizeof(*span));
     if (!(linter->span = span))
         return;
     empty(span);
-    span->launches = run->launches;
-    span->graph_launches = run->graph_launches;
-    span->graph_kernels = run->graph_kernels;
+    span_kernels_begin(&span->kernels, run, now);
     memcpy(span->gaps, run->gaps, sizeof(span->gaps));
-    for (const struct grid_group *group = run->groups; group; group = group->newer)
-        note_start(span, group, (struct span_start){.count = group->runs, group->launches});
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
-        note_start(
-            span, row,
-            (struct span_start){.count = row->finding.count, .severity = row->finding.severity});
+        note_start(span, row);
     span->from = run->watch.gpu_limit ? UINT64_MAX : 0;
     polls_restart(&run->watch);
 }
@@ -89,7 +66,7 @@ void span_begin(struct linter *linter)
 static struct span_site *site_in(struct span *span, const struct site *site)
 {
     struct span_site *row;
-    FIND_OR_ADD(span, sites, site, row);
+    HASH_FIND_OR_ADD_PTR(span->sites, site, row, span->is_flawed);
     if (row && site && !row->copy.place.frame_count)
         row->copy = site_with_no_counts(site);
     return row;
@@ -139,7 +116,7 @@ static void add_launch(struct span *span, const struct site *place,
     if (site)
         site->launches++;
     if (place && configuration)
-        FIND_OR_ADD(span, first_launches, configuration, launch);
+        HASH_FIND_OR_ADD_PTR(span->first_launches, configuration, launch, span->is_flawed);
     if (launch && !launch->site)
         launch->site = place;
 }
@@ -164,7 +141,7 @@ void span_add_event(struct linter *linter, const struct event *event, unsigned t
         add_wait(linter, event, thread);
     else if (is_launch || (is_work && event->work.op == OP_GRAPH))
         add_launch(span, *place, is_launch ? event->launch.configuration : NULL);
-    run_add_event(&linter->run, event, thread);
+    span_kernels_add_event(&span->kernels, &linter->run, event, thread);
     if (is_work)
         *place = NULL;
     /* The profile learns of a copy that blocks from the wait that follows it. */
@@ -193,7 +170,7 @@ static const char *why_inexact(const struct linter *linter)
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (linter->run.gaps[gaps[i]] > linter->span->gaps[gaps[i]])
             return gap_info(gaps[i])->words;
-    return linter->span->is_flawed ? "warplint ran out of memory" : NULL;
+    return span_is_flawed(linter->span) ? "warplint ran out of memory" : NULL;
 }
 
 /* A call that fails leaves no event. */
@@ -221,8 +198,7 @@ void span_write_counts(struct text *out, const struct linter *linter)
     const struct span *span = linter->span;
     json_open_object(out, NULL);
     json_put_bool(out, "used_gpu", span->has_events || has_failed_call(linter));
-    json_put_count(out, "launches",
-                   run_submissions(&linter->run) - span->launches - span->graph_launches);
+    json_put_count(out, "launches", span->kernels.launches + span->kernels.graph_launches);
     json_put_count(out, "waits", span->waits);
     json_put_bool(out, "running", has_running_launch(&linter->run));
     json_put_string(out, "inexact", why_inexact(linter));

@@ -76,6 +76,15 @@ struct gpu_work {
     bool was_untimable; /* a launch came among many streams */
 };
 
+struct graph;
+
+/* Nodes catch up with their graph's replays only now and then, so no event tells of this. */
+struct graph_observer {
+    void (*count)(void *data, const struct grid_group *group, uint64_t runs, uint64_t time);
+    void (*end)(void *data, const struct graph *graph); /* its `ns` is final */
+    void *data;
+};
+
 struct run {
     struct run_setup setup;
     int late_connections; /* what CUDA_DEVICE_MAX_CONNECTIONS was changed to since; or 0 */
@@ -102,6 +111,7 @@ struct run {
         struct graph *table;
         size_t nodes;
         uint64_t ended_ns[MAX_GPUS];
+        struct graph_observer observer; /* all zero if there is none */
     } graphs;
     struct watch watch;
     struct profile profile;

@@ -10,6 +10,7 @@
 #include "shim/output/requests.h"
 #include "shim/process/allowance.h"
 #include "shim/timing/tracing.h"
+#include "shim/track/configurations.h"
 #include "shim/track/queue.h"
 
 #define PATIENCE (5 * SECOND)
@@ -34,7 +35,9 @@ EXPORTED void warplint_pop(void)
 /* The poller too changes what is traced only with the linter open. */
 static void begin_span(unsigned traced)
 {
-    span_begin(open_linter());
+    struct linter *linter = open_linter();
+    span_begin(linter, clock_ns());
+    configurations_restart();
     allowance_forgive();
     trace_burst(traced);
     close_linter();

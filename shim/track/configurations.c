@@ -17,7 +17,7 @@ static _Atomic uint64_t settings[SETTING_BUCKETS][SETTINGS_A_BUCKET];
 static atomic_uint unloads;
 
 /* By twos, so that it stays odd, and never wraps round to that of a thread with no table. */
-static void end_epoch(void)
+void configurations_restart(void)
 {
     hot.configuration_epoch += 2;
 }
@@ -25,7 +25,7 @@ static void end_epoch(void)
 void forget_configurations(void)
 {
     unloads++;
-    end_epoch();
+    configurations_restart();
 }
 
 unsigned configurations_unloads(void)
@@ -54,7 +54,7 @@ void configurations_note_setting(const void *handle, uint64_t setting, int value
     uint64_t before = atomic_exchange(slot, fingerprint);
     /* A setting that is new, or that crowds another out, leaves a value that is not in the hash. */
     if (before >> 32 != subject >> 32)
-        end_epoch();
+        configurations_restart();
     else
         hot.settings ^= hash_mix(hash_mix(before)) ^ hash_mix(hash_mix(fingerprint));
 }

@@ -19,6 +19,8 @@ struct configuration_entry {
     struct configuration *configuration;
 };
 
+/* Each thread empties its table, so that every kernel is sampled as at its first launch. */
+void configurations_restart(void);
 void forget_configurations(void);
 /* It changes whenever a handle may have come to stand for another kernel. */
 unsigned configurations_unloads(void);

@@ -20,10 +20,25 @@ enum {
 /* An estimate is raised by at most four times its own uncertainty. */
 #define MOST_RAISE_SQUARED 16
 
-void estimates_add_sample(struct run *run, const struct event *event)
+struct ticket ticket_of_sample(const struct run *run, const struct event *event)
 {
     struct ticket ticket = run->tickets[event->sample.ticket % TICKETS];
-    if (ticket.context != event->context)
+    return ticket.context == event->context ? ticket : (struct ticket){0};
+}
+
+void estimates_plan_sample(const struct run *run, const struct grid_group *group)
+{
+    const struct gpu_watch *gpu = run->watch.gpus[gpu_of_group(group)->ordinal];
+    double least_ns = gpu ? (double)gpu->all_expected_ns * WORTH_SAMPLING_SHARE : 0;
+    if (!group->timings.is_weak)
+        group->configuration->sample_gap =
+            timings_next_gap(&group->timings, group->launches, least_ns);
+}
+
+void estimates_add_sample(struct run *run, const struct event *event)
+{
+    struct ticket ticket = ticket_of_sample(run, event);
+    if (!ticket.group && !ticket.graph)
         return;
     run->tickets[event->sample.ticket % TICKETS] = (struct ticket){0};
     struct graph *graph = ticket.graph ? graphs_find(&run->graphs, ticket.graph) : NULL;
@@ -35,12 +50,7 @@ void estimates_add_sample(struct run *run, const struct event *event)
     use_add_sample(ticket,
                    grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind),
                    event->sample.kind);
-    const struct gpu_watch *gpu = run->watch.gpus[gpu_of_group(group)->ordinal];
-    double least_ns = gpu ? (double)gpu->all_expected_ns * WORTH_SAMPLING_SHARE : 0;
-
-    if (!group->timings.is_weak)
-        group->configuration->sample_gap =
-            timings_next_gap(&group->timings, group->launches, least_ns);
+    estimates_plan_sample(run, group);
 }
 
 static double ratio(uint64_t a, uint64_t b)
@@ -208,12 +218,6 @@ static double corrected(const struct balance *balance, double ns, double varianc
 static double kernels_run_by(const struct graph *graph)
 {
     return (double)graph->replays * (double)longer(graph->enabled, 1);
-}
-
-/* Of a sample's time. */
-static double own_share(const struct run *run, int ordinal)
-{
-    return 1 - run->profile.gpus[ordinal].others_share;
 }
 
 static void estimate_all(struct run *run, struct balance balances[MAX_GPUS])

@@ -4,10 +4,20 @@
 
 #include "analysis/run/kernels/grid_groups.h"
 
-/* Takes an EVENT_SAMPLE, and tells the sampler when the next is due. */
+/* These two take an EVENT_SAMPLE. The ticket is all zero if it is no longer out. */
+struct ticket ticket_of_sample(const struct run *run, const struct event *event);
 void estimates_add_sample(struct run *run, const struct event *event);
+/* Tells the sampler when the next sample is due. */
+void estimates_plan_sample(const struct run *run, const struct grid_group *group);
 /* Refreshes every estimate, and the run's total. */
 void estimates_refresh(struct run *run);
+
+/* The share of a sample's time that was not other processes' turns. */
+static inline double own_share(const struct run *run, int ordinal)
+{
+    return 1 - run->profile.gpus[ordinal].others_share;
+}
+
 /* A pair of timing events itself takes 2.7 us, give or take one. */
 static inline bool estimate_is_rough(const struct estimate *estimate)
 {

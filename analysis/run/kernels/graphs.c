@@ -35,6 +35,8 @@ static void settle_node(struct run *run, const struct graph *graph, struct node 
 {
     uint64_t runs = node->disabled ? 0 : graph->replays - node->settled;
     grid_group_count(node->group, runs, RAN_IN_GRAPH, time);
+    if (run->graphs.observer.count && runs)
+        run->graphs.observer.count(run->graphs.observer.data, node->group, runs, time);
     run->gaps[GAP_GRAPH_KERNELS] += node->group ? 0 : runs;
     node->settled = graph->replays;
     if (node->use)
@@ -153,23 +155,34 @@ static void give(struct use *use, double ns, bool has_ended)
  * Timed kernels keep their proportions. What they leave goes to the other nodes only if those are
  * all one kernel, since nothing says how unlike ones share it. Stamps leave the gaps between nodes.
  */
-double graph_split(struct graph *graph, bool has_ended)
+struct split split_of(const struct graph *graph)
 {
     struct parts parts = parts_of(graph);
     bool has_rest = (parts.untimed > 0 || graph->was_stamped) && graph->ns > parts.timed_ns;
     double rest_ns = has_rest ? graph->ns - parts.timed_ns : 0;
     double fit = parts.timed_ns > 0 ? (graph->ns - rest_ns) / parts.timed_ns : 0;
     double each_ns = parts.untimed > 0 && !parts.are_untimed_unlike ? rest_ns / parts.untimed : 0;
+    return (struct split){fit, each_ns, each_ns > 0 ? 0 : rest_ns};
+}
+
+double node_ns(const struct graph *graph, const struct node *node, struct split split)
+{
+    if (!node->group || node->disabled || !graph->replays)
+        return 0;
+    return time_of(node) > 0 ? time_of(node) * (double)graph->replays * split.fit : split.each_ns;
+}
+
+double graph_split(struct graph *graph, bool has_ended)
+{
+    struct split split = split_of(graph);
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        if (!node->group || node->disabled || !graph->replays)
-            continue;
-        double ns = time_of(node) > 0 ? time_of(node) * (double)graph->replays * fit : each_ns;
-        *(has_ended ? &node->group->ended_graph_ns : &node->group->graph_ns) += ns;
+        double ns = node_ns(graph, node, split);
+        if (node->group)
+            *(has_ended ? &node->group->ended_graph_ns : &node->group->graph_ns) += ns;
         give(node->use, ns, has_ended);
     }
-    rest_ns = each_ns > 0 ? 0 : rest_ns;
-    give(graph->use, rest_ns, has_ended);
-    return rest_ns;
+    give(graph->use, split.rest_ns, has_ended);
+    return split.rest_ns;
 }
 
 static void end(struct run *run, struct graph *graph, uint64_t time)
@@ -179,6 +192,8 @@ static void end(struct run *run, struct graph *graph, uint64_t time)
     settle(run, graph, time);
     graph->ns = timings_total_ns(&graph->timings, graph->replays);
     graph_split(graph, true);
+    if (run->graphs.observer.end)
+        run->graphs.observer.end(run->graphs.observer.data, graph);
     run->graphs.ended_ns[graph->gpu] += (uint64_t)graph->ns;
     struct gpu_watch *gpu = run->watch.gpus[graph->gpu];
     if (gpu && pace_reach(&graph->pace) > pace_reach(&gpu->ended_graph))

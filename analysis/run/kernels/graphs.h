@@ -31,6 +31,13 @@ struct graph {
     struct node nodes[];
 };
 
+/* How a graph's `ns` is divided among its nodes. */
+struct split {
+    double fit;     /* scales the times of those that have one */
+    double each_ns; /* for each of the others */
+    double rest_ns; /* that no node gets */
+};
+
 /* NULL if there is none. */
 struct graph *graphs_find(const struct graphs *graphs, uint64_t id);
 /* Takes the EVENT_GRAPH kinds. */
@@ -39,5 +46,8 @@ void graphs_change(struct run *run, const struct event *event);
 struct graph *graphs_launch(struct run *run, uint64_t id, struct stack *stack);
 /* Credits every replay so far to its kernels. */
 void graphs_settle(struct run *run, uint64_t time);
+struct split split_of(const struct graph *graph);
+/* In all of the graph's replays. */
+double node_ns(const struct graph *graph, const struct node *node, struct split split);
 /* Adds the graph's `ns` to the `graph_ns` of its kernels' groups and uses. Returns what is left. */
 double graph_split(struct graph *graph, bool has_ended);

@@ -69,6 +69,19 @@ static inline struct grid_group *grid_group_of(struct run *run, struct configura
     return group;
 }
 
+/* In the group alone. Its kernel's symbol has counted these launches already. */
+static inline void grid_group_add_runs(struct grid_group *group, uint64_t launches,
+                                       enum how_run how, uint64_t time)
+{
+    uint64_t uses = group->configuration->key.kernel->key.symbol->uses;
+    group->launches += how == RAN_DIRECTLY ? launches : 0;
+    group->first_at = group->runs ? group->first_at : time;
+    group->uses_before = group->runs ? group->uses_before : uses - launches;
+    group->last_at = time;
+    group->runs += launches;
+    group->uses_then = uses;
+}
+
 /* It takes NULL. */
 static inline void grid_group_count(struct grid_group *group, uint64_t launches, enum how_run how,
                                     uint64_t time)
@@ -80,13 +93,7 @@ static inline void grid_group_count(struct grid_group *group, uint64_t launches,
     configuration->runs[how] += launches;
     kernel->runs[how] += launches;
     kernel->key.symbol->uses += launches;
-    group->launches += how == RAN_DIRECTLY ? launches : 0;
-
-    group->first_at = group->runs ? group->first_at : time;
-    group->uses_before = group->runs ? group->uses_before : kernel->key.symbol->uses - launches;
-    group->last_at = time;
-    group->runs += launches;
-    group->uses_then = kernel->key.symbol->uses;
+    grid_group_add_runs(group, launches, how, time);
 }
 
 /* `launch` is the number of the one that was timed, from 1. Returns what timings_add does. */

@@ -329,6 +329,7 @@ void polls_restart(struct watch *watch)
     FOR_EACH_GPU(gpu, watch)
     {
         gpu->polled = (struct polled_time){0};
+        gpu->all_expected_ns = 0;
         memset(gpu->leads, 0, sizeof(gpu->leads));
     }
 }

@@ -6,7 +6,7 @@
 
 static void begin_span(void)
 {
-    span_begin(open_linter());
+    span_begin(open_linter(), clock_ns());
     close_linter();
 }
 

@@ -86,7 +86,7 @@ static json_t *report_of(struct program program)
 
 static void begin_span(void)
 {
-    span_begin(open_linter());
+    span_begin(open_linter(), clock_ns());
     close_linter();
 }
 

@@ -127,6 +127,42 @@ Test(calls, a_span_counts_the_launches_of_all_threads)
     assert_number(counts, "launches", 160000);
 }
 
+static double mean_us_in_span(struct outcome o)
+{
+    json_t *kernel = at(answer_in(o), "report.kernels.0");
+    return (double)number_at(kernel, "gpu_ns") / 1e3 / (double)number_at(kernel, "launches");
+}
+
+/* As with a kernel of one fixed grid, in tests of several sizes. */
+Test(calls, a_span_times_its_kernels_afresh)
+{
+    double longer_us =
+        mean_us_in_span(UNDER_SHIM("init", "kernel us=20", "launch n=20000", "devsync", "span",
+                                   "retime us=4000", "launch n=20", "devsync", SPAN_REPORT));
+    cr_assert_float_eq(longer_us, 4000, 400, "%g", longer_us);
+    double shorter_us =
+        mean_us_in_span(UNDER_SHIM("init", "kernel us=2000", "launch n=300", "devsync", "span",
+                                   "retime us=500", "launch n=8", "devsync", SPAN_REPORT));
+    cr_assert_float_eq(shorter_us, 500, 100, "%g", shorter_us);
+}
+
+Test(calls, a_span_has_only_its_own_replays_of_a_graph)
+{
+    json_t *answer = answer_in(UNDER_SHIM(
+        "init", "kernel", "stream s=1", "begin s=1", "launch s=1 n=2", "end s=1", "instantiate",
+        "replay s=1 n=7", "span", "replay s=1 n=3", "end-graph", "devsync", SPAN_REPORT));
+    assert_number(answer, "report.graph_kernels", 6);
+    assert_number(answer, "report.kernels.0.graph_launches", 6);
+}
+
+Test(calls, a_capture_in_a_span_is_no_launch)
+{
+    json_t *answer = answer_in(UNDER_SHIM("init", "kernel", "stream s=1", "span", "launch s=1",
+                                          "begin s=1", "launch s=1 n=2", "end s=1", SPAN_REPORT));
+    assert_number(answer, "report.kernels.0.launches", 1);
+    assert_number(answer, "report.kernels.0.graph_launches", 0);
+}
+
 static void assert_survives_a_storm(const char *host, const char *shim)
 {
     setenv("SHIM_UNDER_TEST", shim, 1);
