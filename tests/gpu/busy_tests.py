@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import busy
+import reported
 from rule_tests import PROGRAMS
 
 LARGE_SHARE = 0.05
@@ -102,6 +103,21 @@ def test_trainer(rule, faulty, fixed, runner, keep):
     return check_gain(rule, *run_all(runner, keep, *plays), 1)
 
 
+def test_reported(runner, keep):
+    forms = [(case.__name__, form) for case in reported.CASES for form in ("faulty", "fixed")]
+    plays = [([sys.executable, reported.__file__, *words], {}) for words in forms]
+    runs = iter(run_all(runner, keep, *plays))
+    found, missed = {}, {}
+    for case, (rule, _) in reported.CASES.items():
+        try:
+            found[case.__name__] = check_gain(rule, next(runs), next(runs), 1)
+        except AssertionError as error:
+            missed[case.__name__] = str(error)[:300]
+    words = f"found: {found}; missed: {missed}"
+    assert len(missed) <= 1, words
+    return words
+
+
 def tests():
     rules = ("misaligned-matmul", "slow-attention", "debug-mode", "shared-gpu")
     rules += ("unfused-operators", "slow-operator")
@@ -111,6 +127,7 @@ def tests():
         | {f"busy/gain/{rule}": partial(test_example, rule) for rule in rules}
         | {
             "busy/two_lines": test_two_lines,
+            "busy/reported": test_reported,
             "busy/gain/trainer": partial(test_trainer, "misaligned-matmul", "", "padded"),
             "busy/gain/trainer-eager": partial(test_trainer, "slow-attention", "eager", ""),
         }
