@@ -158,6 +158,7 @@ want_python() {
 want_test_tools() {
     want_packages 'command -v mpirun.openmpi' openmpi-bin
     want_packages 'command -v mpiexec.hydra' mpich
+    want_packages '/usr/bin/python3 -c "import mpi4py"' python3-mpi4py
     want_packages 'command -v chromium' chromium fonts-dejavu-core
     want_packages '/usr/bin/python3 -c "import jsonschema"' python3-jsonschema
     want_packages 'command -v groff' groff-base

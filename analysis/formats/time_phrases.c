@@ -100,26 +100,49 @@ uint64_t gain_a_step(const json_t *finding, const json_t *time)
                   share_of(member_count(finding, NAME(gain_ns)), steady_ns_in(time)));
 }
 
-struct phrase phrase_outlook(const json_t *report)
+struct outlook {
+    uint64_t gain_ns;
+    bool is_bound;
+};
+
+static bool is_in_same_ranks(const json_t *finding, const json_t *other)
 {
-    const json_t *time = json_object_get(report, NAME(time));
-    uint64_t gain_ns = 0;
-    bool is_bound = false;
+    const json_t *ranks = json_object_get(finding, NAME(processes));
+    return !ranks || json_equal(ranks, json_object_get(other, NAME(processes)));
+}
+
+/* Ranks run side by side, so only the gains of the same ones add up. */
+static struct outlook outlook_beside(const json_t *report, const json_t *example)
+{
+    struct outlook sum = {0};
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
-        if (member_severity(finding) != SEVERITY_WARNING)
+        if (member_severity(finding) != SEVERITY_WARNING || !is_in_same_ranks(finding, example))
             continue;
-        gain_ns += gain_a_step(finding, time);
-        is_bound |= json_is_true(json_object_get(finding, NAME(gain_is_bound)));
+        sum.gain_ns += gain_a_step(finding, json_object_get(report, NAME(time)));
+        sum.is_bound |= json_is_true(json_object_get(finding, NAME(gain_is_bound)));
     }
+    return sum;
+}
+
+struct phrase phrase_outlook(const json_t *report)
+{
+    struct outlook best = {0};
+    size_t i;
+    json_t *finding;
+    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
+        struct outlook one =
+            member_severity(finding) == SEVERITY_WARNING ? outlook_beside(report, finding) : best;
+        best = one.gain_ns > best.gain_ns ? one : best;
+    }
+    uint64_t step_ns = step_in(json_object_get(report, NAME(time))).ns;
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
-    /* The gains of different ranks can overlap, and then their sum says nothing. */
-    if (gain_ns && gain_ns < step_in(time).ns)
+    if (best.gain_ns && best.gain_ns < step_ns)
         text_addf(&out, "with its warnings fixed, a step could take %s%s",
-                  word_duration(step_in(time).ns - gain_ns).s,
-                  is_bound ? " at best (modelled)" : "");
+                  word_duration(step_ns - best.gain_ns).s,
+                  best.is_bound ? " at best (modelled)" : "");
     return phrase;
 }
 

@@ -67,8 +67,8 @@
         "--collectives`, "                                                                        \
         "and an NCCL that is a shared library, is not looked up with dlsym, and blocks")          \
     GAP(UNSEEN_MPI, "unseen-mpi",                                                                 \
-        "waits in MPI, which may be blamed on the program's own lines: that takes "               \
-        "`run --collectives`")                                                                    \
+        "waits in MPI, which may be blamed on the program's own lines: no stack of a running "    \
+        "thread could be read, so that takes `run --collectives`")                                \
     GAP(UNTIMED_COLLECTIVES, "untimed-collectives",                                               \
         "launches of NCCL's kernels were in graphs or could not be timed, so only a rank that "   \
         "its "                                                                                    \

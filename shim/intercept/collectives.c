@@ -10,6 +10,7 @@
 #include "shim/intercept/routes.h"
 #include "shim/os/compiler.h"
 #include "shim/ranks/nccl_calls.h"
+#include "shim/stacks/mpi_waits.h"
 #include "shim/track/threads.h"
 
 enum {
@@ -54,6 +55,11 @@ static void note_child(int status, void **made, const void *parent, uint64_t cho
 }
 
 /* Returns the thread if this is its outermost call. */
+bool shim_wraps_mpi(void)
+{
+    return true;
+}
+
 static struct thread *enter_mpi(void)
 {
     struct thread *thread = local.thread;

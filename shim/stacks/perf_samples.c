@@ -15,12 +15,12 @@
 
 /* Long enough to map the ring first. It is also how often a thread in the kernel is interrupted. */
 #define PERIOD (100 * MICROSECOND)
-/* The last nap may add the timer's slack of 50 µs. */
-#define PATIENCE (150 * MICROSECOND)
-#define NAP (10 * MICROSECOND)
+/* The thread may need this very processor for all of a period, and waking takes some of it. */
+#define NAP (PERIOD + 20 * MICROSECOND)
 #define OLDEST MILLISECOND
 
 enum {
+    MOST_NAPS = 3,
     RING_BYTES = 32 << 10,
     STACK_BYTES = RING_BYTES - 256,
     /*
@@ -111,16 +111,14 @@ static void *map_event(int thread, size_t bytes, bool fires)
     return ring;
 }
 
-/* It sleeps, since the thread may need this very processor. */
 static bool await_record(const struct perf_event_mmap_page *ring)
 {
-    uint64_t deadline = clock_ns() + PATIENCE;
-    while (__atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) < sizeof(struct record)) {
-        if (clock_ns() >= deadline)
-            return false;
+    for (int naps = 0; naps < MOST_NAPS; naps++) {
         nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
+        if (__atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) >= sizeof(struct record))
+            return true;
     }
-    return true;
+    return false;
 }
 
 static const struct perf_sample *copy_of(const struct record *record)
@@ -161,12 +159,17 @@ const struct perf_sample *perf_sample_take(int thread)
     if (sampling.is_refused || clock_ns() < sampling.next_at)
         return NULL;
     size_t page = (size_t)getpagesize();
-    uint64_t cpu_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
     sampling.has_anchor = sampling.has_anchor || map_event(0, page, false);
+    uint64_t cpu_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
     const struct perf_sample *sample = sampling.has_anchor ? sample_once(thread, page) : NULL;
     cpu_ns = between(cpu_ns, ns_on(CLOCK_THREAD_CPUTIME_ID));
     sampling.next_at = clock_ns() + shorter(PAUSE_FACTOR * cpu_ns, SECOND);
     return sample;
+}
+
+bool perf_samples_are_refused(void)
+{
+    return sampling.is_refused;
 }
 
 /* The child inherits whatever caused a refusal. */

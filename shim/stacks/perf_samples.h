@@ -17,4 +17,5 @@ struct perf_sample {
  * just now, or if the last attempt was too recent for the host to afford another.
  */
 const struct perf_sample *perf_sample_take(int thread);
+bool perf_samples_are_refused(void);
 void perf_samples_after_fork(void);

@@ -6,6 +6,7 @@
 #include "shim/os/clock.h"
 #include "shim/process/gaps.h"
 #include "shim/stacks/contention.h"
+#include "shim/stacks/mpi_waits.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/native_stacks.h"
 #include "shim/stacks/python_stacks.h"
@@ -34,6 +35,7 @@ static struct sampling {
     struct python_threads threads;
     struct contention contention;
     struct workers workers;
+    struct mpi_waits mpi;
     int leader; /* the last feeder that ran Python for itself */
     struct thread_clock {
         int thread;
@@ -88,23 +90,55 @@ static void mark(struct sample *sample, enum activity activity, const char *name
         sample->is_lost |= !tree_push_mark(&sampling->tree, &sample->stack, activity, name);
 }
 
+static uint64_t draw(uint64_t below)
+{
+    return hash_mix(hash_mix(++sampling->random)) % below;
+}
+
 static bool is_time_to_interrupt(const struct sample *sample)
 {
-    return hash_mix(hash_mix(++sampling->random)) % BETWEEN_INTERRUPTS < sample->question.slot_ns;
+    return draw(BETWEEN_INTERRUPTS) < sample->question.slot_ns;
+}
+
+static bool push_native_frames(int thread, struct stack **stack)
+{
+    return native_stack_push(&sampling->tree, &sampling->peek, thread, stack);
+}
+
+/* Under Python, the native stack is read only for this answer, and is not shown. */
+static void push_running_rank(struct sample *sample, int thread, bool is_in_python)
+{
+    const void *key = is_in_python ? (const void *)sample->stack : sample->question.last_call;
+    struct mpi_place *place = mpi_place_of(&sampling->mpi, key);
+    struct stack *below = is_in_python ? NULL : sample->stack;
+    struct stack *native = below;
+    bool is_read =
+        is_time_to_interrupt(sample) && push_native_frames(thread, &native) && native != below;
+    if (is_read)
+        mpi_place_add_stack(place, is_in_collective(native));
+    if (is_read && !is_in_python)
+        sample->stack = native;
+    else if (draw(SECOND) < scaled(SECOND, place->share))
+        mark(sample, IN_COLLECTIVE, NULL);
+    if (mpi_is_newly_unseen(&sampling->mpi, is_read, sample->question.slot_ns))
+        note_gap(GAP_UNSEEN_MPI);
 }
 
 /* Under Python, a library's own thread has no line that the user knows. */
-static void push_frames(struct sample *sample, int thread, enum host_state state)
+static void push_frames(struct sample *sample, int thread, enum host_state state, bool is_in_a_call)
 {
     uintptr_t python = python_state_of(sample, thread);
     if (python)
         sample->is_lost |= !python_stack_push(&sample->request, python, &sample->stack);
+    if (sample->is_lost)
+        return;
     bool is_in_python =
         sample->stack && outermost_of(sample->stack)->key.function->is.kind == FRAME_PYTHON;
-    if (!is_in_python && !sample->is_lost &&
-        (state != HOST_RUNNABLE || is_time_to_interrupt(sample)))
-        sample->is_lost =
-            !native_stack_push(&sampling->tree, &sampling->peek, thread, &sample->stack);
+    if (state == HOST_RUNNABLE && !is_in_a_call &&
+        mpi_is_loaded(&sampling->mpi, sample->request.reader.python, sample->request.now))
+        push_running_rank(sample, thread, is_in_python);
+    else if (!is_in_python && (state != HOST_RUNNABLE || is_time_to_interrupt(sample)))
+        sample->is_lost = !push_native_frames(thread, &sample->stack);
 }
 
 struct look {
@@ -237,7 +271,7 @@ static int add_thread(struct sample *sample, int thread)
     bool is_in_mpi = record && record->is_in_mpi;
     if (look.is.state == HOST_UNKNOWN)
         return 0;
-    push_frames(sample, thread, look.is.state);
+    push_frames(sample, thread, look.is.state, call || is_in_mpi);
     if (sample->is_lost || (sample->stack && ends_stack(sample->stack->activity)))
         return 0;
     if (is_in_mpi) {

@@ -16,7 +16,8 @@ struct host_question {
     int feeder;     /* the system's id of the thread that gave the GPU its latest work */
     uint64_t works; /* that the GPU has been given */
     uint64_t slot_ns;
-    double others_share; /* of a processor, that the other threads have lately used */
+    const struct site *last_call; /* to that GPU; may be NULL */
+    double others_share;          /* of a processor, that the other threads have lately used */
 };
 
 /* NULL if there is none to be had. Only the helper may ask. */

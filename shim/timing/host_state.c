@@ -4,7 +4,6 @@
 
 #include "shim/os/clock.h"
 #include "shim/stacks/thread_state.h"
-#include "shim/timing/host_stack.h"
 
 /* A thread that has not run is not asked about again sooner, as that takes two files. */
 #define STATE_LASTS (2 * MILLISECOND)
@@ -20,9 +19,9 @@ static enum host_state state_of_either(int feeder, int main)
 }
 
 /* The main thread counts too, since the feeder may only be working for it. */
-struct host_reading host_state_read(struct host_clocks *last, int feeder, uint64_t works,
-                                    uint64_t slot_ns)
+struct host_reading host_state_read(struct host_clocks *last, struct host_question question)
 {
+    int feeder = question.feeder;
     int main = getpid();
     struct host_clocks now = {feeder, clock_ns(), cpu_ns_of(main)};
     now.cpu_ns += feeder == main ? 0 : cpu_ns_of(feeder);
@@ -35,8 +34,8 @@ struct host_reading host_state_read(struct host_clocks *last, int feeder, uint64
     now.others_share =
         last->others_share + (share_of(reading.others_ns, now.at - last->at) - last->others_share) *
                                  share_of(shorter(now.at - last->at, LATELY), LATELY);
-    reading.stack =
-        host_stack_read((struct host_question){feeder, works, slot_ns, now.others_share});
+    question.others_share = now.others_share;
+    reading.stack = host_stack_read(question);
     /* Only a thread that has used little time needs the slower question. */
     if (!reading.stack && is_sleep(reading.cpu_ns, now.at - last->at)) {
         bool is_fresh =

@@ -1,7 +1,7 @@
 /* What the program's threads are doing while a GPU idles, as far as the system tells. */
 #pragma once
 
-#include "analysis/run/watch/polls.h"
+#include "shim/timing/host_stack.h"
 
 /* All zero before the first reading. */
 struct host_clocks {
@@ -12,6 +12,5 @@ struct host_clocks {
     uint64_t asked_at; /* for that state */
 };
 
-/* The last three are as in a host_question. */
-struct host_reading host_state_read(struct host_clocks *last, int feeder, uint64_t works,
-                                    uint64_t slot_ns);
+/* It works out the question's `others_share` itself. */
+struct host_reading host_state_read(struct host_clocks *last, struct host_question question);

@@ -131,7 +131,9 @@ static void look_for_launches(struct round *round, const struct watch *watch)
 static void read_hosts(struct round *round, const struct watch *watch)
 {
     uint64_t wanted = 0;
+    const struct site *last_calls[MAX_GPUS];
     for (int i = 0; i < round->gpu_limit; i++) {
+        last_calls[i] = round->works[i] ? watch->gpus[i]->before.site : NULL;
         enum gpu_state state = round->works[i] ? questions.gpus[i].state : GPU_UNSEEN;
         wanted |= (uint64_t)(state == GPU_IDLE || state == GPU_BEING_FED) << i;
         if (state == GPU_IDLE && watch->gpus[i]->works == round->works[i] &&
@@ -145,10 +147,11 @@ static void read_hosts(struct round *round, const struct watch *watch)
     for (int i = 0, last = -1; i < round->gpu_limit; i++) {
         if (!(wanted >> i & 1))
             continue;
+        struct host_question question = {round->feeders[i], round->works[i], poller.period,
+                                         last_calls[i]};
         round->hosts[i] = last >= 0 && round->feeders[last] == round->feeders[i]
                               ? round->hosts[last]
-                              : host_state_read(&poller.clocks[i], round->feeders[i],
-                                                round->works[i], poller.period);
+                              : host_state_read(&poller.clocks[i], question);
         last = i;
     }
     poller.reading_ns +=

@@ -1,6 +1,10 @@
 /* Real MPI ranks on the fake driver. With an argument, rank 1 computes for 20 ms in each step. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "shim/driver/cuda_api.h"
@@ -31,6 +35,17 @@ static void compute(void)
     for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
         continue;
 }
+
+#ifdef FILTERED
+/* As a container has. */
+__attribute__((constructor)) static void add_filter(void)
+{
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &allow}) != 0)
+        exit(1);
+}
+#endif
 
 int main(int count, char **words)
 {

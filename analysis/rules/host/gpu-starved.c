@@ -160,6 +160,8 @@ static enum severity check(const struct idle_case *idle, struct wording *say)
     uint64_t count = longer((tally->gaps.parts + PARTS_OF_A_GAP / 2) / PARTS_OF_A_GAP, 1);
     text_addf(&say->facts, "the GPU waits about %s at a time while %s",
               word_duration(tally->gaps.ns / count).s, chosen->during);
+    if (chosen == &words[IN_CODE] && idle->run->gaps[GAP_UNSEEN_MPI])
+        text_add(&say->facts, " or waits in MPI");
     add_frames(&say->facts, &evidence);
     text_add(&say->cost, "the GPU has nothing to do meanwhile");
     const char *its_switch = chosen->switches[evidence.trainer];

@@ -69,9 +69,6 @@ struct communication {
     struct pauses pauses[HOST_CAUSE_COUNT];
     struct stack *host_now; /* at the latest poll, if that found the GPU idle */
 
-    uint64_t mpi_stacks,
-        mpi_calls; /* polls that found the host in MPI, by its frames or a wrapper */
-
     /* As of the last judgement. */
     uint64_t launches, graph_launches, untimed_launches; /* of NCCL's kernels */
     struct growing_total waiting;

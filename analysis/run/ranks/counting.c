@@ -145,15 +145,6 @@ void communication_add_sample(struct run *run, const struct event *event)
         row->shortest_ns = ns;
 }
 
-void communication_add_stack(struct communication *all, const struct stack *stack)
-{
-    if (!is_in_collective(stack))
-        return;
-    all->mpi_stacks += stack->key.function->is.kind == FRAME_NATIVE;
-    all->mpi_calls +=
-        stack->key.function->is.kind == FRAME_MARK && activity_of_frame(stack) == IN_COLLECTIVE;
-}
-
 void communication_add_gloo_copy(struct run *run, uint64_t bytes)
 {
     static const struct communicator unknown;
@@ -196,8 +187,6 @@ static void note_gaps(struct run *run)
         all->untimed_launches >= MANY_UNTIMED && all->untimed_launches * 2 > all->launches;
     all->untimed_launches = lacks_times ? all->untimed_launches : 0;
     run->gaps[GAP_UNTIMED_COLLECTIVES] = all->untimed_launches + all->graph_launches;
-    /* A thread that spins has a stack at only a few polls. */
-    run->gaps[GAP_UNSEEN_MPI] = all->mpi_stacks && !all->mpi_calls;
     run->gaps[GAP_UNSEEN_COLLECTIVES] =
         all->seen_launches * 2 < all->launches ? all->launches - all->seen_launches : 0;
 }
@@ -211,8 +200,7 @@ void communication_refresh(struct run *run)
     for (const struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
         if (is_collective(kernel))
             add_kernel(run, kernel);
-    /* A span has only its share of each kernel's time, and no samples of its own. */
-    if (all->launches && !run->account.from)
+    if (all->launches)
         trust_samples(run);
     note_gaps(run);
     struct totals totals = totals_of_run(&run->account);

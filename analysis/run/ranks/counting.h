@@ -8,8 +8,6 @@ void communication_add_call(struct run *run, const struct event *event, unsigned
 /* For the first launch after a call, captured or not. */
 void communication_add_launch(struct run *run, const struct event *event, unsigned thread);
 void communication_add_sample(struct run *run, const struct event *event);
-/* For each poll. `stack` may be NULL. */
-void communication_add_stack(struct communication *all, const struct stack *stack);
 /* gloo reduces in the host's memory, and then copies the result to the GPU. */
 void communication_add_gloo_copy(struct run *run, uint64_t bytes);
 /* Tells the account how much of each GPU's estimated time is NCCL's. */

@@ -57,7 +57,7 @@ static const struct known_function known[] = {
     {"*/torch/distributed/distributed_c10d.py",
      "{all_*,barrier,monitored_barrier,broadcast*,gather*,reduce*,scatter*,send*,recv*}",
      IN_COLLECTIVE},
-    {"{,*/}lib{mpi,mpich,mpi_*}.so*", NULL, IN_COLLECTIVE},
+    {MPI_LIBRARIES, NULL, IN_COLLECTIVE},
     {"*/torch/autograd/{graph,__init__}.py", "{_engine_run_backward,backward,grad}", IN_BACKWARD,
      .phase = PHASE_BACKWARD},
     {STANDARD("threading"), "{wait,join,_wait_for_tstate_lock,acquire}", JOINING},

@@ -72,6 +72,7 @@ enum debug_mode {
     DEBUG_MODES,
 };
 
+#define MPI_LIBRARIES "{,*/}lib{mpi,mpich,mpi_*}.so*"
 #define OVERFLOWS_OFF "take underflow_overflow out of debug in TrainingArguments"
 
 /* What is known of a library's function. */

@@ -5,7 +5,6 @@
 #include "analysis/run/kernels/step.h"
 #include "analysis/run/loops/copies.h"
 #include "analysis/run/loops/full_queues.h"
-#include "analysis/run/ranks/counting.h"
 #include "analysis/run/watch/blame.h"
 
 /*
@@ -313,7 +312,6 @@ void polls_add(struct run *run, struct gpu_watch *gpu, const struct poll *poll)
     uint64_t busy_ns =
         was_late ? add_late(run, gpu, poll, ns, due_ns) : add_answer(run, gpu, poll, ns);
     add_to_periods(run, gpu);
-    communication_add_stack(&run->communication, poll->host.stack);
     if (gpu == run->watch.latest && (poll->host.stack || poll->state != GPU_IDLE))
         run->communication.host_now = poll->host.stack;
     step_follow(run, gpu);

@@ -92,3 +92,16 @@ Test(time_formats, a_narrow_column_keeps_the_telling_part_of_a_name)
         cr_assert_str_eq(name.s, cases[i][1]);
     }
 }
+
+#define SYNC(gain) FINDING("hidden-sync", "warning", gain LINE("site", 50))
+
+Test(time_formats, only_the_gains_of_the_same_ranks_add_up_to_a_shorter_step)
+{
+    struct outcome o = script(MADE "made" FINDINGS(
+        STARVED("warning", GAIN(400, 0.4)) "," SYNC(GAIN(100, 0.1))) ">a;" TEXT "a");
+    assert_has(o.out, "a step could take 5.0 ms\n");
+    o = script(MADE "made" FINDINGS(STARVED(
+        "warning", GAIN(400, 0.4))) ">a\n"
+                                    "made rank=1" FINDINGS(SYNC(GAIN(500, 0.5))) ">b;" TEXT "a b");
+    assert_has(o.out, "a step could take 5.0 ms\n");
+}

@@ -213,6 +213,19 @@ Test(native, a_spinning_thread)
     stop();
 }
 
+/* As a rank that its launcher has bound to a core. */
+Test(native, a_thread_that_shares_its_only_processor_with_the_reader)
+{
+    need_perf();
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    cr_assert_eq(sched_setaffinity(0, sizeof(one), &one), 0);
+    start(spin, 100);
+    cr_assert(has_chain(read_patiently()));
+    stop();
+}
+
 Test(native, a_host_that_computes_has_its_function_in_the_report)
 {
     need_perf();

@@ -167,6 +167,11 @@ Test(straggler, a_saved_report_gives_the_same_findings_again)
                   0);
 }
 
+#define MPICH_RUN "mpiexec.hydra -localhost 127.0.0.1"
+#define OPEN_MPI_RUN                                                                            \
+    "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x LD_PRELOAD -x " \
+    "WARPLINT_DIR -x WARPLINT_RUN"
+
 static json_t *mpi_report(const char *library, const char *flags, const char *run_words)
 {
     char text[1024];
@@ -174,7 +179,7 @@ static json_t *mpi_report(const char *library, const char *flags, const char *ru
         text, sizeof(text),
         "cc -g -I$TREE -I$($TREE/env/find-cuda.sh)/include $TREE/tests/hosts/mpi_job.c %s -l:%s "
         "$(dirname $(which host))/libcuda.so.1 -o job\n"
-        "warplint run --dir r %s -n 2 ./job late >out 2>log\n"
+        "rm -rf r; warplint run --dir r %s -n 2 ./job late >out 2>log\n"
         "[ $(grep -c 'sum 1560' out) = 2 ]" AS_JSON,
         flags, library, run_words);
     return script_json(text);
@@ -198,29 +203,46 @@ Test(straggler, is_found_in_real_mpich)
 {
     only_in_full_suite();
     skip_without("MPICH", "command -v mpiexec.hydra");
-    check_mpi(
-        mpi_report("libmpich.so.12", "", "--collectives -- mpiexec.hydra -localhost 127.0.0.1"));
+    check_mpi(mpi_report("libmpich.so.12", "", "--collectives -- " MPICH_RUN));
 }
 
-Test(straggler, waits_in_mpi_are_not_checked_by_the_usual_shim)
+static void check_unwrapped_mpi(json_t *report)
+{
+    if (element_with(report, "gaps", "gap", "unseen-mpi"))
+        SKIP("the stacks of running threads cannot be read here");
+    check_mpi(report);
+}
+
+Test(straggler, is_found_by_the_usual_shim_from_the_stacks_of_a_rank_that_spins_in_mpi)
 {
     only_in_full_suite();
     skip_without("MPICH", "command -v mpiexec.hydra");
-    json_t *report = mpi_report("libmpich.so.12", "", "-- mpiexec.hydra -localhost 127.0.0.1");
-    if (!strstr(json_dumps(at(report, "stacks"), 0), "libmpich"))
-        SKIP("the stacks of running threads cannot be read here");
+    check_unwrapped_mpi(mpi_report("libmpich.so.12", "", "-- " MPICH_RUN));
+}
+
+Test(straggler, is_found_by_the_usual_shim_in_mpi4py)
+{
+    only_in_full_suite();
+    skip_without("mpi4py", "command -v mpirun.openmpi && /usr/bin/python3 -c 'import mpi4py'");
+    check_unwrapped_mpi(script_json(
+        WITH_JOBS "PYTHONPATH=$TREE/tests/python warplint run --dir r -- " OPEN_MPI_RUN
+                  " -n 2 /usr/bin/python3 $TREE/tests/hosts/mpi_job.py >out 2>log" AS_JSON));
+}
+
+Test(straggler, waits_in_mpi_are_not_checked_where_no_stack_can_show_them)
+{
+    only_in_full_suite();
+    skip_without("MPICH", "command -v mpiexec.hydra");
+    json_t *report = mpi_report("libmpich.so.12", "-DFILTERED", "-- " MPICH_RUN);
     cr_assert(element_with(report, "gaps", "gap", "unseen-mpi"));
+    check_mpi(mpi_report("libmpich.so.12", "-DFILTERED", "--collectives -- " MPICH_RUN));
 }
 
 Test(straggler, is_found_in_real_open_mpi)
 {
     only_in_full_suite();
     skip_without("Open MPI", "command -v mpirun.openmpi");
-    check_mpi(
-        mpi_report("libmpi.so.40", "-DOPEN_MPI",
-                   "--collectives -- "
-                   "mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -x "
-                   "LD_PRELOAD -x WARPLINT_DIR -x WARPLINT_RUN"));
+    check_mpi(mpi_report("libmpi.so.40", "-DOPEN_MPI", "--collectives -- " OPEN_MPI_RUN));
 }
 
 /* TORCH_PYTHON names a Python that has PyTorch, if the usual one has none. */
