@@ -76,8 +76,9 @@ $(BUILD)/libwarplint-collectives.so: $(COLLECTIVES)
 
 # The unwinder is linked in, so that it needs only libc.
 # Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.
-$(SHIMS): $(filter-out $(COLLECTIVES),$(call objects,shim/*.c shim/*/*.c shim/*/*.S)) $(ANALYSIS) shim/intercept/exports.map
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ANALYSIS) $(DEMANGLER) -pthread -ldl -static-libgcc \
+# tests/bench/ adds a file of its own to the third.
+$(SHIMS) $(BUILD)/tests/libwarplint-switched.so: $(filter-out $(COLLECTIVES),$(call objects,shim/*.c shim/*/*.c shim/*/*.S)) $(ANALYSIS) shim/intercept/exports.map
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(WRAPS) -o $@ $(filter %.o,$^) $(ANALYSIS) $(DEMANGLER) -pthread -ldl -static-libgcc \
 	    -Wl,--version-script=shim/intercept/exports.map,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete
 
 # The tarball carries its libraries in lib/warplint. The older kind of path also finds theirs.

@@ -65,4 +65,5 @@ bench-gpu: all gpu-programs
 run-bench:
 	@if env/has-gpu.sh; then $(MAKE) --no-print-directory bench-gpu; \
 	else echo "skipped: the figures that need an NVIDIA GPU"; fi
+	@$(MAKE) --no-print-directory bench-probes BENCH_FLAGS=
 	@$(MAKE) --no-print-directory bench-host

@@ -1,7 +1,8 @@
 """What the shim costs PyTorch: the time of three tight loops, and a training job's memory.
 
 A process is faster or slower than its twin by more than the shim adds. So there are many of each
-kind, they take turns on one core, and the interval is over processes.
+kind, they take turns on one core, and the interval is over processes. A process saves up its
+allowance while it waits, so these are bounds; bench_probes.py has the cost of a steady loop.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import contextlib
 import importlib.util
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -22,7 +24,7 @@ from runs import Runner
 from workloads import command_for
 
 LOOPS = ("launch-bound", "GPT-2 decode graph", "tiny graph")
-OTHER_WAYS = ("torch.profiler", "traced faults", "blocking launches")
+OTHER_WAYS = ("torch.profiler", "py-spy", "CUPTI", "traced faults", "blocking launches")
 
 
 def tiny_model(torch):
@@ -100,7 +102,7 @@ def serve(way):
     profiler = torch.profiler.profile() if way == "torch.profiler" else contextlib.nullcontext()
     with profiler:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-        print(flush=True)
+        print("ready", flush=True)
         for _ in sys.stdin:
             times = []
             for loop in loops:
@@ -119,15 +121,22 @@ def start(way, runner, folder):
         env["WARPLINT_TRACE_FAULTS"] = "1"
     if way in ("warplint", "traced faults"):
         env |= {"LD_PRELOAD": runner.shim, "WARPLINT_DIR": folder, "WARPLINT_LOG": os.devnull}
+    if way == "CUPTI":
+        env |= {
+            "CUDA_INJECTION64_PATH": runner.program("liboracle.so"),
+            "ORACLE_FILE": f"{folder}/oracle",
+        }
+    spy = ["py-spy", "record", "-o", f"{folder}/spy", "--"] if way == "py-spy" else []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    return subprocess.Popen([sys.executable, __file__, "--serve", way], env=env, **pipes)
+    return subprocess.Popen([*spy, sys.executable, __file__, "--serve", way], env=env, **pipes)
 
 
 def take_turns(servers, rounds):
     """For each server and loop, the mean time, less the slowest tenth of the turns."""
     turns = {server: [] for server in servers}
     for server in servers:
-        assert server.stdout.readline(), "a process did not start"
+        # py-spy prints a greeting first.
+        assert "ready\n" in iter(server.stdout.readline, ""), "a process did not start"
     for _ in range(rounds):
         for server in random.sample(servers, len(servers)):
             print(file=server.stdin, flush=True)
@@ -144,13 +153,16 @@ def take_turns(servers, rounds):
 
 def bench_loops(runner, processes, rounds):
     counts = {"plain": processes, "warplint": processes, **dict.fromkeys(OTHER_WAYS, 3)}
+    if not shutil.which("py-spy"):
+        print("skipped: py-spy, which is not installed")
+        del counts["py-spy"]
     with tempfile.TemporaryDirectory() as folder:
         servers = {way: [start(way, runner, folder) for _ in range(n)] for way, n in counts.items()}
         means = take_turns([server for kind in servers.values() for server in kind], rounds)
     for index, loop in enumerate(LOOPS):
         times = {way: [means[server][index] for server in kind] for way, kind in servers.items()}
         base = statistics.mean(times["plain"])
-        for way in ("warplint", *OTHER_WAYS):
+        for way in list(counts)[1:]:
             added, error = difference(times[way], times["plain"])
             slower = f"{added / base:+.2%} +- {error / base:.2%}"
             print(f"{loop:20}{base * 1000:6.2f} ms  {way:19}{slower}", flush=True)

@@ -1,0 +1,152 @@
+"""What the probes cost a loop after its first ten seconds, beside what the report states.
+
+Two processes differ by more than 0.2%, so one process runs short turns with the probes on and off.
+The fixed cost of each call is in both, and bench.cu and bench_calls.cu measure it.
+"""
+
+import argparse
+import ctypes
+import fcntl
+import json
+import random
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import bench_frameworks
+import busy
+import loops
+from intervals import mean_and_error
+from runs import Runner, Skipped
+from workloads import lock_gpu
+
+TURN_SECONDS = 0.05
+
+
+def with_torch(make):
+    def start():
+        torch = busy.start_torch()
+        return make(torch), torch.cuda.synchronize
+
+    return start
+
+
+def launch_bound(torch):
+    torch.set_grad_enabled(False)
+    return bench_frameworks.tiny_model(torch)
+
+
+def decode(torch):
+    torch.set_grad_enabled(False)
+    step = bench_frameworks.decoder(torch)
+    return lambda: step().item()
+
+
+def decode_graph(torch):
+    torch.set_grad_enabled(False)
+    return bench_frameworks.graph_loop(torch, bench_frameworks.decoder(torch), 1)
+
+
+def starved(torch):
+    model, _ = loops.perceptron(torch, 4096, 4096, 4096)
+    batch = torch.randn(4096, 4096, device="cuda")
+    train = busy.training(torch, model, lambda m: m(batch).square().mean())
+    return lambda: (loops.compute(0.005), train())
+
+
+def on_fake_driver(kernel_us, host_seconds):
+    def start():
+        sys.path.append(str(Path(__file__).parents[1] / "python"))
+        import framework
+
+        def step():
+            loops.compute(host_seconds)
+            for number in range(50):
+                framework.launch(f"layer{number}", kernel_us)
+            framework.item()
+
+        return step, framework.synchronize
+
+    return start
+
+
+REAL = (busy.gpt2, busy.resnet, launch_bound, decode, decode_graph, starved)
+LOOPS = {make.__name__: with_torch(make) for make in REAL} | {
+    "fake/busy": on_fake_driver(200, 0),
+    "fake/launch_bound": on_fake_driver(1, 0),
+    "fake/starved": on_fake_driver(100, 0.005),
+}
+
+
+def warm_up(step, finish, seconds):
+    """Returns how many steps fill a turn."""
+    step()
+    finish()
+    steps, began = 0, time.perf_counter()
+    while time.perf_counter() < began + seconds:
+        step()
+        steps += 1
+    finish()
+    return max(1, round(steps * TURN_SECONDS / (time.perf_counter() - began)))
+
+
+def measure(name, warm_seconds, seconds):
+    shim = ctypes.CDLL(None)
+    shim.warplint_probes_ns.restype = ctypes.c_uint64
+    lock_gpu(fcntl.LOCK_SH)
+    step, finish = LOOPS[name]()
+    lock_gpu(fcntl.LOCK_EX)
+    steps = warm_up(step, finish, warm_seconds)
+    stated_ns, end, turns = shim.warplint_probes_ns(), time.monotonic() + seconds, ([], [])
+    while time.monotonic() < end or len(turns[True]) < 2:
+        for on in random.sample((False, True), 2):
+            shim.warplint_switch_probes(on)
+            began = time.perf_counter()
+            for _ in range(steps):
+                step()
+            finish()
+            turns[on].append(time.perf_counter() - began)
+    stated = (shim.warplint_probes_ns() - stated_ns) / 1e9 / sum(turns[True])
+    print("figures", json.dumps([steps, stated, *turns], separators=(",", ":")))
+
+
+def print_row(name, runner, arguments):
+    words = [f"--warm={arguments.warm}", f"--seconds={arguments.seconds}", f"--measure={name}"]
+    way = {"GPU_LOCK": str(runner.build / "gpu.lock")}
+    way["LD_PRELOAD"] = str(runner.build / "tests/libwarplint-switched.so")
+    if arguments.fake:
+        way["LD_LIBRARY_PATH"] = str(runner.build / "tests")
+    try:
+        run = runner.run([sys.executable, __file__, *words], **way)
+    except Skipped as reason:
+        print(f"{name:20}skipped: {reason}")
+        return
+    steps, stated, off, on = json.loads(run.printed("figures")[0])
+    added, error = mean_and_error([a - b for a, b in zip(on, off, strict=True)])
+    base = statistics.mean(off)
+    slower = f"{added / base:+.2%} +- {error / base:.2%}"
+    print(f"{name:20}{base / steps * 1e3:9.2f} ms{slower:>20}{stated:9.2%}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--fake", action="store_true", help="run on the fake driver")
+    parser.add_argument("--warm", type=float, default=10, help="seconds before the turns")
+    parser.add_argument("--seconds", type=float, default=20, help="of turns, for each loop")
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        measure(arguments.measure, arguments.warm, arguments.seconds)
+        return
+    names = [name for name in LOOPS if name.startswith("fake/") == arguments.fake]
+    runner = Runner(arguments.build.resolve())
+    print(f"{'':20}{'a step':>12}{'the probes add':>20}{'stated':>9}")
+    with ThreadPoolExecutor(1 if arguments.fake else len(names)) as pool:
+        list(pool.map(lambda name: print_row(name, runner, arguments), names))
+
+
+if __name__ == "__main__":
+    main()
