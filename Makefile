@@ -23,6 +23,7 @@
 ##
 ## Measure:
 ##   bench         what the shim costs a program
+##   bench-commands  how long each command takes, on small and large inputs
 ##   bench-merge   how long the reports of a large job take to merge
 ##   bench-ranks   how often a planted straggler is named, and a healthy job accused
 ##   bench-top     how quickly `warplint top` draws a large job
@@ -46,7 +47,7 @@ OTHER_FOLDERS := code code/* merge merge/* diff formats formats/* top
 TOOLS := $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) $(OTHER_FOLDERS:%=analysis/%/*.c))
 TOOL_LIBS := -ljansson -ldw -lelf -lzstd -llz4 -lncursesw -lm -pthread
 
-PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench bench-merge bench-ranks bench-top lint
+PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench bench-commands bench-merge bench-ranks bench-top lint
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 

@@ -211,7 +211,7 @@ need_header curses.h libncurses-dev
 case $target in
 build | dist | wheel) ;;
 test-install) need_command git git ;;
-demo | bench | bench-merge) need_command python3 python3 ;;
+demo | bench | bench-commands | bench-merge | bench-ranks) need_command python3 python3 ;;
 bench-top)
     need_command python3 python3
     need_command tmux tmux

@@ -100,49 +100,42 @@ uint64_t gain_a_step(const json_t *finding, const json_t *time)
                   share_of(member_count(finding, NAME(gain_ns)), steady_ns_in(time)));
 }
 
-struct outlook {
-    uint64_t gain_ns;
-    bool is_bound;
-};
-
-static bool is_in_same_ranks(const json_t *finding, const json_t *other)
+/* Ranks run side by side, so only the gains of the same ones add up. Returns the sum so far. */
+static const json_t *add_to_its_ranks(json_t *sums, const json_t *finding)
 {
-    const json_t *ranks = json_object_get(finding, NAME(processes));
-    return !ranks || json_equal(ranks, json_object_get(other, NAME(processes)));
-}
-
-/* Ranks run side by side, so only the gains of the same ones add up. */
-static struct outlook outlook_beside(const json_t *report, const json_t *example)
-{
-    struct outlook sum = {0};
-    size_t i;
-    json_t *finding;
-    json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
-        if (member_severity(finding) != SEVERITY_WARNING || !is_in_same_ranks(finding, example))
-            continue;
-        sum.gain_ns += gain_a_step(finding, json_object_get(report, NAME(time)));
-        sum.is_bound |= json_is_true(json_object_get(finding, NAME(gain_is_bound)));
-    }
+    const json_t *processes = json_object_get(finding, NAME(processes));
+    char *key = processes ? json_dumps(processes, JSON_COMPACT) : NULL;
+    json_t *sum = json_object_get(sums, key ? key : "");
+    if (!sum)
+        json_object_set_new(sums, key ? key : "", sum = json_object());
+    free(key);
+    uint64_t ns = member_count(sum, NAME(gain_ns)) + member_count(finding, NAME(gain_ns));
+    set_int(sum, NAME(gain_ns), (int64_t)shorter(ns, INT64_MAX));
+    if (json_is_true(json_object_get(finding, NAME(gain_is_bound))))
+        json_object_set_new(sum, NAME(gain_is_bound), json_true());
     return sum;
 }
 
 struct phrase phrase_outlook(const json_t *report)
 {
-    struct outlook best = {0};
+    const json_t *time = json_object_get(report, NAME(time));
+    const json_t *best = NULL;
+    json_t *sums = json_object();
     size_t i;
     json_t *finding;
     json_array_foreach (json_object_get(report, NAME(findings)), i, finding) {
-        struct outlook one =
-            member_severity(finding) == SEVERITY_WARNING ? outlook_beside(report, finding) : best;
-        best = one.gain_ns > best.gain_ns ? one : best;
+        const json_t *sum =
+            member_severity(finding) == SEVERITY_WARNING ? add_to_its_ranks(sums, finding) : best;
+        best = member_count(sum, NAME(gain_ns)) > member_count(best, NAME(gain_ns)) ? sum : best;
     }
-    uint64_t step_ns = step_in(json_object_get(report, NAME(time))).ns;
+    uint64_t gain_ns = gain_a_step(best, time);
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
-    if (best.gain_ns && best.gain_ns < step_ns)
+    if (gain_ns && gain_ns < step_in(time).ns)
         text_addf(&out, "with its warnings fixed, a step could take %s%s",
-                  word_duration(step_ns - best.gain_ns).s,
-                  best.is_bound ? " at best (modelled)" : "");
+                  word_duration(step_in(time).ns - gain_ns).s,
+                  member_known(best, NAME(gain_is_bound)) ? " at best (modelled)" : "");
+    json_decref(sums);
     return phrase;
 }
 

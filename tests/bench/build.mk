@@ -17,3 +17,7 @@ bench-probes: $(SWITCHED) $(FAKE)
 bench-host: $(BUILD)/libwarplint.so $(TESTS)/bench-launches $(TESTS)/bench-shapes \
     $(TESTS)/bench-calls $(TESTS)/bench-churn
 	python3 tests/bench/bench_host.py $(BUILD) $(BENCH_FLAGS)
+
+.PHONY: run-bench-commands
+run-bench-commands: all $(TESTS)/host $(FAKE)
+	python3 tests/bench/bench_commands.py $(BUILD)
