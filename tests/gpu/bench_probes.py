@@ -1,7 +1,8 @@
 """What the probes cost a loop after its first ten seconds, beside what the report states.
 
 Two processes differ by more than 0.2%, so one process runs short turns with the probes on and off.
-The fixed cost of each call is in both, and bench.cu and bench_calls.cu measure it.
+The fixed cost of each call is in both, and bench.cu and bench_calls.cu measure it. The last column
+is the share of a core that the shim's own thread takes, with the probes on.
 """
 
 import argparse
@@ -92,6 +93,19 @@ def warm_up(step, finish, seconds):
     return max(1, round(steps * TURN_SECONDS / (time.perf_counter() - began)))
 
 
+def helper_seconds():
+    tasks = Path("/proc/self/task").iterdir()
+    task = next(task for task in tasks if (task / "comm").read_text() == "warplint\n")
+    # This is how pthread_getcpuclockid makes a thread's clock.
+    return time.clock_gettime(~int(task.name) << 3 | 6)
+
+
+def helper_share(step, finish, seconds):
+    used, began = helper_seconds(), time.perf_counter()
+    warm_up(step, finish, seconds)
+    return (helper_seconds() - used) / (time.perf_counter() - began)
+
+
 def measure(name, warm_seconds, seconds):
     shim = ctypes.CDLL(None)
     shim.warplint_probes_ns.restype = ctypes.c_uint64
@@ -99,6 +113,7 @@ def measure(name, warm_seconds, seconds):
     step, finish = LOOPS[name]()
     lock_gpu(fcntl.LOCK_EX)
     steps = warm_up(step, finish, warm_seconds)
+    helper = helper_share(step, finish, seconds / 4)
     stated_ns, end, turns = shim.warplint_probes_ns(), time.monotonic() + seconds, ([], [])
     while time.monotonic() < end or len(turns[True]) < 2:
         for on in random.sample((False, True), 2):
@@ -109,7 +124,7 @@ def measure(name, warm_seconds, seconds):
             finish()
             turns[on].append(time.perf_counter() - began)
     stated = (shim.warplint_probes_ns() - stated_ns) / 1e9 / sum(turns[True])
-    print("figures", json.dumps([steps, stated, *turns], separators=(",", ":")))
+    print("figures", json.dumps([steps, stated, helper, *turns], separators=(",", ":")))
 
 
 def print_row(name, runner, arguments):
@@ -123,11 +138,13 @@ def print_row(name, runner, arguments):
     except Skipped as reason:
         print(f"{name:20}skipped: {reason}")
         return
-    steps, stated, off, on = json.loads(run.printed("figures")[0])
+    steps, stated, helper, off, on = json.loads(run.printed("figures")[0])
     added, error = mean_and_error([a - b for a, b in zip(on, off, strict=True)])
     base = statistics.mean(off)
     slower = f"{added / base:+.2%} +- {error / base:.2%}"
-    print(f"{name:20}{base / steps * 1e3:9.2f} ms{slower:>20}{stated:9.2%}", flush=True)
+    print(
+        f"{name:20}{base / steps * 1e3:9.2f} ms{slower:>20}{stated:9.2%}{helper:9.2%}", flush=True
+    )
 
 
 def main():
@@ -143,7 +160,7 @@ def main():
         return
     names = [name for name in LOOPS if name.startswith("fake/") == arguments.fake]
     runner = Runner(arguments.build.resolve())
-    print(f"{'':20}{'a step':>12}{'the probes add':>20}{'stated':>9}")
+    print(f"{'':20}{'a step':>12}{'the probes add':>20}{'stated':>9}{'helper':>9}")
     with ThreadPoolExecutor(1 if arguments.fake else len(names)) as pool:
         list(pool.map(lambda name: print_row(name, runner, arguments), names))
 
