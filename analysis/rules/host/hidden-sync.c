@@ -11,9 +11,23 @@ struct state {
     uint64_t read_backs; /* a small copy out and a wait */
 };
 
+/* The host is held in a pageable copy itself, so if that has a line of its own, so has the loss. */
+static struct site_stats *count_where_it_blocked(const struct wait_case *wait)
+{
+    struct site *copier = wait->awaited_copy->pageable_at;
+    if (!copier || !copier->place.python_file || is_same_line(copier, wait->event->wait.site) ||
+        wait->awaited_copy->blocked_ns < wait->event->wait.duration)
+        return count_call(wait);
+    struct event event = *wait->event;
+    struct wait_case at_copy = *wait;
+    event.wait.site = copier;
+    at_copy.event = &event;
+    return count_call(&at_copy);
+}
+
 static void watch_awaited_copy(const struct wait_case *wait, const struct last_copy *copy)
 {
-    struct site_stats *stats = is_part_of_copy(wait) ? count_call(wait) : NULL;
+    struct site_stats *stats = is_part_of_copy(wait) ? count_where_it_blocked(wait) : NULL;
     if (!stats)
         return;
     ((struct state *)stats->state)->read_backs += is_read_back(copy);

@@ -35,6 +35,8 @@ static enum severity check(const struct site_case *site, struct wording *say)
             site->run, stats->site,
             "cudaMallocHost or cudaHostRegister", [PYTHON] = "use your framework's pinned arrays",
             [PYTORCH] = "pin_memory=True or .pin_memory()", [CUPY] = "cupyx.empty_pinned"));
+    if (state->awaited * 2 > stats->calls)
+        text_add(&say->fix, "; and wait for the copy later, or the host will block there instead");
     return SEVERITY_WARNING;
 }
 

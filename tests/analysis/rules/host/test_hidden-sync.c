@@ -197,3 +197,19 @@ Test(hidden_sync, a_loop_that_reads_once_a_step_is_not_told_to_do_that)
     assert_logged("once a step", 0);
     assert_logged(".item()", 0);
 }
+
+Test(hidden_sync, a_copy_in_python_that_is_awaited_on_the_next_line_has_the_whole_gain)
+{
+    live_start(NULL);
+    TIMES (200) {
+        LAUNCH_OF(.us = 10000);
+        WAIT_OF(EVENT_PAGEABLE_COPY, OP_COPY_OUT, 50, .python_file = "app.py");
+        WAIT_OF(EVENT_STREAM_SYNC, .line = 51, .python_file = "app.py", .us = 1);
+        live_work(5);
+    }
+    live_exit();
+    assert_live("hidden-sync", "warning");
+    assert_number(live_finding("hidden-sync"), "site.python_line", 50);
+    assert_about(live_gain_ms("hidden-sync"), 1000);
+    assert_live("pageable-copy", "none");
+}

@@ -28,3 +28,11 @@ Test(pageable_copy, a_large_copy_is_busy_time_and_gains_what_pinned_memory_would
     assert_about(live_part_ms("time.busy", "copies"), 1000);
     assert_about(live_gain_ms("pageable-copy"), 800);
 }
+
+Test(pageable_copy, pinning_alone_is_not_the_fix_for_a_copy_that_is_awaited_at_once)
+{
+    struct outcome o = HOST(START, "launch s=1 n=10; async s=1 to=pageable; sync s=1");
+    assert_has(string_at(finding_of(&o, "pageable-copy"), "fix"), "wait for the copy later");
+    o = HOST(START, "launch s=1 n=10; async s=1 to=pageable");
+    assert_lacks(string_at(finding_of(&o, "pageable-copy"), "fix"), "wait for the copy later");
+}
