@@ -21,6 +21,8 @@
 #include "shim/track/queue.h"
 
 #define JUDGING_PERIOD (25 * MILLISECOND)
+#define LONGEST_JUDGING_PERIOD SECOND
+#define JUDGEMENTS_PART 16
 #define RECENT (5 * SECOND)
 /* The host waits for the report of an error, but only this long in all, and then 1% of its time. */
 #define ERROR_ALLOWANCE (30 * MILLISECOND)
@@ -39,7 +41,7 @@ static struct output {
     struct text complaints, suppressions_path;
     struct logger logger;
     bool leaves_summary;
-    uint64_t position, active_at, judging_due_at;
+    uint64_t position, active_at, ticked_at, judging_due_at;
 
     struct text report_path;
     uint64_t reported_at, reported_progress, report_took_ns;
@@ -177,17 +179,26 @@ static void load_suppressions(void)
     text_free(&output.suppressions_path);
 }
 
-/* Judging goes over every kernel, so it is held to a hundredth of the helper's time. */
+/*
+ * Judging goes over every kernel, so it is held to a hundredth of the helper's time. And the longer
+ * a run has lasted, the less a moment adds to what is known of it.
+ */
 static void judge(struct linter *linter, enum update update, uint64_t now, bool reporting)
 {
     bool recently_active = now - output.active_at < RECENT || linter->awaits_recovery;
-    bool is_due = update == UPDATE_ROUTINE && now >= output.judging_due_at && recently_active;
-    if (!is_due && !reporting && update != UPDATE_LAST)
+    bool is_routine = update == UPDATE_ROUTINE && recently_active;
+    bool is_due =
+        (is_routine && now >= output.judging_due_at) || reporting || update == UPDATE_LAST;
+    if (is_due || (is_routine && now >= output.ticked_at + JUDGING_PERIOD)) {
+        sampler_tick(&linter->run, between(RECENT, now));
+        output.ticked_at = now;
+    }
+    if (!is_due)
         return;
     linter->exit_status = exit_status;
     linter_judge(linter, now, update == UPDATE_LAST);
-    sampler_tick(&linter->run, now > RECENT ? now - RECENT : 0);
-    output.judging_due_at = now + JUDGING_PERIOD + 100 * (clock_ns() - now);
+    uint64_t period = shorter((now - output.started_ns) / JUDGEMENTS_PART, LONGEST_JUDGING_PERIOD);
+    output.judging_due_at = now + longer(period, JUDGING_PERIOD) + 100 * (clock_ns() - now);
 }
 
 static void log_news(struct linter *linter)

@@ -2,7 +2,7 @@
 
 Two processes differ by more than 0.2%, so one process runs short turns with the probes on and off.
 The fixed cost of each call is in both, and bench.cu and bench_calls.cu measure it. The last column
-is the share of a core that the shim's own thread takes, with the probes on.
+is the share of a core that the shim's own thread takes afterwards, with the probes on.
 """
 
 import argparse
@@ -113,7 +113,6 @@ def measure(name, warm_seconds, seconds):
     step, finish = LOOPS[name]()
     lock_gpu(fcntl.LOCK_EX)
     steps = warm_up(step, finish, warm_seconds)
-    helper = helper_share(step, finish, seconds / 4)
     stated_ns, end, turns = shim.warplint_probes_ns(), time.monotonic() + seconds, ([], [])
     while time.monotonic() < end or len(turns[True]) < 2:
         for on in random.sample((False, True), 2):
@@ -124,6 +123,8 @@ def measure(name, warm_seconds, seconds):
             finish()
             turns[on].append(time.perf_counter() - began)
     stated = (shim.warplint_probes_ns() - stated_ns) / 1e9 / sum(turns[True])
+    shim.warplint_switch_probes(True)
+    helper = helper_share(step, finish, seconds / 2)
     print("figures", json.dumps([steps, stated, helper, *turns], separators=(",", ":")))
 
 

@@ -138,7 +138,8 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
         memset(gpu->leads, 0, sizeof(gpu->leads));
         return;
     }
-    note_stall(run, gpu, work.ns, at);
+    /* Its polls stand for their whole slots, in which there may have been many such gaps. */
+    note_stall(run, gpu, shorter(work.ns, length), at);
     work.whole_ns = work.ns;
     work.gaps = work.ns * PARTS_OF_A_GAP / longer(length, 1);
     if (!(work.ns = blame_waits(run, gpu, work.ns, work.polls)))

@@ -237,6 +237,19 @@ Test(stalls, a_gap_that_every_step_has_is_none)
     assert_about(live_ms("time.step_p99_ns"), 40);
 }
 
+Test(stalls, a_short_gap_is_none_however_long_the_slots_of_its_polls)
+{
+    live_start(NULL);
+    live_coarsen(25);
+    TIMES (2000) {
+        LAUNCH_OF(.us = 10000, AT(41));
+        live_pass_at(15, DUMP);
+    }
+    live_exit();
+    assert_about(live_ms("time.idle_ns"), 10000);
+    cr_assert_eq(json_array_size(at(live_report(), "stalls")), 0);
+}
+
 Test(stalls, a_gap_that_polls_miss_now_and_then_makes_no_longer_step)
 {
     live_start(NULL);
