@@ -23,7 +23,8 @@
 ##
 ## Measure:
 ##   bench         what the shim costs a program
-##   bench-commands  how long each command takes, on small and large inputs
+##   bench-commands
+##                 how long each command takes, on small and large inputs
 ##   bench-merge   how long the reports of a large job take to merge
 ##   bench-ranks   how often a planted straggler is named, and a healthy job accused
 ##   bench-top     how quickly `warplint top` draws a large job

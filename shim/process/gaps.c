@@ -17,7 +17,7 @@ void note_lost_launch(void)
 void gaps_move_to(struct run *run)
 {
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
-        run->gaps[gap] += atomic_exchange(&gaps.counts[gap], 0);
+        run->gaps[gap] += gaps.counts[gap] ? atomic_exchange(&gaps.counts[gap], 0) : 0;
     uint64_t lost = atomic_exchange(&gaps.lost_launches, 0);
     run->launches += lost;
     run->gaps[GAP_UNANALYSED] += lost;
