@@ -54,12 +54,12 @@ static void note_child(int status, void **made, const void *parent, uint64_t cho
         handle_add_child(parent, choice, status == NCCL_SUCCESS ? *made : NULL);
 }
 
-/* Returns the thread if this is its outermost call. */
 bool shim_wraps_mpi(void)
 {
     return true;
 }
 
+/* Returns the thread if this is its outermost call. */
 static struct thread *enter_mpi(void)
 {
     struct thread *thread = local.thread;
