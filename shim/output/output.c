@@ -21,8 +21,8 @@
 #include "shim/track/queue.h"
 
 #define JUDGING_PERIOD (25 * MILLISECOND)
-#define LONGEST_JUDGING_PERIOD SECOND
-#define JUDGEMENTS_PART 16
+#define LATER_JUDGING_PERIOD SECOND
+#define FIRST_SECONDS (10 * SECOND)
 #define RECENT (5 * SECOND)
 /* The host waits for the report of an error, but only this long in all, and then 1% of its time. */
 #define ERROR_ALLOWANCE (30 * MILLISECOND)
@@ -180,8 +180,8 @@ static void load_suppressions(void)
 }
 
 /*
- * Judging goes over every kernel, so it is held to a hundredth of the helper's time. And the longer
- * a run has lasted, the less a moment adds to what is known of it.
+ * Judging goes over every kernel, so it is held to a hundredth of the helper's time. After a run's
+ * first seconds, a moment adds little to what is known of it.
  */
 static void judge(struct linter *linter, enum update update, uint64_t now, bool reporting)
 {
@@ -197,8 +197,9 @@ static void judge(struct linter *linter, enum update update, uint64_t now, bool 
         return;
     linter->exit_status = exit_status;
     linter_judge(linter, now, update == UPDATE_LAST);
-    uint64_t period = shorter((now - output.started_ns) / JUDGEMENTS_PART, LONGEST_JUDGING_PERIOD);
-    output.judging_due_at = now + longer(period, JUDGING_PERIOD) + 100 * (clock_ns() - now);
+    uint64_t period =
+        now - output.started_ns < FIRST_SECONDS ? JUDGING_PERIOD : LATER_JUDGING_PERIOD;
+    output.judging_due_at = now + period + 100 * (clock_ns() - now);
 }
 
 static void log_news(struct linter *linter)
