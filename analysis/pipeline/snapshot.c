@@ -214,9 +214,9 @@ static void narrow_totals(struct snapshot *snapshot)
 {
     const struct span *span = snapshot->linter.span;
     struct run *run = &snapshot->linter.run;
-    run->launches = span->kernels.launches;
-    run->graph_launches = span->kernels.graph_launches;
-    run->graph_kernels = span->kernels.graph_kernels;
+    run->launches -= span->launches;
+    run->graph_launches -= span->graph_launches;
+    run->graph_kernels -= span->graph_kernels;
     /* These two describe the process, and count nothing. */
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)

@@ -56,6 +56,9 @@ void span_begin(struct linter *linter, uint64_t now)
         return;
     empty(span);
     span_kernels_begin(&span->kernels, run, now);
+    span->launches = run->launches;
+    span->graph_launches = run->graph_launches;
+    span->graph_kernels = run->graph_kernels;
     memcpy(span->gaps, run->gaps, sizeof(span->gaps));
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
         note_start(span, row);
@@ -198,7 +201,8 @@ void span_write_counts(struct text *out, const struct linter *linter)
     const struct span *span = linter->span;
     json_open_object(out, NULL);
     json_put_bool(out, "used_gpu", span->has_events || has_failed_call(linter));
-    json_put_count(out, "launches", span->kernels.launches + span->kernels.graph_launches);
+    json_put_count(out, "launches",
+                   run_submissions(&linter->run) - span->launches - span->graph_launches);
     json_put_count(out, "waits", span->waits);
     json_put_bool(out, "running", has_running_launch(&linter->run));
     json_put_string(out, "inexact", why_inexact(linter));

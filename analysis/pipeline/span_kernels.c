@@ -88,13 +88,10 @@ void span_kernels_free(struct span_kernels *kernels)
 static void count_replay(struct span_kernels *kernels, const struct graph *graph)
 {
     struct span_graph *row = NULL;
-    kernels->graph_launches++;
     if (graph)
         HASH_FIND_OR_ADD_PTR(kernels->graphs, graph, row, kernels->is_flawed);
-    if (!row)
-        return;
-    row->replays++;
-    kernels->graph_kernels += graph->enabled;
+    if (row)
+        row->replays++;
 }
 
 /* A ticket has the launch's number in the whole run, and may be from before the span. */
@@ -119,7 +116,6 @@ void span_kernels_add_event(struct span_kernels *kernels, struct run *run,
     struct ticket ticket =
         event->kind == EVENT_SAMPLE ? ticket_of_sample(run, event) : (struct ticket){0};
     run_add_event(run, event, thread);
-    kernels->launches += event->kind == EVENT_LAUNCH;
     if (event->kind == EVENT_LAUNCH || event->kind == EVENT_CAPTURED)
         count(kernels, grid_group_of(run, event->launch.configuration, event->launch.grid), 1,
               event->kind == EVENT_LAUNCH ? RAN_DIRECTLY : RAN_NOT, event->time);

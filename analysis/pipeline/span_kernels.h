@@ -17,7 +17,6 @@ struct span_group {
 struct span_kernels {
     struct span_group *groups;
     struct span_graph *graphs;
-    uint64_t launches, graph_launches, graph_kernels;
     bool is_flawed; /* memory ran out */
 };
 

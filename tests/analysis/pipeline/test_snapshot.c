@@ -1,6 +1,7 @@
 /* The findings so far, and those of one span, on the tests' own clock. */
 #include "analysis/pipeline/span.h"
 #include "shim/output/output.h"
+#include "shim/process/gaps.h"
 #include "shim/track/queue.h"
 #include "tests/support/live.h"
 
@@ -97,4 +98,21 @@ Test(snapshot, an_error_belongs_to_each_span_that_has_it)
     cr_assert_eq(json_array_size(at(snapshot(true), "findings")), 0);
     live_refuse((struct live_launch){.block = 2048});
     assert_number(snapshot(true), "findings.0.count", 1);
+}
+
+Test(snapshot, a_span_counts_a_launch_that_left_no_event)
+{
+    live_start(NULL);
+    LAUNCH_OF(.us = 100);
+    begin_span();
+    LAUNCH_OF(.us = 100);
+    note_lost_launch();
+    struct linter *linter = open_linter();
+    struct text counts = {0};
+    gaps_move_to(&linter->run);
+    span_write_counts(&counts, linter);
+    close_linter();
+    assert_number(json_loads(counts.data, 0, NULL), "launches", 2);
+    text_free(&counts);
+    assert_number(snapshot(true), "launches", 2);
 }
