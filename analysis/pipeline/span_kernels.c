@@ -12,18 +12,11 @@ struct span_graph {
     uint64_t replays;
 };
 
-static struct span_group *find_group(const struct span_kernels *kernels,
-                                     const struct grid_group *group)
+struct span_group *span_group_of(const struct span_kernels *kernels, const struct grid_group *group)
 {
     struct span_group *row;
     HASH_FIND_PTR(kernels->groups, &group, row);
     return row;
-}
-
-const struct span_group *span_group_of(const struct span_kernels *kernels,
-                                       const struct grid_group *group)
-{
-    return find_group(kernels, group);
 }
 
 static void count(struct span_kernels *kernels, const struct grid_group *group, uint64_t runs,
@@ -51,7 +44,7 @@ static void give_time(struct span_kernels *kernels, const struct span_graph *row
     const struct graph *graph = row->key;
     struct split split = split_of(graph);
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        struct span_group *group = find_group(kernels, node->group);
+        struct span_group *group = span_group_of(kernels, node->group);
         if (group)
             *(has_ended ? &group->own.ended_graph_ns : &group->own.graph_ns) +=
                 node_ns(graph, node, split) * share_of(row->replays, graph->replays);
@@ -98,7 +91,7 @@ static void count_replay(struct span_kernels *kernels, const struct graph *graph
 static void add_sample(struct span_kernels *kernels, const struct run *run, struct ticket ticket,
                        const struct event *event)
 {
-    struct span_group *row = find_group(kernels, ticket.group);
+    struct span_group *row = span_group_of(kernels, ticket.group);
     uint64_t launch = row ? between(row->key->launches - row->own.launches, ticket.launch) : 0;
     if (launch)
         grid_group_sample(&row->own, launch, event->sample.ns, event->sample.kind);

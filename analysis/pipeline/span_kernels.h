@@ -29,7 +29,7 @@ void span_kernels_add_event(struct span_kernels *kernels, struct run *run,
 /* Brings the time in graphs up to date. Call it after estimates_refresh. */
 void span_kernels_refresh(struct span_kernels *kernels);
 /* NULL if it has not run in the span. */
-const struct span_group *span_group_of(const struct span_kernels *kernels,
-                                       const struct grid_group *group);
+struct span_group *span_group_of(const struct span_kernels *kernels,
+                                 const struct grid_group *group);
 /* As the `ns` of a group. */
 double span_group_ns(const struct span_group *row, const struct run *run);

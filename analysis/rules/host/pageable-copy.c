@@ -20,8 +20,9 @@ static enum severity check(const struct site_case *site, struct wording *say)
     const struct site_stats *stats = site->stats;
     const struct state *state = stats->state;
     bool in_python = stats->site->place.python_file;
+    bool is_awaited = state->awaited * 2 > stats->calls;
     /* In Python, a copy that is awaited at once was meant to block, and is a hidden sync. */
-    if (in_python && state->awaited * 2 > stats->calls)
+    if (in_python && is_awaited)
         return SEVERITY_NONE;
     text_addf(&say->facts,
               "an asynchronous copy of %s uses pageable host memory, so the host stages it or "
@@ -35,7 +36,7 @@ static enum severity check(const struct site_case *site, struct wording *say)
             site->run, stats->site,
             "cudaMallocHost or cudaHostRegister", [PYTHON] = "use your framework's pinned arrays",
             [PYTORCH] = "pin_memory=True or .pin_memory()", [CUPY] = "cupyx.empty_pinned"));
-    if (state->awaited * 2 > stats->calls)
+    if (is_awaited)
         text_add(&say->fix, "; and wait for the copy later, or the host will block there instead");
     return SEVERITY_WARNING;
 }
