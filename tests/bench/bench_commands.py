@@ -1,4 +1,4 @@
-"""Times each command on a small input and on large ones: bench_commands.py BUILD [GLOB]."""
+"""Times the commands but `inspect` and `tune`, on small and large inputs: bench_commands.py BUILD [GLOB]."""
 
 import fnmatch
 import os

@@ -1,6 +1,6 @@
 """Faults of busy time from public reports. Usage: reported.py NAME faulty|fixed.
 
-No rule was built on these, so they show how the rules do on programs that they have not seen.
+The rules know these kinds of fault, but were not tuned on these programs.
 """
 
 import fcntl
