@@ -74,3 +74,18 @@ Test(launch_bound, a_graph_counts_as_one_launch_of_its_loop)
     loop.turns.launches++;
     cr_assert(RULE_FINDS(&defaults, rule, idle, &idle, &finding));
 }
+
+Test(launch_bound, a_larger_batch_is_not_offered_without_the_memory_for_it)
+{
+    launch_every(200, 22, 5000);
+    assert_logged("larger batch", 1);
+    live_start(NULL);
+    MAKE(MEMORY, .handle = 1, .kib = 60 << 20);
+    TIMES (5000) {
+        LAUNCH_OF(.us = 22, .line = 7, .python_file = "model.py");
+        live_work(0.2);
+    }
+    live_exit();
+    assert_live("launch-bound", "warning");
+    assert_logged("larger batch", 0);
+}
