@@ -105,14 +105,25 @@ static uintptr_t find_fp(const struct walk *walk, struct registers now,
     return 0;
 }
 
-/* What a register, which now holds `value`, held in the caller of the frame from `sp` to `cfa`. */
-static uintptr_t restored(const struct walk *walk, struct saved saved, uintptr_t value,
-                          uintptr_t sp, uintptr_t cfa)
+static uintptr_t cfa_of(const struct walk *walk, struct registers now,
+                        const struct frame_rule *rule)
 {
-    uintptr_t slot = cfa + saved.offset;
-    if (saved.where == SAVED_IN_FRAME && slot >= sp && slot < cfa)
-        return stack_word(walk, slot);
-    return saved.where == SAVED_IN_PLACE ? value : 0;
+    uintptr_t base = rule->base == BASE_SP ? now.sp : rule->base == BASE_UNKNOWN ? 0 : now.fp;
+    uintptr_t place = base + rule->offset;
+    if (!base || place < now.sp)
+        return 0;
+    return rule->base == BASE_STORED ? stack_word(walk, place) : place;
+}
+
+/* What a register, which now holds `value`, held in the caller of the frame that ends at `cfa`. */
+static uintptr_t restored(const struct walk *walk, struct saved saved, uintptr_t value,
+                          struct registers now, uintptr_t cfa)
+{
+    if (saved.where == SAVED_IN_PLACE)
+        return value;
+    uintptr_t slot = (saved.where == SAVED_BY_FP ? now.fp : cfa) + saved.offset;
+    return saved.where != SAVED_ELSEWHERE && slot >= now.sp && slot < cfa ? stack_word(walk, slot)
+                                                                          : 0;
 }
 
 static struct registers caller_of(const struct walk *walk, struct registers now,
@@ -120,12 +131,11 @@ static struct registers caller_of(const struct walk *walk, struct registers now,
 {
     if (rule->base == BASE_FP && !now.fp && walk->peek)
         now.fp = find_fp(walk, now, rule);
-    uintptr_t base = rule->base == BASE_SP ? now.sp : rule->base == BASE_FP ? now.fp : 0;
-    uintptr_t cfa = base + rule->offset;
-    if (!base || cfa < now.sp || cfa % sizeof(uintptr_t))
+    uintptr_t cfa = cfa_of(walk, now, rule);
+    if (!cfa || cfa < now.sp || cfa % sizeof(uintptr_t))
         return (struct registers){0};
-    uintptr_t fp = restored(walk, rule->fp, now.fp, now.sp, cfa);
-    uintptr_t pc = restored(walk, rule->link, now.link, now.sp, cfa) & ADDRESS_BITS;
+    uintptr_t fp = restored(walk, rule->fp, now.fp, now, cfa);
+    uintptr_t pc = restored(walk, rule->link, now.link, now, cfa) & ADDRESS_BITS;
     return (struct registers){pc, cfa, fp};
 }
 

@@ -14,6 +14,9 @@ enum {
     MOST_REMEMBERED = 8,
     /* Pairs of signed 32-bit offsets from the header, which is what all linkers write. */
     SORTED_TABLE = 0x3b,
+    /* DW_OP_* */
+    OP_DEREF = 0x06,
+    OP_FP_PLUS = 0x70 + DWARF_FP,
 };
 
 /* DW_CFA_*. The last three carry an operand in their low six bits. */
@@ -154,6 +157,22 @@ static void read_common(struct cursor *in, struct machine *machine)
     skip(in, length);
 }
 
+/*
+ * A function that aligns its stack beyond 16 bytes, as every product in cuBLASLt does, has rules
+ * that are expressions. Only gcc's are read: an offset from the frame pointer, and then `ending`.
+ */
+static bool read_fp_expression(struct cursor *in, uint64_t ending, uintptr_t *offset)
+{
+    uint64_t length = leb128(in, false);
+    struct cursor own = *in;
+    skip(in, length);
+    own.end = in->at;
+    bool starts_at_fp = fixed(&own, 1) == OP_FP_PLUS;
+    *offset = leb128(&own, true);
+    return starts_at_fp && (!ending || fixed(&own, 1) == ending) && !own.has_failed &&
+           own.at == own.end;
+}
+
 static void set_saved(struct cursor *in, struct machine *machine, enum operation operation,
                       uint64_t number)
 {
@@ -165,8 +184,8 @@ static void set_saved(struct cursor *in, struct machine *machine, enum operation
         saved = number == DWARF_FP ? machine->initial.fp : machine->initial.link;
     else if (operation == REGISTER)
         leb128(in, false);
-    else if (operation == EXPRESSION)
-        skip(in, leb128(in, false));
+    else if (operation == EXPRESSION && read_fp_expression(in, 0, &saved.offset))
+        saved.where = SAVED_BY_FP;
     if (number == DWARF_FP)
         machine->rule.fp = saved;
     if (number == DWARF_LINK)
@@ -178,10 +197,8 @@ static void set_saved(struct cursor *in, struct machine *machine, enum operation
 static void set_cfa(struct cursor *in, struct machine *machine, enum operation operation)
 {
     struct frame_rule *rule = &machine->rule;
-    if (operation == DEF_CFA_EXPRESSION) {
-        rule->base = BASE_UNKNOWN;
-        skip(in, leb128(in, false));
-    }
+    if (operation == DEF_CFA_EXPRESSION)
+        rule->base = read_fp_expression(in, OP_DEREF, &rule->offset) ? BASE_STORED : BASE_UNKNOWN;
     if (operation == DEF_CFA || operation == DEF_CFA_REGISTER) {
         uint64_t number = leb128(in, false);
         rule->base = number == DWARF_SP ? BASE_SP : number == DWARF_FP ? BASE_FP : BASE_UNKNOWN;

@@ -8,9 +8,10 @@ struct saved {
     enum {
         SAVED_IN_PLACE,
         SAVED_IN_FRAME,
+        SAVED_BY_FP,
         SAVED_ELSEWHERE,
     } where;
-    uintptr_t offset; /* from the CFA */
+    uintptr_t offset; /* from the CFA, or from the frame pointer */
 };
 
 /* The canonical frame address (CFA), which is the caller's stack pointer, is base plus offset. */
@@ -19,6 +20,7 @@ struct frame_rule {
         BASE_UNKNOWN,
         BASE_SP,
         BASE_FP,
+        BASE_STORED, /* the CFA is stored at that offset from the frame pointer */
     } base;
     uintptr_t offset;
     struct saved fp, link; /* the latter is the return address */

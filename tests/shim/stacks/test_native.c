@@ -18,7 +18,7 @@
 #include "shim/os/objects.h"
 #include "shim/stacks/native.h"
 #include "shim/stacks/perf_samples.h"
-#include "shim/stacks/unwind_tables.h"
+#include "shim/stacks/unwind.h"
 #include "tests/support/scripts.h"
 
 /* A sanitizer would give these functions frame pointers. */
@@ -301,6 +301,42 @@ Test(native, a_blocked_thread_whose_frame_pointer_is_needed)
     start(block_through_a_pointer, 100);
     cr_assert_eq(read_patiently(), 1);
     stop();
+}
+
+/* Calls its argument from a frame like those of cuBLASLt's products. */
+void realigned(void (*callee)(void));
+__asm__(".pushsection .text\n"
+        "realigned: .cfi_startproc\n"
+        "lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0\n"
+        "and $-128, %rsp; push -8(%r10); push %rbp; mov %rsp, %rbp\n"
+        ".cfi_escape 0x10, 6, 2, 0x76, 0\n"
+        "push %r10; .cfi_escape 0x0f, 3, 0x76, 0x78, 0x06\n"
+        "sub $8, %rsp; call *%rdi\n"
+        "mov -8(%rbp), %r10; .cfi_def_cfa %r10, 0\n"
+        "leave; lea -8(%r10), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc\n"
+        ".popsection");
+
+static size_t own_count;
+
+FRAME void read_own(void)
+{
+    static struct known_places known;
+    own_count = unwind_own(&known, (struct code_range){0}, stack, MOST);
+}
+
+FRAME void read_through_realigned(void)
+{
+    NOTE_CALLER(0);
+    realigned(read_own);
+    worker.is_there = true;
+}
+
+Test(native, a_frame_that_aligns_the_stack_leads_to_its_callers)
+{
+    start(read_through_realigned, 100);
+    stop();
+    cr_assert_gt(own_count, CHAIN + 3);
+    cr_assert_arr_eq(stack + 3, worker.callers, sizeof(worker.callers));
 }
 #endif
 
