@@ -74,7 +74,7 @@ $(ANALYSIS): $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) analysis/code/fat
 
 # Only the second shim wraps NCCL and MPI, since no setting could take an export away again.
 COLLECTIVES := $(call objects,shim/intercept/collectives.c)
-$(BUILD)/libwarplint-collectives.so: $(COLLECTIVES)
+$(BUILD)/libwarplint-collectives.so $(BUILD)/tests/libwarplint-switched.so: $(COLLECTIVES)
 
 # The unwinder is linked in, so that it needs only libc.
 # Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.

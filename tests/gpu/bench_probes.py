@@ -106,6 +106,25 @@ def helper_share(step, finish, seconds):
     return (helper_seconds() - used) / (time.perf_counter() - began)
 
 
+def time_turns(turn, pairs):
+    """The seconds of each turn with the probes off, and with them on. All ranks draw one order."""
+    shim, chance, turns = ctypes.CDLL(None), random.Random(0), ([], [])
+    for _ in range(pairs):
+        for on in chance.sample((False, True), 2):
+            shim.warplint_switch_probes(on)
+            began = time.perf_counter()
+            turn()
+            turns[on].append(time.perf_counter() - began)
+    shim.warplint_switch_probes(True)
+    return turns
+
+
+def slowdown(off, on):
+    """With its error, as shares."""
+    added, error = mean_and_error([a - b for a, b in zip(on, off, strict=True)])
+    return added / statistics.mean(off), error / statistics.mean(off)
+
+
 def measure(name, warm_seconds, seconds):
     shim = ctypes.CDLL(None)
     shim.warplint_probes_ns.restype = ctypes.c_uint64
@@ -113,17 +132,15 @@ def measure(name, warm_seconds, seconds):
     step, finish = LOOPS[name]()
     lock_gpu(fcntl.LOCK_EX)
     steps = warm_up(step, finish, warm_seconds)
-    stated_ns, end, turns = shim.warplint_probes_ns(), time.monotonic() + seconds, ([], [])
-    while time.monotonic() < end or len(turns[True]) < 2:
-        for on in random.sample((False, True), 2):
-            shim.warplint_switch_probes(on)
-            began = time.perf_counter()
-            for _ in range(steps):
-                step()
-            finish()
-            turns[on].append(time.perf_counter() - began)
+    stated_ns = shim.warplint_probes_ns()
+
+    def turn():
+        for _ in range(steps):
+            step()
+        finish()
+
+    turns = time_turns(turn, max(2, round(seconds / 2 / TURN_SECONDS)))
     stated = (shim.warplint_probes_ns() - stated_ns) / 1e9 / sum(turns[True])
-    shim.warplint_switch_probes(True)
     helper = helper_share(step, finish, seconds / 2)
     print("figures", json.dumps([steps, stated, helper, *turns], separators=(",", ":")))
 
@@ -140,9 +157,7 @@ def print_row(name, runner, arguments):
         print(f"{name:20}skipped: {reason}")
         return
     steps, stated, helper, off, on = json.loads(run.printed("figures")[0])
-    added, error = mean_and_error([a - b for a, b in zip(on, off, strict=True)])
-    base = statistics.mean(off)
-    slower = f"{added / base:+.2%} +- {error / base:.2%}"
+    base, slower = statistics.mean(off), "{:+.2%} +- {:.2%}".format(*slowdown(off, on))
     print(
         f"{name:20}{base / steps * 1e3:9.2f} ms{slower:>20}{stated:9.2%}{helper:9.2%}", flush=True
     )

@@ -1,11 +1,12 @@
 """Stragglers and exposed communication, with real NCCL and gloo ranks that share one GPU."""
 
-import statistics
+import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from intervals import difference
+from bench_probes import slowdown
 
 JOB = Path(__file__).with_name("uneven_job.py")
 LOOPBACK = {
@@ -28,14 +29,16 @@ FAULTS = {
     "uneven": ("straggler", "uneven-work", "0-3", (COLLECTIVES,)),
     "accumulation": ("exposed-communication", "accumulation", "0-3", (COLLECTIVES,)),
 }
-GAIN_FACTOR, MOST_COST, COST_PAIRS = 1.5, 0.005, 12
+GAIN_FACTOR, MOST_COST = 1.5, 0.005
 
 
 def run_job(runner, words, ranks, shim, **variables):
     launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
     rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    how = {"merged": True, "LD_PRELOAD": str(runner.build / shim)} if shim else {"shim": False}
-    return runner.run([*launcher, *rendezvous, JOB, *words], **how, **LOOPBACK, **variables)
+    how = {"GPU_LOCK": str(runner.build / "gpu.lock"), "LD_PRELOAD": str(runner.build / shim)}
+    return runner.run(
+        [*launcher, *rendezvous, JOB, *words], merged=True, **how, **LOOPBACK, **variables
+    )
 
 
 def time_of(run):
@@ -49,9 +52,9 @@ def marked_line(fault):
 
 def test_fault(fault, ranks, backend, shim, runner, keep):
     rule, cause, late, _ = FAULTS[fault]
-    faulty, fixed = (
-        run_job(runner, [fault, form], ranks, shim, BACKEND=backend) for form in ("faulty", "fixed")
-    )
+    run = partial(run_job, runner, ranks=ranks, shim=shim, BACKEND=backend)
+    with ThreadPoolExecutor() as pool:
+        faulty, fixed = pool.map(run, ([fault, "faulty"], [fault, "fixed"]))
     keep(faulty)
     keep(fixed)
     assert not fixed.findings(rule), fixed.findings(rule)
@@ -66,25 +69,21 @@ def test_fault(fault, ranks, backend, shim, runner, keep):
     return words
 
 
-def test_cost(shim, runner, _keep):
-    pairs = [
-        [time_of(run_job(runner, ["none", "fixed"], 2, way)) for way in (shim, None)]
-        for _ in range(COST_PAIRS)
-    ]
-    linted, plain = zip(*pairs, strict=True)
-    added, error = (ns / statistics.mean(plain) for ns in difference(linted, plain))
+def test_cost(runner, keep):
+    run = run_job(runner, ["cost", "fixed"], 2, "tests/libwarplint-switched.so")
+    keep(run)
+    added, error = slowdown(*json.loads(run.printed("turns")[0]))
     words = f"a DDP step slows by {added:+.2%} +- {error:.2%}"
     assert added < MOST_COST, words
     return words
 
 
 def tests():
-    named = {}
+    named = {"jobs/cost": test_cost}
     for shim, way in ((USUAL, "usual"), (COLLECTIVES, "collectives")):
         for backend in ("nccl", "gloo"):
             named[f"jobs/{way}/two-{backend}"] = partial(test_fault, "sleep", 2, backend, shim)
         for fault, (*_, shims) in FAULTS.items():
             if shim in shims:
                 named[f"jobs/{way}/{fault}"] = partial(test_fault, fault, 4, "nccl", shim)
-        named[f"jobs/{way}/cost"] = partial(test_cost, shim)
     return named

@@ -46,7 +46,8 @@ def phases():
             8,
         ),
         # A wait has a gain only if the GPU then idles, which it never does beside the soak.
-        (ranks_tests.tests() | job_tests.tests() | company_tests.lone_tests(), 1),
+        (ranks_tests.tests() | company_tests.lone_tests(), 1),
+        (job_tests.tests(), 6),
         (failure_tests.tests(), 8),
         (memory_tests.tests(), 1),
         (framework_tests.tests(), 9),
