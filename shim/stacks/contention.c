@@ -103,7 +103,8 @@ static size_t list_threads(char *entries, size_t size)
     return length > 0 ? (size_t)length : 0;
 }
 
-/* Of the first thousand threads. */
+/* The delays are those of the first thousand threads. Only the clock keeps threads that have ended.
+ */
 static struct scheduled survey(uint64_t now)
 {
     static _Alignas(struct dirent64) char entries[32 << 10];
@@ -116,10 +117,11 @@ static struct scheduled survey(uint64_t now)
             break;
         at += entry->d_reclen;
     }
+    sum.run_ns = ns_on(CLOCK_PROCESS_CPUTIME_ID);
     return sum;
 }
 
-enum activity contention_of_pool(struct contention *contention, uint64_t now)
+static double share_of_pool(struct contention *contention, uint64_t now)
 {
     if (now >= contention->next_survey_at) {
         struct scheduled before = contention->all.last;
@@ -131,6 +133,15 @@ enum activity contention_of_pool(struct contention *contention, uint64_t now)
             now + longer(SHORTEST_SURVEYED, (clock_ns() - now) * SURVEYS_PART);
     }
     /* A pool is as slow as its last thread, so waits that hold most of them hold it throughout. */
-    double share = contention->share_of_all;
-    return take_share(contention, &contention->all, share > 0.5 ? 1 : share, now);
+    return contention->share_of_all > 0.5 ? 1 : contention->share_of_all;
+}
+
+enum activity contention_of_pool(struct contention *contention, uint64_t now)
+{
+    return take_share(contention, &contention->all, share_of_pool(contention, now), now);
+}
+
+enum activity contention_of_member(struct contention *contention, uint64_t now)
+{
+    return share_of_pool(contention, now) < 1 ? IN_CODE : contention_of_pool(contention, now);
 }

@@ -30,3 +30,6 @@ enum activity contention_of_thread(struct contention *contention, int thread, ui
                                    uint64_t cpu_ns);
 /* For a thread that waits for the process's others. */
 enum activity contention_of_pool(struct contention *contention, uint64_t now);
+/* For one that runs beside them, and so may be spinning at their barrier, as OpenMP's threads do.
+ */
+enum activity contention_of_member(struct contention *contention, uint64_t now);

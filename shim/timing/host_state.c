@@ -18,6 +18,13 @@ static enum host_state state_of_either(int feeder, int main)
     return main_runs ? HOST_RUNNABLE : state;
 }
 
+/* A tick's time comes all at once, and can be far more than the time since the last poll. */
+static double mean_share(double before, uint64_t used_ns, uint64_t passed_ns)
+{
+    return before +
+           ((double)used_ns - before * (double)passed_ns) / (double)longer(passed_ns, LATELY);
+}
+
 /* The main thread counts too, since the feeder may only be working for it. */
 struct host_reading host_state_read(struct host_clocks *last, struct host_question question)
 {
@@ -31,9 +38,7 @@ struct host_reading host_state_read(struct host_clocks *last, struct host_questi
     if (feeder == last->thread)
         reading = (struct host_reading){HOST_UNKNOWN, between(last->cpu_ns, now.cpu_ns),
                                         between(last->others_ns, now.others_ns)};
-    now.others_share =
-        last->others_share + (share_of(reading.others_ns, now.at - last->at) - last->others_share) *
-                                 share_of(shorter(now.at - last->at, LATELY), LATELY);
+    now.others_share = mean_share(last->others_share, reading.others_ns, now.at - last->at);
     question.others_share = now.others_share;
     reading.stack = host_stack_read(question);
     /* Only a thread that has used little time needs the slower question. */

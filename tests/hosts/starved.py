@@ -7,6 +7,7 @@ It prints its steps, its largest memory in KiB, and the microseconds that its ot
 import asyncio
 import ctypes
 import gc
+import hashlib
 import json
 import os
 import platform
@@ -119,6 +120,21 @@ def crowd():
         end = time.thread_time() + 0.005
         while time.thread_time() < end:  # crowd
             pass
+
+
+def pool():
+    """Like OpenMP's, these threads compute without the GIL, and are more than their cores."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    block = bytes(4 << 20)
+
+    def work():
+        while True:
+            hashlib.sha256(block)
+
+    for _ in range(2):
+        threading.Thread(target=work, daemon=True).start()
+    for _ in steps():
+        hashlib.sha256(block)  # pool
 
 
 def server():

@@ -139,6 +139,14 @@ Test(stacks, busy_neighbours_are_cpu_contention)
     assert_cause(&o, "cpu-contention", "# crowd");
 }
 
+Test(stacks, a_crowded_pool_gets_one_warning_for_its_line)
+{
+    need_file("/proc/self/schedstat");
+    struct outcome o = CASE("pool");
+    assert_cause(&o, "cpu-contention", "# pool");
+    assert_lacks(o.err, "the host runs the program's own code");
+}
+
 Test(stacks, a_server_is_quiet_however_it_sleeps)
 {
     struct outcome o = CASE("server");
