@@ -1,23 +1,25 @@
 #include "analysis/pipeline/idle_time.h"
 
 #include "analysis/pipeline/gains.h"
+#include "analysis/run/busy/tensor_loop.h"
 
 enum {
     CHIEF_PART = 4
 };
 
-/* Returns the severity of the gravest finding. */
-static enum severity judge(struct linter *linter, const struct claim *claim,
-                           const struct line_account *line)
+/* Returns the severity of the gravest finding about that share of the line's loss. */
+static enum severity judge_share(struct linter *linter, struct idle_case idle, double share)
 {
-    struct verdict verdict = weigh_line(linter, claim, line, (struct stake){1});
-    struct idle_case idle = {&linter->run, claim, line, &verdict.loop, linter->is_over};
+    struct verdict verdict = weigh_line(linter, idle.claim, idle.line, (struct stake){share});
+    const void *about =
+        idle.is_tensor_loop ? (const void *)&idle.run->busy.tensor_loop : idle.claim;
+    idle.loop = &verdict.loop;
     enum severity gravest = SEVERITY_NONE;
     struct finding finding;
     FOR_EACH_RULE (rule) {
         /* The words take a query of the stacks, which is wasted on a fault that gets no finding. */
         struct table_row *row =
-            findings_row(&linter->findings, &(struct finding){rule}, claim, true);
+            findings_row(&linter->findings, &(struct finding){rule}, about, true);
         if ((!row && !verdict.severity) ||
             !RULE_FINDS(&linter->options, rule, idle, &idle, &finding))
             continue;
@@ -29,12 +31,27 @@ static enum severity judge(struct linter *linter, const struct claim *claim,
         gravest = finding.severity > gravest ? finding.severity : gravest;
         /* A line has one finding, even if more polls change its cause. */
         row =
-            findings_row(&linter->findings, &(struct finding){rule, finding.severity}, claim, true);
+            findings_row(&linter->findings, &(struct finding){rule, finding.severity}, about, true);
         if (row)
             (linter->is_over ? findings_conclude : findings_restate)(&linter->findings, row,
                                                                      &finding);
     }
     return gravest;
+}
+
+/* A loop over tensors has a fix of its own, which removes its launches and their pauses. */
+static enum severity judge(struct linter *linter, const struct claim *claim,
+                           const struct line_account *line)
+{
+    struct idle_case idle = {&linter->run, claim, line, .is_over = linter->is_over};
+    if (claim->key.kind != CLAIM_LAUNCHES)
+        return judge_share(linter, idle, 1);
+    if (weigh_line(linter, claim, line, (struct stake){1}).severity)
+        tensor_loop_refresh(&linter->run);
+    struct tensor_loop loop = linter->run.busy.tensor_loop;
+    enum severity rest = judge_share(linter, idle, 1 - loop.share);
+    idle.is_tensor_loop = true;
+    return loop.line ? judge_share(linter, idle, loop.share) : rest;
 }
 
 static bool has_finding(struct linter *linter, const struct claim *claim)

@@ -18,8 +18,3 @@ void add_within(struct text *out, const struct use *use)
     text_add(out, ", in ");
     add_frame_words(out, use->place);
 }
-
-uint64_t key_of_function(const struct stack *frame)
-{
-    return frame ? hash_mix((uintptr_t)frame->key.caller) ^ frame->key.function->key : 0;
-}

@@ -7,5 +7,3 @@
 void add_share_of_time(struct text *cost, const char *subject, const struct busy_case *busy);
 /* ", in gelu (activations.py:47)"; nothing if that is the user's line itself. */
 void add_within(struct text *out, const struct use *use);
-/* The same for the frames of one call of one function, whatever their lines; 0 for NULL. */
-uint64_t key_of_function(const struct stack *frame);

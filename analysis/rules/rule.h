@@ -84,6 +84,7 @@ struct idle_case {
     const struct line_account *line; /* the claim's */
     const struct loop *loop;         /* in which it shows most clearly */
     bool is_over;
+    bool is_tensor_loop; /* it is that loop's part of the pauses between launches */
 };
 
 static inline const struct claim *claim_of_kind(const struct idle_case *idle, enum claim_kind kind)

@@ -2,7 +2,6 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
-#include "analysis/run/kernels/owners.h"
 #include "analysis/run/stacks/evidence.h"
 
 enum {
@@ -23,21 +22,7 @@ static const struct site *busiest_launcher(const struct run *run)
     return busiest;
 }
 
-/* The line runs operators itself, and has not been seen to run PyTorch's kernel for many tensors.
- */
-static bool could_use_foreach(const struct run *run, const struct evidence *evidence)
-{
-    const struct stack *line = evidence->lines[0].line;
-    if (!line || evidence->library || run->framework != PYTORCH)
-        return false;
-    for (const struct kernel *kernel = run->kernels; kernel; kernel = kernel->next)
-        if (kernel->role == ROLE_OPTIMISER && is_at_site(line, kernel->site))
-            return false;
-    return true;
-}
-
-static void add_fix(struct text *fix, const struct run *run, const struct site *site,
-                    const struct evidence *evidence)
+static void add_fix(struct text *fix, const struct run *run, const struct site *site)
 {
     if (run->broken_captures && !run->graph_launches) {
         text_add(fix, "repair the graph capture that failed; see broken-capture");
@@ -49,36 +34,53 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
     else if (run->graph_kernels > run->launches)
         text_add(fix, "put more of each step into one CUDA graph");
     else
-        text_addf(fix, "capture the loop in a CUDA graph%s, or fuse small kernels%s",
+        text_addf(fix, "capture the loop in a CUDA graph%s, or fuse small kernels",
                   ADVICE(run, site, "",
                          [PYTORCH] =
                              " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")",
-                         [CUPY] = " (cupy.cuda.Stream.begin_capture)"),
-                  could_use_foreach(run, evidence) ? " (torch._foreach_* for a loop over tensors)"
-                                                   : "");
+                         [CUPY] = " (cupy.cuda.Stream.begin_capture)"));
     offer_larger_batch(fix, run);
 }
 
-static enum severity check(const struct idle_case *idle, struct wording *say)
+static void say_tensor_loop(const struct idle_case *idle, struct wording *say)
 {
-    const struct run *run = idle->run;
-    uint64_t kernels = longer(idle->loop->turns.kernels, 1);
-    if (!claim_of_kind(idle, CLAIM_LAUNCHES) || !run->kernels ||
-        idle->loop->turns.launches < FLOOD_LAUNCHES)
-        return SEVERITY_NONE;
-    text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s", kernels,
-              word_duration(idle->loop->loss.ns / kernels).s);
-    text_add(&say->cost, "the GPU waits for the host to issue the next launch");
-    struct stack_times times = stack_times_of(run, idle->claim->subject);
+    struct tensor_loop loop = idle->run->busy.tensor_loop;
+    text_addf(&say->facts,
+              ": a loop runs its operators on one tensor at a time, and makes %d%% of all launches",
+              (int)(loop.share * 100 + 0.5));
+    text_add(
+        &say->fix,
+        "replace the loop with torch._foreach_ operators, such as _foreach_lerp_ or _foreach_add_, "
+        "which take whole lists of tensors");
+    say->finding->subject.site = site_of_stack(loop.line);
+    say->finding->gain.is_bound = true;
+}
+
+static void say_lines(const struct idle_case *idle, struct wording *say)
+{
+    struct stack_times times = stack_times_of(idle->run, idle->claim->subject);
     struct evidence evidence = evidence_in(&times);
     stack_times_free(&times);
     text_add(&say->facts, evidence.lines[0].line ? "; of that time, the host spent " : "");
     add_line_shares(&say->facts, &evidence);
-    const struct site *launcher = busiest_launcher(run);
-    add_fix(&say->fix, run, launcher, &evidence);
+    const struct site *launcher = busiest_launcher(idle->run);
+    add_fix(&say->fix, idle->run, launcher);
     say->finding->subject.site =
         evidence.lines[0].line ? site_of_stack(evidence.lines[0].line) : launcher;
-    say->finding->count = kernels;
+}
+
+static enum severity check(const struct idle_case *idle, struct wording *say)
+{
+    uint64_t kernels = longer(idle->loop->turns.kernels, 1);
+    if (!claim_of_kind(idle, CLAIM_LAUNCHES) || !idle->run->kernels ||
+        idle->loop->turns.launches < FLOOD_LAUNCHES)
+        return SEVERITY_NONE;
+    uint64_t in_loop = scaled(kernels, idle->run->busy.tensor_loop.share);
+    say->finding->count = idle->is_tensor_loop ? in_loop : kernels - in_loop;
+    text_addf(&say->facts, "%" PRIu64 " short kernels each left the GPU idle for about %s",
+              say->finding->count, word_duration(idle->loop->loss.ns / kernels).s);
+    text_add(&say->cost, "the GPU waits for the host to issue the next launch");
+    (idle->is_tensor_loop ? say_tensor_loop : say_lines)(idle, say);
     return SEVERITY_WARNING;
 }
 
@@ -94,6 +96,11 @@ const struct rule launch_bound_rule = {
         "the sum of those short pauses, and its place is the line of yours that issues launches "
         "for "
         "most of that time. "
+        "A loop of yours that runs PyTorch's elementwise operators on many tensors of several "
+        "sizes, "
+        "and makes a quarter of the launches or more, gets a finding of its own. Its gain is "
+        "modelled, "
+        "as its share of the pauses. "
         "It is a warning if the fix would give back at least the `gain` threshold (5%) of the "
         "time in which the loop runs.",
     .why = "Each launch costs the host some microseconds, and more through a Python framework. "
@@ -104,7 +111,8 @@ const struct rule launch_bound_rule = {
         "kernels, or use a larger batch so that each kernel does more. In PyTorch, capture with "
         "`torch.cuda.graph`, or use `torch.compile(model, mode=\"reduce-overhead\")`, which both "
         "fuses and captures. A graph replays the same addresses, so copy each new input into "
-        "the tensor that was captured. In JAX, put the whole step under `jax.jit`, and a loop of "
+        "the tensor that was captured. Replace a loop over tensors with `torch._foreach_` "
+        "operators. In JAX, put the whole step under `jax.jit`, and a loop of "
         "short steps inside it, with `jax.lax.scan` or `jax.lax.fori_loop`.",
     .quiet =
         "The rule stays quiet if the pauses cost under 1%, and is a note if they cost less than "

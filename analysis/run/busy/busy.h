@@ -40,4 +40,8 @@ struct busy {
     unsigned tied_uses; /* how many there were when the backward ones were last tied */
     bool has_debug_mode[DEBUG_MODES];
     double flop, peak_ns[MAX_GPUS];
+    struct tensor_loop {
+        struct stack *line; /* NULL if there is none */
+        double share;       /* of all kernels */
+    } tensor_loop;
 };

@@ -37,6 +37,11 @@ static void add_up(struct busy_parts *all)
     qsort(all->sums, all->sum_count, sizeof(*all->sums), by_time);
 }
 
+uint64_t key_of_function(const struct stack *frame)
+{
+    return frame ? hash_mix((uintptr_t)frame->key.caller) ^ frame->key.function->key : 0;
+}
+
 struct busy_parts busy_parts_by(const struct run *run,
                                 uint64_t (*key_of)(const struct busy_part *part))
 {

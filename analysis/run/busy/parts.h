@@ -16,6 +16,8 @@ struct busy_parts {
     size_t sum_count;
 };
 
+/* The same for the frames of one call of one function, whatever their lines; 0 for NULL. */
+uint64_t key_of_function(const struct stack *frame);
 /* `key_of` returns 0 for a part that is to be left out. */
 struct busy_parts busy_parts_by(const struct run *run,
                                 uint64_t (*key_of)(const struct busy_part *part));

@@ -1,5 +1,5 @@
 #include "analysis/rules/list.h"
-#include "tests/support/live.h"
+#include "tests/support/models.h"
 
 static void launch_every(double gap_us, double kernel_us, int count)
 {
@@ -88,4 +88,40 @@ Test(launch_bound, a_larger_batch_is_not_offered_without_the_memory_for_it)
     live_exit();
     assert_live("launch-bound", "warning");
     assert_logged("larger batch", 0);
+}
+
+/* Of the 40 launches of a step, the loop makes 30. */
+static void average_weights(const char *stack, uint32_t other_grid)
+{
+    live_start(NULL);
+    IN_STEPS (300) {
+        for (int i = 0; i < 40; i++) {
+            if (i < 9)
+                LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 2, .stack = IN_MODEL "19 @aten::mm");
+            else
+                LAUNCH_OF(ELEMENTWISE("3Mul"), i % 2 ? 64 : other_grid, FROM_TORCH, .us = 2,
+                          .stack = stack);
+            live_work(0.02);
+        }
+    }
+    live_exit();
+}
+
+Test(launch_bound, a_loop_over_tensors_gets_its_own_part_of_the_gain)
+{
+    average_weights("train.py:main:26 @aten::mul_", 64);
+    double whole_ms = live_gain_ms("launch-bound");
+    assert_logged("_foreach_", 0);
+    average_weights("train.py:main:26 @aten::mul_", 8);
+    assert_logged("warning: launch-bound: at train.py:26", 1);
+    assert_logged("replace the loop with torch._foreach_", 1);
+    assert_logged("capture the loop", 1);
+    assert_about(live_gain_ms("launch-bound"), whole_ms * 0.75);
+}
+
+Test(launch_bound, the_layers_of_a_model_are_no_loop_over_tensors)
+{
+    average_weights(IN_MODEL "20 @aten::mul_", 8);
+    assert_live("launch-bound", "warning");
+    assert_logged("_foreach_", 0);
 }

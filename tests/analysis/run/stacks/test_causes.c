@@ -167,18 +167,6 @@ Test(causes, launch_bound_names_the_line_that_issues_the_launches)
     live_exit();
     assert_logged("warning: launch-bound: at train.py:27", 1);
     assert_logged("% in main (train.py:22)", 1);
-    assert_logged("_foreach_", 1);
-}
-
-Test(causes, a_line_that_uses_foreach_is_not_told_to)
-{
-    live_start(NULL);
-    TIMES (20000) {
-        LAUNCH_OF("multi_tensor_apply_kernel", .us = 2, AT(27));
-        live_pass_at(0.02, "train.py:main:27");
-    }
-    live_exit();
-    assert_logged("warning: launch-bound: at train.py:27", 1);
     assert_logged("_foreach_", 0);
 }
 
