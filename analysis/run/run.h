@@ -111,6 +111,7 @@ struct run {
         struct graph *table;
         size_t nodes;
         uint64_t ended_ns[MAX_GPUS];
+        uint64_t ended_whole;           /* how many of those were timed only as a whole */
         struct graph_observer observer; /* all zero if there is none */
     } graphs;
     struct watch watch;

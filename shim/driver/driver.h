@@ -46,6 +46,10 @@
     QUERY(cuGraphAddEventRecordNode)                   \
     QUERY(cuGraphAddDependencies_v2)                   \
     QUERY(cuGraphInstantiateWithFlags)                 \
+    QUERY(cuGraphExecKernelNodeSetParams_v2)           \
+    QUERY(cuGraphExecMemcpyNodeSetParams)              \
+    QUERY(cuGraphExecMemsetNodeSetParams)              \
+    QUERY(cuGraphExecChildGraphNodeSetParams)          \
     QUERY(cuGraphLaunch)                               \
     QUERY(cuGraphDestroy)                              \
     QUERY(cuGraphExecDestroy)                          \

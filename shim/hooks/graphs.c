@@ -7,9 +7,9 @@
 #include "shim/hooks/streams.h"
 #include "shim/hooks/waits.h"
 #include "shim/os/locks.h"
+#include "shim/process/allowance.h"
 #include "shim/process/gaps.h"
 #include "shim/timing/fault_marks.h"
-#include "shim/timing/graph_stamps.h"
 #include "shim/timing/sampler.h"
 #include "shim/track/captures.h"
 #include "shim/track/configurations.h"
@@ -33,9 +33,10 @@ struct executable {
     uint16_t countdown; /* launches until the sampler is asked */
     atomic_uint sample_gap;
     bool was_launched;
-    struct stamps *stamps;                 /* may be NULL */
-    atomic_bool has_changed, is_launching; /* for those, since threads may launch it at once */
-    CUcontext context; /* with which it ends; NULL if its kernels are in several */
+    struct stamps *stamps;           /* may be NULL */
+    _Atomic uint64_t changes_behind; /* calls that the stamped copy has not followed */
+    atomic_bool holds_stamps;        /* since threads may launch it at once */
+    CUcontext context;               /* with which it ends; NULL if its kernels are in several */
     atomic_bool
         in_use; /* its context is a guess, and that one's end must not free it under a thread */
 };
@@ -72,6 +73,10 @@ static void set_node(const struct call *call, struct executable *executable, uin
         launch.function ? configuration_of(local.thread, call, &launch, context) : NULL;
     if (configuration && !configuration->arguments)
         parameters_record(configuration, &launch, context);
+    /* A stamped launch that is yet to be read has timed the old kernel. */
+    if (node->configuration &&
+        (node->configuration != configuration || node->grid != grid_pack(launch.grid)))
+        executable->changes_behind++;
     node->configuration = configuration;
     node->grid = grid_pack(launch.grid);
     queue_add(local.thread, node_event(executable, index));
@@ -253,26 +258,57 @@ static bool is_due_for_sample(struct executable *executable, unsigned context)
     return sampler_is_due(local.thread, &executable->countdown, &executable->sample_gap, context);
 }
 
-/* A second thread cannot keep its launch in order with the copy's, so it ends the stamps. */
+/* A second thread cannot keep its call in order with the copy's, so it ends the stamps. */
+static bool hold_stamps(struct executable *executable)
+{
+    bool was_held = atomic_exchange(&executable->holds_stamps, true);
+    executable->changes_behind += was_held;
+    return !was_held;
+}
+
+static void release_stamps(struct executable *executable)
+{
+    executable->holds_stamps = false;
+    put_back(executable);
+}
+
 static void stamp(struct call *call, struct executable *executable, CUstream stream, bool may_stamp)
 {
-    if (atomic_exchange(&executable->is_launching, true)) {
-        executable->has_changed = true;
+    if (!hold_stamps(executable))
         return;
-    }
-    if (executable->has_changed)
+    if (executable->changes_behind)
         stamps_retire(executable->stamps);
     call->was_replaced = stamps_launch(executable->stamps, call, stream, may_stamp);
-    executable->is_launching = false;
-    put_back(executable);
+    release_stamps(executable);
 }
 
 void before_graph_change(CUgraphExec handle)
 {
     struct executable *executable = find(handle, false);
     if (executable)
-        executable->has_changed = true;
+        executable->changes_behind++;
     put_back(executable);
+}
+
+struct repetition repetition_begin(const struct call *call, CUgraphExec handle, CUgraphNode node)
+{
+    struct executable *executable = recorder_of(call) ? find(handle, false) : NULL;
+    if (!executable || !executable->stamps || executable->changes_behind != 1 ||
+        !hold_stamps(executable)) {
+        put_back(executable);
+        return (struct repetition){0};
+    }
+    struct copied_node to = stamps_node_to_update(executable->stamps, node);
+    if (!to.node)
+        release_stamps(executable);
+    return (struct repetition){executable, to, clock_ns()};
+}
+
+void repetition_end(const struct repetition *repetition, bool has_worked)
+{
+    repetition->of->changes_behind -= has_worked;
+    release_stamps(repetition->of);
+    allowance_pay(PROBE_STAMPS, clock_ns() - repetition->began_at);
 }
 
 /* All under the lock, since some programs do launch one graph from several threads. */

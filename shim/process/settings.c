@@ -137,7 +137,7 @@ static void read_trace_faults(const struct reading *reading)
 
 static void read_graph_stamps(const struct reading *reading)
 {
-    reading->settings->graph_stamps = choose(reading, switch_words, 0) % 2;
+    reading->settings->graph_stamps = choose(reading, switch_words, 1) % 2;
 }
 
 static void read_format(const struct reading *reading)
@@ -263,8 +263,11 @@ static void defer_to_run(struct settings *settings)
 
 void settings_read(struct settings *settings, struct text *complaints)
 {
-    *settings = (struct settings){
-        .level = SEVERITY_WARNING, .timing = true, .stacks = true, .counters = true};
+    *settings = (struct settings){.level = SEVERITY_WARNING,
+                                  .timing = true,
+                                  .stacks = true,
+                                  .counters = true,
+                                  .graph_stamps = true};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *name = variables[i].name;
         if (is_set(name) && variables[i].read)

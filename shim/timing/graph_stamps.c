@@ -9,6 +9,11 @@
 enum {
     /* A graph that runs less often is not worth making a second time. */
     FIRST_STAMPED_LAUNCH = 32,
+    /* Updating the copy doubles the cost of an update, so it ends after this many readings. */
+    READINGS_WITH_UPDATES = 4,
+    /* The copies take the driver's memory. A small one counts as this many of their nodes. */
+    MOST_COPIED_NODES = 16384,
+    LEAST_NODES = 128,
     /* What a stamp adds to its kernel's time, as measured on Hopper. */
     STAMPS_OWN_NS = 2900,
     SHORTEST_KERNEL_NS = 1000,
@@ -22,7 +27,8 @@ enum {
 struct stamps {
     struct stamped_graph copy;
     uint64_t flags;
-    uint64_t launches, due_at;
+    size_t nodes; /* as counted in `copied_nodes` */
+    uint64_t launches, due_at, readings;
     uintptr_t stream; /* of its latest launch */
     uintptr_t id;     /* of the original, once the copy has run */
     CUevent done;     /* after the copy's latest launch */
@@ -30,10 +36,12 @@ struct stamps {
 };
 
 static bool is_on;
+static atomic_size_t copied_nodes;
 
 void graph_stamps_start(const struct start *start)
 {
     is_on = start->setup.timing && start->settings.graph_stamps;
+    copied_nodes = 0;
 }
 
 /* A collective's kernels are paired with those of other ranks, in ways that the graph does not
@@ -50,13 +58,15 @@ static bool has_only_known_kernels(const struct node_list *list)
 struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint64_t flags)
 {
     uint64_t began_at = clock_ns();
-    struct stamps *stamps = is_on && !(flags & ~(uint64_t)HARMLESS_FLAGS) && !hot.open_captures &&
-                                    has_only_known_kernels(list) && allowance_is_left(began_at)
-                                ? calloc(1, sizeof(*stamps))
-                                : NULL;
+    size_t nodes = longer(list->count, LEAST_NODES);
+    bool is_wanted = is_on && !(flags & ~(uint64_t)HARMLESS_FLAGS) && has_only_known_kernels(list);
+    bool has_room = copied_nodes + nodes <= MOST_COPIED_NODES && allowance_is_left(began_at);
+    struct stamps *stamps =
+        is_wanted && has_room && !hot.open_captures ? calloc(1, sizeof(*stamps)) : NULL;
     if (!stamps)
         return NULL;
-    *stamps = (struct stamps){.flags = flags, .due_at = FIRST_STAMPED_LAUNCH};
+    *stamps = (struct stamps){.flags = flags, nodes, .due_at = FIRST_STAMPED_LAUNCH};
+    copied_nodes += nodes;
     bool is_copied = stamped_graph_copy(&stamps->copy, graph, list);
     allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
     if (is_copied)
@@ -71,6 +81,7 @@ static void read_times(struct stamps *stamps)
     if (driver_query_event(stamps->done) != CUDA_SUCCESS)
         return;
     stamps->is_unread = false;
+    stamps->readings++;
     bool is_read = stamped_graph_read(&stamps->copy);
     for (size_t i = 0; is_read && i < stamps->copy.count; i++) {
         const struct stamped_node *node = &stamps->copy.nodes[i];
@@ -85,11 +96,22 @@ static void read_times(struct stamps *stamps)
     allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
 }
 
+/* Returns whether the copy may run. */
+static bool build_once(struct stamps *stamps)
+{
+    if (stamps->is_retired || stamps->copy.executable)
+        return !stamps->is_retired;
+    uint64_t began_at = clock_ns();
+    stamps->is_retired = !ASK(cuEventCreate, &stamps->done, CU_EVENT_DISABLE_TIMING) ||
+                         !stamped_graph_build(&stamps->copy, stamps->flags);
+    allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
+    return !stamps->is_retired;
+}
+
+/* The call's own time is not paid for, as the original's launch would have met the same queue. */
 static bool launch_copy(struct stamps *stamps, CUstream stream)
 {
-    if (!stamps->copy.executable && !(ASK(cuEventCreate, &stamps->done, CU_EVENT_DISABLE_TIMING) &&
-                                      stamped_graph_build(&stamps->copy, stamps->flags)))
-        return false;
+    allowance_pay(PROBE_STAMPS, stamps->copy.count * STAMPS_OWN_NS);
     if (!ASK(cuGraphLaunch, stamps->copy.executable, stream))
         return false;
     stamps->is_unread = ASK(cuEventRecord, stamps->done, stream);
@@ -120,15 +142,22 @@ bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stre
     if (!keep_order(stamps, call, stream) || !may_stamp || stamps->is_retired ||
         stamps->is_unread || stamps->launches < stamps->due_at)
         return false;
-    uint64_t began_at = clock_ns();
-    if (!allowance_is_left(began_at))
+    if (!allowance_is_left(clock_ns()) || !build_once(stamps))
         return false;
     stamps->id = call->graph;
     stamps->due_at = stamps->launches + longer(FIRST_STAMPED_LAUNCH, stamps->launches / 2);
     bool is_launched = launch_copy(stamps, stream);
     stamps->is_retired |= !is_launched;
-    allowance_pay(PROBE_STAMPS, clock_ns() - began_at + stamps->copy.count * STAMPS_OWN_NS);
     return is_launched;
+}
+
+struct copied_node stamps_node_to_update(struct stamps *stamps, CUgraphNode node)
+{
+    if (stamps->readings >= READINGS_WITH_UPDATES || hot.open_captures ||
+        !allowance_is_left(clock_ns()) || !build_once(stamps))
+        return (struct copied_node){0};
+    stamps->due_at = 0;
+    return (struct copied_node){stamps->copy.executable, stamped_graph_node(&stamps->copy, node)};
 }
 
 void stamps_retire(struct stamps *stamps)
@@ -144,5 +173,6 @@ void stamps_free(struct stamps *stamps, bool in_driver)
     if (in_driver && stamps->done)
         (void)ASK(cuEventDestroy_v2, stamps->done);
     stamped_graph_free(&stamps->copy, in_driver);
+    copied_nodes -= stamps->nodes;
     free(stamps);
 }

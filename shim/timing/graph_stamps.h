@@ -15,7 +15,12 @@ void graph_stamps_start(const struct start *start);
 struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint64_t flags);
 /* Before each launch of the original. Returns true if it has launched the copy in its place. */
 bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stream, bool may_stamp);
-/* The original is about to change, so the copy may never run again. */
+/* Where to repeat an update of the original's node. Without a node, the caller must retire. */
+struct copied_node {
+    CUgraphExec executable;
+    CUgraphNode node;
+} stamps_node_to_update(struct stamps *stamps, CUgraphNode node);
+/* The original has changed and the copy has not, so the copy may never run again. */
 void stamps_retire(struct stamps *stamps);
 /* It takes NULL. Without `in_driver`, the context has gone, and taken its objects with it. */
 void stamps_free(struct stamps *stamps, bool in_driver);

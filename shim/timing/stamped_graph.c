@@ -28,6 +28,24 @@ static bool is_plain(CUgraphNode node)
                      type == CU_GRAPH_NODE_TYPE_EMPTY;
 }
 
+/* JAX puts each call of cuBLAS or cuDNN into a child graph. */
+static bool is_plain_child(CUgraphNode node)
+{
+    CUgraphNodeType type;
+    CUgraph child;
+    size_t count = 0;
+    CUgraphNode *handles = ASK(cuGraphNodeGetType, node, &type) &&
+                                   type == CU_GRAPH_NODE_TYPE_GRAPH &&
+                                   ASK(cuGraphChildGraphNodeGetGraph, node, &child)
+                               ? graph_handles(child, &count)
+                               : NULL;
+    bool are_plain = handles;
+    for (size_t i = 0; are_plain && i < count; i++)
+        are_plain = is_plain(handles[i]);
+    free(handles);
+    return are_plain;
+}
+
 static int by_handle(const void *first, const void *second)
 {
     uintptr_t a = (uintptr_t)((const struct stamped_node *)first)->handle;
@@ -40,7 +58,7 @@ static bool find_copies(struct stamped_graph *copy, const CUgraphNode *handles, 
                         const struct node_list *list)
 {
     for (size_t i = 0; i < copy->count; i++)
-        if (!is_plain(handles[i]))
+        if (!is_plain(handles[i]) && !is_plain_child(handles[i]))
             return false;
     if (!ASK(cuGraphClone, &copy->graph, graph)) {
         copy->graph = NULL;
@@ -48,8 +66,11 @@ static bool find_copies(struct stamped_graph *copy, const CUgraphNode *handles, 
     }
     uint32_t kernels = 0;
     for (size_t i = 0; i < copy->count; i++) {
-        bool is_kernel = kernels < list->count && list->nodes[kernels].handle == handles[i];
-        copy->nodes[i].kernel = is_kernel ? (int64_t)kernels++ : -1;
+        uint32_t first = kernels;
+        while (kernels < list->count && list->nodes[kernels].top == handles[i])
+            kernels++;
+        copy->nodes[i].kernel = kernels == first + 1 ? (int64_t)first : -1;
+        copy->nodes[i].original = handles[i];
         if (!ASK(cuGraphNodeFindInClone, &copy->nodes[i].handle, handles[i], copy->graph))
             return false;
     }
@@ -123,9 +144,15 @@ bool stamped_graph_build(struct stamped_graph *copy, uint64_t flags)
         is_built = add_edge(graph, copy->edges[i].from->stamp, copy->edges[i].to->handle);
     if (!is_built || !ASK(cuGraphInstantiateWithFlags, &copy->executable, graph, flags))
         copy->executable = NULL;
-    (void)ASK(cuGraphDestroy, graph);
-    copy->graph = NULL;
     return copy->executable;
+}
+
+CUgraphNode stamped_graph_node(const struct stamped_graph *copy, CUgraphNode original)
+{
+    for (const struct stamped_node *node = copy->nodes; node < copy->nodes + copy->count; node++)
+        if (node->original == original)
+            return node->handle;
+    return NULL;
 }
 
 bool stamped_graph_read(struct stamped_graph *copy)

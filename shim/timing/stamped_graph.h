@@ -5,14 +5,15 @@
 
 /* All zero is empty. */
 struct stamped_graph {
-    CUgraph graph;          /* until it is built */
-    CUgraphExec executable; /* from then on */
+    CUgraph graph;
+    CUgraphExec executable; /* once it is built */
     CUevent start;
     size_t count, edge_count;
     struct stamped_node {
         CUgraphNode handle, stamp; /* in the copy */
+        CUgraphNode original;
         CUevent event;
-        int64_t kernel; /* its index among the original's kernels, or -1 */
+        int64_t kernel; /* the index of its only kernel among the original's, or -1 */
         bool has_predecessor;
         float began_ns, ended_ns; /* from the start, as last read */
     } * nodes;                    /* by handle */
@@ -22,9 +23,12 @@ struct stamped_graph {
 };
 
 /* A program may destroy its graph as soon as it has an executable one, so this cannot wait. It
- * returns false for a graph with anything but kernels, copies and memsets. */
+ * returns false for a graph with anything but kernels, copies, memsets and child graphs of those.
+ */
 bool stamped_graph_copy(struct stamped_graph *copy, CUgraph graph, const struct node_list *list);
 bool stamped_graph_build(struct stamped_graph *copy, uint64_t flags);
+/* NULL for a node that is within a child graph. */
+CUgraphNode stamped_graph_node(const struct stamped_graph *copy, CUgraphNode original);
 /* Once a launch has finished. A node begins when the last of those before it has ended. */
 bool stamped_graph_read(struct stamped_graph *copy);
 void stamped_graph_free(struct stamped_graph *copy, bool in_driver);

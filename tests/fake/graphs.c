@@ -11,7 +11,7 @@ struct CUgraphExec_st {
         CUgraphNode origin;
         bool disabled;
         uint64_t duration;
-        unsigned block;
+        uintptr_t block_and_arguments;
         CUevent event; /* if it records that, and is no kernel */
     } kernels[128];
 };
@@ -21,7 +21,7 @@ enum {
     STAMP_NS = 2900
 };
 
-static struct CUgraph_st clones[16];
+static struct CUgraph_st clones[256];
 static struct CUgraphExec_st executables[10000];
 static size_t executables_used;
 
@@ -158,7 +158,7 @@ static void set_kernel(CUgraphExec executable, size_t index, const CUDA_KERNEL_N
 {
     CUfunction function = to->func && to->func->behind ? to->func->behind : to->func;
     executable->kernels[index].duration = function ? function->duration : 0;
-    executable->kernels[index].block = to->blockDimX;
+    executable->kernels[index].block_and_arguments = to->blockDimX + (uintptr_t)to->extra;
 }
 
 static bool is_ready(CUgraph graph, size_t index, uint64_t added)
@@ -171,6 +171,7 @@ static bool is_ready(CUgraph graph, size_t index, uint64_t added)
 }
 
 /* In an order that the edges allow. */
+// NOLINTNEXTLINE(misc-no-recursion): child graphs nest
 static void add_kernels(CUgraphExec executable, CUgraph graph)
 {
     uint64_t added = 0;
@@ -181,6 +182,8 @@ static void add_kernels(CUgraphExec executable, CUgraph graph)
         fake_require(i < graph->count, "a graph has a cycle");
         added |= UINT64_C(1) << i;
         executable->filled_bytes += graph->nodes[i].filled_bytes;
+        if (graph->nodes[i].child)
+            add_kernels(executable, graph->nodes[i].child);
         if (graph->nodes[i].child || graph->nodes[i].filled_bytes)
             continue;
         set_kernel(executable, executable->count, &graph->nodes[i].kernel);
@@ -199,9 +202,6 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
     (*executable)->context = fake_current();
     executables_used += *executable == &executables[executables_used];
     add_kernels(*executable, graph);
-    for (size_t i = 0; i < graph->count; i++)
-        if (graph->nodes[i].child)
-            add_kernels(*executable, graph->nodes[i].child);
     return CUDA_SUCCESS;
 }
 
@@ -260,7 +260,7 @@ static CUresult launch_graph(CUgraphExec executable, CUstream stream, bool per_t
         bool runs = !node->disabled && !node->event;
         fake_tally.graph_kernels += runs;
         duration += runs ? node->duration : node->event ? STAMP_NS : 0;
-        digest = runs ? digest * 1000003 + node->duration + node->block : digest;
+        digest = runs ? digest * 1000003 + node->duration + node->block_and_arguments : digest;
         if (node->event)
             node->event->done_at = duration;
     }

@@ -257,7 +257,8 @@ static void age_runs(struct run *run)
 
 static void add_up_graphs(struct run *run, const struct balance balances[MAX_GPUS])
 {
-    run->gaps[GAP_UNTIMED_GRAPHS] = run->gaps[GAP_WHOLE_GRAPHS] = 0;
+    run->gaps[GAP_UNTIMED_GRAPHS] = 0;
+    run->gaps[GAP_WHOLE_GRAPHS] = run->graphs.ended_whole;
     for (struct use *use = run->busy.uses; use; use = use->hh.next)
         use->graph_ns = use->ended_graph_ns;
     for (int ordinal = 0; ordinal < run->account.gpu_limit; ordinal++) {
@@ -277,8 +278,7 @@ static void add_up_graphs(struct run *run, const struct balance balances[MAX_GPU
         run->gaps[GAP_UNTIMED_GRAPHS] +=
             graph->ns <= 0 && graph->replays >= MANY_UNTIMED ? graph->replays : 0;
         run->account.gpus[graph->gpu]->graph_ns += (uint64_t)graph->ns;
-        double rest_ns = graph_split(graph, false);
-        run->gaps[GAP_WHOLE_GRAPHS] += !graph->was_stamped && rest_ns * 2 > graph->ns;
+        run->gaps[GAP_WHOLE_GRAPHS] += graph_split(graph, false);
     }
 }
 

@@ -172,7 +172,7 @@ double node_ns(const struct graph *graph, const struct node *node, struct split 
     return time_of(node) > 0 ? time_of(node) * (double)graph->replays * split.fit : split.each_ns;
 }
 
-double graph_split(struct graph *graph, bool has_ended)
+bool graph_split(struct graph *graph, bool has_ended)
 {
     struct split split = split_of(graph);
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
@@ -182,7 +182,7 @@ double graph_split(struct graph *graph, bool has_ended)
         give(node->use, ns, has_ended);
     }
     give(graph->use, split.rest_ns, has_ended);
-    return split.rest_ns;
+    return !graph->was_stamped && split.rest_ns * 2 > graph->ns;
 }
 
 static void end(struct run *run, struct graph *graph, uint64_t time)
@@ -191,7 +191,7 @@ static void end(struct run *run, struct graph *graph, uint64_t time)
         return;
     settle(run, graph, time);
     graph->ns = timings_total_ns(&graph->timings, graph->replays);
-    graph_split(graph, true);
+    run->graphs.ended_whole += graph_split(graph, true);
     if (run->graphs.observer.end)
         run->graphs.observer.end(run->graphs.observer.data, graph);
     run->graphs.ended_ns[graph->gpu] += (uint64_t)graph->ns;

@@ -49,5 +49,6 @@ void graphs_settle(struct run *run, uint64_t time);
 struct split split_of(const struct graph *graph);
 /* In all of the graph's replays. */
 double node_ns(const struct graph *graph, const struct node *node, struct split split);
-/* Adds the graph's `ns` to the `graph_ns` of its kernels' groups and uses. Returns what is left. */
-double graph_split(struct graph *graph, bool has_ended);
+/* Adds the graph's `ns` to the `graph_ns` of its kernels' groups and uses. Returns true if most of
+ * it goes to no kernel. */
+bool graph_split(struct graph *graph, bool has_ended);

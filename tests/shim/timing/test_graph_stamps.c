@@ -7,7 +7,7 @@
     "init", "kernel k=1 name=a us=100", "kernel k=2 name=b us=300", "stream s=1", "stream s=2", \
         "begin s=1; launch s=1 k=1; launch s=1 k=2; end s=1"
 #define REPLAYS "sleep us=1 n=400; replay s=1; sync s=1"
-#define STAMPED(...) HOST_WITH("WARPLINT_GRAPH_STAMPS=1", GRAPH, __VA_ARGS__, "count-records")
+#define STAMPED(...) HOST(GRAPH, __VA_ARGS__, "count-records")
 
 static long graph_ns_of(const struct outcome *o, const char *name)
 {
@@ -25,11 +25,14 @@ Test(graph_stamps, give_each_kernel_its_own_time)
 
 Test(graph_stamps, without_them_a_graph_is_timed_whole_and_says_so)
 {
-    struct outcome o = HOST(GRAPH, "instantiate", REPLAYS, "count-records");
+    struct outcome o =
+        HOST_WITH("WARPLINT_GRAPH_STAMPS=0", GRAPH, "instantiate", REPLAYS, "count-records");
     assert_has(o.err, "clones=0 stamped_launches=0");
     cr_assert_eq(graph_ns_of(&o, "a") + graph_ns_of(&o, "b"), 0);
     cr_assert_gt(gap_count(&o, "whole-graphs"), 0);
     assert_has(string_at(o.report, "operators.0.name"), "timed whole");
+    o = HOST_WITH("WARPLINT_GRAPH_STAMPS=0", GRAPH, "instantiate", REPLAYS, "end-graph");
+    cr_assert_eq(gap_count(&o, "whole-graphs"), 1);
 }
 
 Test(graph_stamps, a_copy_never_runs_after_a_change_of_the_executable_graph)
@@ -46,17 +49,34 @@ Test(graph_stamps, a_copy_never_runs_after_a_change_of_the_executable_graph)
     }
 }
 
+/* As in JAX, whose buffers move in every step. */
+Test(graph_stamps, a_copy_follows_new_arguments_for_a_few_readings)
+{
+    struct outcome o = STAMPED(
+        "instantiate", "sleep us=1 n=400; set-node node=1 k=2; replay s=1; set-node k=1; sync s=1");
+    assert_has(o.err, "stamped_launches=4");
+    cr_assert_float_eq((double)graph_ns_of(&o, "b") / (double)graph_ns_of(&o, "a"), 3, 0.05);
+}
+
+Test(graph_stamps, a_copy_that_cannot_follow_an_update_never_runs)
+{
+    struct outcome o = run_unharmed((struct setup){
+        .arguments = LIST(GRAPH, "instantiate", "set-node node=1 k=2", REPLAYS, "count-records"),
+        .variables = LIST("FAKE_FAIL=cuGraphAddEventRecordNode")});
+    assert_has(o.err, "stamped_launches=0");
+}
+
 Test(graph_stamps, a_later_change_of_the_source_graph_is_not_in_the_copy)
 {
     struct outcome o = STAMPED("instantiate", "set-node source=1 node=1 k=1", "drop", REPLAYS);
     assert_lacks(o.err, "stamped_launches=0");
 }
 
-Test(graph_stamps, a_graph_with_a_child_is_not_copied)
+Test(graph_stamps, the_only_kernel_of_a_child_graph_has_its_time)
 {
-    struct outcome o =
-        STAMPED("begin s=1; launch s=1 k=1; end s=1 g=1", "adopt child=1", "instantiate", REPLAYS);
-    assert_has(o.err, "clones=0 stamped_launches=0");
+    struct outcome o = STAMPED("kernel k=3 name=c us=200", "begin s=1; launch s=1 k=3; end s=1 g=1",
+                               "adopt child=1", "instantiate", REPLAYS);
+    cr_assert_float_eq((double)graph_ns_of(&o, "c") / (double)graph_ns_of(&o, "a"), 2, 0.05);
 }
 
 Test(graph_stamps, a_graph_that_changes_its_stream_each_time_is_not_replaced)
@@ -73,6 +93,11 @@ Test(graph_stamps, the_copy_ends_with_the_graph)
     assert_has(ended.err, "clones=0 ");
 }
 
+Test(graph_stamps, only_so_many_copies_are_kept)
+{
+    assert_has(STAMPED("instantiate n=300").err, "clones=128 ");
+}
+
 Test(graph_stamps, the_original_runs_if_the_driver_refuses_any_step)
 {
     const char *const failures[] = {"FAKE_FAIL=cuGraphClone",
@@ -84,7 +109,7 @@ Test(graph_stamps, the_original_runs_if_the_driver_refuses_any_step)
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
         struct outcome o = run_unharmed((struct setup){
             .arguments = LIST(GRAPH, "instantiate", REPLAYS, "end-graph", "count-records"),
-            .variables = LIST("WARPLINT_GRAPH_STAMPS=1", failures[i])});
+            .variables = LIST(failures[i])});
         assert_has(o.err, "clones=0 stamped_launches=0");
         assert_number(o.report, "graph_kernels", 800);
     }
