@@ -90,14 +90,15 @@ struct phrase phrase_arithmetic(const json_t *time)
     struct totals totals = totals_in(time);
     struct phrase phrase;
     struct text out = TEXT_IN(phrase.s);
-    add_share_of_peak(&out, member_count(time, NAME(peak_ns)), &totals);
+    add_share_of_peak(&out, member_count(time, NAME(peak_ns)), stepping_ns(&totals, step_in(time)));
     return phrase;
 }
 
 uint64_t gain_a_step(const json_t *finding, const json_t *time)
 {
-    return scaled(step_in(time).ns,
-                  share_of(member_count(finding, NAME(gain_ns)), steady_ns_in(time)));
+    struct totals totals = totals_in(time);
+    return scaled(step_in(time).ns, share_of(member_count(finding, NAME(gain_ns)),
+                                             stepping_ns(&totals, step_in(time))));
 }
 
 /* Ranks run side by side, so only the gains of the same ones add up. Returns the sum so far. */

@@ -298,7 +298,7 @@ static void add_arithmetic(struct text *out, const struct run *run, const struct
 {
     char buffer[128];
     struct text words = TEXT_IN(buffer);
-    add_share_of_peak(&words, products_peak_ns(run), totals);
+    add_share_of_peak(&words, products_peak_ns(run), stepping_ns(totals, step_of_run(run)));
     if (words.length)
         text_addf(out, "\n  %s", buffer);
 }

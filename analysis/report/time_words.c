@@ -81,12 +81,12 @@ void add_step_spread(struct text *out, struct step step)
                   word_duration(step.median_ns).s, word_duration(step.tail_ns).s);
 }
 
-void add_share_of_peak(struct text *out, uint64_t peak_ns, const struct totals *totals)
+void add_share_of_peak(struct text *out, uint64_t peak_ns, uint64_t whole_ns)
 {
-    if (rounded(share_of(peak_ns, steady_ns(totals))))
+    if (rounded(share_of(peak_ns, whole_ns)))
         text_addf(out,
                   "MFU %d%%, from cuBLAS's products alone, without convolutions or fused attention",
-                  rounded(share_of(peak_ns, steady_ns(totals))));
+                  rounded(share_of(peak_ns, whole_ns)));
 }
 
 void add_counters(struct text *out, const struct counters *counters)

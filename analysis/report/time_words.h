@@ -21,7 +21,7 @@ void add_host_parts(struct text *out, const uint64_t host_ns[HOST_CAUSE_COUNT],
                     const struct totals *totals);
 void add_step_spread(struct text *out, struct step step);
 /* "MFU 31%, from ..."; nothing if that rounds to 0. */
-void add_share_of_peak(struct text *out, uint64_t peak_ns, const struct totals *totals);
+void add_share_of_peak(struct text *out, uint64_t peak_ns, uint64_t whole_ns);
 void add_counters(struct text *out, const struct counters *counters);
 /* "about 1.2 s, of the 1.9 s in which it happens" */
 void add_gain(struct text *out, struct gain gain, uint64_t upfront_ns);

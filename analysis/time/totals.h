@@ -128,6 +128,15 @@ static inline uint64_t steady_ns(const struct totals *totals)
     return between(totals->idle[IDLE_START_UP], totals->wall_ns);
 }
 
+/* The same, less the sleep that lies in no step, as between a server's requests. */
+static inline uint64_t stepping_ns(const struct totals *totals, struct step step)
+{
+    uint64_t ns =
+        step.busy_ns ? scaled(totals->busy_ns, (double)step.ns / (double)step.busy_ns) : UINT64_MAX;
+    uint64_t awake_ns = between(totals->idle[IDLE_ASLEEP], steady_ns(totals));
+    return shorter(longer(ns, awake_ns), steady_ns(totals));
+}
+
 /* The time in which the GPU does nothing but communicate, or wait for the host to. */
 static inline uint64_t exposed_ns(const struct totals *totals)
 {
@@ -158,12 +167,14 @@ static inline uint64_t working_ns(const struct totals *totals)
 
 /*
  * The share of the GPU's busy time that the program has to wait for. A faster kernel gains nothing
- * while the GPU has time to spare and the host does not wait for it.
+ * while the GPU has time to spare and the host does not wait for it. Idle time after a wait is not
+ * spare, since a faster kernel ends that wait sooner.
  */
 static inline double awaited_share(const struct totals *totals)
 {
     double blocked = totals->busy_ns ? share_of(totals->blocked_ns, totals->busy_ns) : 1;
-    double busy = share_of(between(totals->set_up_copies_ns, totals->busy_ns), working_ns(totals));
+    double busy = share_of(between(totals->set_up_copies_ns, totals->busy_ns),
+                           between(totals->idle[IDLE_WAITS], working_ns(totals)));
     double filled = (busy - ROOMY_SHARE) / (1 - ROOMY_SHARE);
     return blocked > filled ? blocked : filled;
 }

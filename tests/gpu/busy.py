@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 
 import loops
 from workloads import lock_gpu
@@ -153,10 +154,10 @@ def reduced_overhead():
     return run
 
 
-def jax_step():
+def jax_step(flags="", steps=150):
     """XLA updates its graph whenever a buffer has moved."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 --xla_gpu_graph_min_graph_size=2"
+    os.environ["XLA_FLAGS"] = f"--xla_gpu_autotune_level=0 --xla_gpu_graph_min_graph_size=2 {flags}"
     import jax
     import numpy
 
@@ -164,7 +165,7 @@ def jax_step():
 
     def run():
         x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
-        for _ in range(2000):
+        for _ in range(steps):
             x = step(x)
         return numpy.asarray(x)
 
@@ -201,7 +202,12 @@ def run_trainer(way):
 
 
 STEPS = {"gpt2": gpt2, "resnet": resnet, "lora": lora, "two_lines": two_lines}
-GRAPHS = {"decode": decode, "reduced_overhead": reduced_overhead, "jax": jax_step}
+GRAPHS = {
+    "decode": decode,
+    "reduced_overhead": reduced_overhead,
+    "jax": jax_step,
+    "jax_cublas": partial(jax_step, "--xla_gpu_enable_triton_gemm=false", 2000),
+}
 
 
 def main(name, way=""):

@@ -67,16 +67,16 @@ def test_graph(name, runner, keep):
     stamped, traced, plain = run_all(
         runner,
         keep,
-        (command(name), {"WARPLINT_GRAPH_STAMPS": "1"}),
+        (command(name), {}),
         (command(name), {"shim": False, "cupti": True}),
         (command(name), {"shim": False}),
     )
     assert stamped.printed("result") == plain.printed("result") != []
-    assert any(graph.get("stamped") for graph in stamped.report["graphs"]), "none was stamped"
+    assert not stamped.report["gaps"], stamped.report["gaps"]
     ours = Counter()
     for kernel in stamped.report["kernels"]:
         ours[kernel["symbol"]] += (kernel["gpu_ns"] or 0) + (kernel.get("graph_gpu_ns") or 0)
-    errors = assert_large_parts_agree(ours, traced.gpu_ns)
+    errors = assert_large_parts_agree(ours, traced.gpu_ns + traced.graph_gpu_ns)
     slowdown = float(stamped.printed("time_us")[0]) / float(plain.printed("time_us")[0]) - 1
     assert slowdown < 0.005, f"the loop slows by {slowdown:.2%}"
     return f"{errors}; the loop slows by {slowdown:.2%}"

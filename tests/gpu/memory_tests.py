@@ -67,10 +67,10 @@ def test_forked(runner, keep):
 
 def test_gloo(runner, keep):
     run = run_one("gloo", runner, keep)
-    findings = run.findings("gpu-starved", ("note", "warning"))
-    assert any("nccl" in finding["fix"] for finding in findings), findings
-    assert not any("NumPy" in finding["fix"] for finding in findings), findings
-    return [(finding["severity"], finding["message"]) for finding in findings]
+    # It is only a note, since NCCL refuses ranks that share a GPU.
+    (found,) = run.findings("exposed-communication", ("note",))
+    assert "nccl" in found["fix"] and not run.findings(), run.findings()
+    return found["message"]
 
 
 def tests():

@@ -1,7 +1,7 @@
 // CUPTI's account of a process, for CUDA_INJECTION64_PATH. At exit it writes ORACLE_FILE.PID. The
 // first line has the nanoseconds from the first work to the last, those in which some kernel, graph
 // or copy ran, and those of graphs. Then each kernel has a line: launches outside graphs, launches
-// inside them, nanoseconds outside them, and the symbol.
+// inside them, nanoseconds outside them and inside them, and the symbol.
 //
 // If ORACLE_GAPS names a file, that gets a line for each gap in the timeline: its start and its
 // end, in seconds of the monotonic clock.
@@ -17,7 +17,7 @@
 #include <vector>
 
 struct Totals {
-    unsigned long long direct, in_graphs, ns;
+    unsigned long long direct, in_graphs, ns, graph_ns;
 };
 
 using Span = std::pair<uint64_t, uint64_t>;
@@ -66,7 +66,7 @@ static void CUPTIAPI read_buffer(CUcontext, uint32_t, uint8_t *buffer, size_t, s
         auto kernel = reinterpret_cast<CUpti_ActivityKernel9 *>(record);
         Totals &totals = kernels[kernel->name];
         (kernel->graphId ? totals.in_graphs : totals.direct)++;
-        totals.ns += kernel->graphId ? 0 : kernel->end - kernel->start;
+        (kernel->graphId ? totals.graph_ns : totals.ns) += kernel->end - kernel->start;
     }
     std::free(buffer);
 }
@@ -114,8 +114,8 @@ static void write_totals()
     FILE *file = std::fopen(path.c_str(), "w");
     write_timeline(file);
     for (const auto &[name, totals] : kernels)
-        std::fprintf(file, "%llu %llu %llu %s\n", totals.direct, totals.in_graphs, totals.ns,
-                     name.c_str());
+        std::fprintf(file, "%llu %llu %llu %llu %s\n", totals.direct, totals.in_graphs, totals.ns,
+                     totals.graph_ns, name.c_str());
     std::fclose(file);
     if (const char *gaps = std::getenv("ORACLE_GAPS"))
         write_gaps(gaps);

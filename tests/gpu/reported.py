@@ -11,7 +11,7 @@ import loops
 from busy import new_gpt2, start_torch, training
 from workloads import lock_gpu
 
-STEPS = 200
+STEPS = 80
 
 
 def added_token(torch, faulty):

@@ -23,6 +23,7 @@ class Run:
     direct: Counter = field(default_factory=Counter)
     in_graphs: Counter = field(default_factory=Counter)
     gpu_ns: Counter = field(default_factory=Counter)
+    graph_gpu_ns: Counter = field(default_factory=Counter)
     timeline: Counter = field(default_factory=Counter)
     recording: str = ""  # with WARPLINT_RECORD=1
     folded: str = ""  # the report as folded stacks
@@ -45,10 +46,11 @@ def read_oracle(folder, outcome):
         names = ("wall_ns", "busy_ns", "graph_ns")
         outcome.timeline.update(dict(zip(names, map(int, timeline.split()), strict=True)))
         for line in kernels:
-            direct, in_graphs, ns, symbol = line.split(" ", 3)
+            direct, in_graphs, ns, graph_ns, symbol = line.split(" ", 4)
             outcome.direct[symbol] += int(direct)
             outcome.in_graphs[symbol] += int(in_graphs)
             outcome.gpu_ns[symbol] += int(ns)
+            outcome.graph_gpu_ns[symbol] += int(graph_ns)
 
 
 def finish(process, folder, shim=True, may_die=False):

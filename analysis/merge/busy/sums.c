@@ -125,6 +125,9 @@ json_t *parts_of_step(const json_t *time)
 {
     struct totals totals = totals_in(time);
     json_t *parts = json_array();
+    uint64_t between_steps_ns = steady_ns(&totals) - stepping_ns(&totals, step_in(time));
+    totals.idle[IDLE_ASLEEP] -= between_steps_ns;
+    totals.wall_ns -= between_steps_ns;
     double scale = step_in(time).ns && steady_ns(&totals)
                        ? (double)step_in(time).ns / (double)steady_ns(&totals)
                        : 1;

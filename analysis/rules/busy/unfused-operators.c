@@ -53,7 +53,7 @@ static size_t add_operators(struct text *out, const struct busy_sum *sum)
         if (is_new_name && named++ < NAMED)
             text_addf(out, "%s%s", named > 1 ? ", " : "", part->use->operator_name);
     }
-    text_add(out, named > NAMED ? " and others" : "");
+    text_add(out, named > NAMED ? " and others" : named == 1 ? "'s kernels" : "");
     return launches;
 }
 
