@@ -42,7 +42,7 @@ static struct taking take(const struct run *run, const struct busy_sum *sum)
 /* Returns whether the rule objects. A check may set the gain to what it knows of idle time. */
 static bool judge(struct linter *linter, const struct rule *rule, const struct busy_sum *sum)
 {
-    struct busy_case busy = {&linter->run, sum, linter->debug_waits_ns};
+    struct busy_case busy = {&linter->run, sum, linter->debug_idle_ns};
     struct finding finding;
     if (!RULE_FINDS(&linter->options, rule, busy, &busy, &finding))
         return false;

@@ -132,7 +132,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
         return;
     enum debug_mode mode = debug_mode_at(linter, stats->site);
     if (mode) {
-        linter->debug_waits_ns[mode] += finding.gain.ns;
+        linter->debug_idle_ns[mode] += finding.gain.ns;
         return;
     }
     add_switch(&finding, place);
@@ -154,7 +154,7 @@ static void judge(struct linter *linter, const struct site_stats *stats)
 
 void judge_call_sites(struct linter *linter)
 {
-    memset(linter->debug_waits_ns, 0, sizeof(linter->debug_waits_ns));
+    memset(linter->debug_idle_ns, 0, sizeof(linter->debug_idle_ns));
     for (const struct site_stats *stats = linter->newest_stats; stats; stats = stats->older)
         if (stats->returns && stats->returns >= linter->judge.repeats)
             judge(linter, stats);

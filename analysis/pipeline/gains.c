@@ -9,7 +9,11 @@ struct verdict weigh_line(const struct linter *linter, const struct claim *claim
                           const struct line_account *line, struct stake stake)
 {
     const struct run *run = &linter->run;
-    struct verdict verdict = judge_line(&linter->judge, line, stake);
+    struct judge judge = linter->judge;
+    /* A checkpoint comes seldom, and its stack has shown that it is no set-up. */
+    if (claim && has_named_cause(claim) && judge.is_over && recurs_throughout(&run->account, line))
+        judge.repeats /= 2;
+    struct verdict verdict = judge_line(&judge, line, stake);
     if (claim && claim->last.at) {
         verdict.gain.first_at = shorter(longer(claim->first_at, run->account.from), claim->last.at);
         verdict.gain.last_at = claim->last.at;

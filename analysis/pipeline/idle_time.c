@@ -2,6 +2,7 @@
 
 #include "analysis/pipeline/gains.h"
 #include "analysis/run/busy/tensor_loop.h"
+#include "analysis/run/stacks/times.h"
 
 enum {
     CHIEF_PART = 4
@@ -39,19 +40,37 @@ static enum severity judge_share(struct linter *linter, struct idle_case idle, d
     return gravest;
 }
 
+/* Gives `debug-mode` the loss at anomaly detection's tracebacks. Returns the share that is left. */
+static double without_tracebacks(struct linter *linter, const struct claim *claim,
+                                 const struct line_account *line)
+{
+    if (!linter->run.busy.has_debug_mode[DEBUG_ANOMALIES] ||
+        linter->options.disabled[RULE_NUMBER_debug_mode])
+        return 1;
+    struct stack_times times = stack_times_of(&linter->run, claim->subject);
+    uint64_t ns = 0;
+    FOR_EACH_STACK(row, &times)
+    ns += row->stack->key.function->known->debug_mode == DEBUG_ANOMALIES ? row->total_ns : 0;
+    double share = share_of(ns, times.ns);
+    stack_times_free(&times);
+    linter->debug_idle_ns[DEBUG_ANOMALIES] += scaled(whole_loop_of(line).loss.ns, share);
+    return 1 - share;
+}
+
 /* A loop over tensors has a fix of its own, which removes its launches and their pauses. */
 static enum severity judge(struct linter *linter, const struct claim *claim,
                            const struct line_account *line)
 {
     struct idle_case idle = {&linter->run, claim, line, .is_over = linter->is_over};
+    double left = without_tracebacks(linter, claim, line);
     if (claim->key.kind != CLAIM_LAUNCHES)
-        return judge_share(linter, idle, 1);
+        return judge_share(linter, idle, left);
     if (weigh_line(linter, claim, line, (struct stake){1}).severity)
         tensor_loop_refresh(&linter->run);
     struct tensor_loop loop = linter->run.busy.tensor_loop;
-    enum severity rest = judge_share(linter, idle, 1 - loop.share);
+    enum severity rest = judge_share(linter, idle, left * (1 - loop.share));
     idle.is_tensor_loop = true;
-    return loop.line ? judge_share(linter, idle, loop.share) : rest;
+    return loop.line ? judge_share(linter, idle, left * loop.share) : rest;
 }
 
 static bool has_finding(struct linter *linter, const struct claim *claim)
@@ -81,7 +100,7 @@ static void judge_or_pool(struct linter *linter, const struct claim *claim,
                           struct line_account *line)
 {
     const struct judge *by = &linter->judge;
-    struct verdict verdict = judge_line(by, line, (struct stake){1});
+    struct verdict verdict = weigh_line(linter, claim, line, (struct stake){1});
     bool is_large = is_enough_gain(by, share_of(verdict.gain.ns, steady_ns(&by->totals))) ||
                     (verdict.severity && is_enough_gain(by, verdict.gain.share));
     bool is_chief =

@@ -20,7 +20,7 @@ struct linter {
     /* Of the latest judgement. */
     uint64_t now;
     struct judge judge;
-    uint64_t debug_waits_ns[DEBUG_MODES]; /* the gains of the waits that each one makes */
+    uint64_t debug_idle_ns[DEBUG_MODES]; /* that each one's waits and host code cause */
     bool is_over;         /* the process is exiting, and waiting will bring nothing more */
     bool awaits_recovery; /* from a lack of memory, so time alone will change a finding */
     int exit_status;      /* with which it does so */

@@ -222,8 +222,8 @@ void linter_judge(struct linter *linter, uint64_t now, bool is_over)
         judge_build(linter, kernel);
     judge_launches(linter);
     judge_call_sites(linter);
-    judge_busy_time(linter, true);
     judge_idle_time(linter);
+    judge_busy_time(linter, true);
     judge_growth(linter);
     date_failures(linter);
     judge_failed_calls(linter);

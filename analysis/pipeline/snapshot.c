@@ -281,7 +281,7 @@ struct snapshot *snapshot_of_span(const struct linter *linter)
     linter_seat_judge(&snapshot->linter);
     judge_launches(&snapshot->linter);
     judge_call_sites(&snapshot->linter);
-    judge_busy_time(&snapshot->linter, true);
     judge_idle_time(&snapshot->linter);
+    judge_busy_time(&snapshot->linter, true);
     return unless_flawed(snapshot);
 }

@@ -100,7 +100,7 @@ static void add_sample(struct span_kernels *kernels, const struct run *run, stru
     /* The run has just planned the next from all its samples. */
     ticket.group->configuration->sample_gap = 0;
     if (row && row->own.timings.count)
-        estimates_plan_sample(run, &row->own);
+        estimates_plan_sample(run, &row->own, &row->own.timings, row->own.launches);
 }
 
 void span_kernels_add_event(struct span_kernels *kernels, struct run *run,

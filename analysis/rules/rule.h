@@ -111,8 +111,8 @@ struct roles_case {
 /* The parts of the busy time that the rule's `key_of` has put together. */
 struct busy_case {
     const struct run *run;
-    const struct busy_sum *sum;     /* the check sets each part's loss */
-    const uint64_t *debug_waits_ns; /* what the waits of each debug mode lose */
+    const struct busy_sum *sum;    /* the check sets each part's loss */
+    const uint64_t *debug_idle_ns; /* that each debug mode causes */
 };
 
 struct launch_case; /* launch_case.h */

@@ -120,9 +120,11 @@ struct run {
     struct ticket {
         struct grid_group *group; /* or else */
         uint64_t graph;
-        uint64_t launch;  /* its number among theirs; 0 if the ticket is not out */
-        unsigned context; /* whose samples can wait while other contexts use up the numbers */
-        uint32_t weight;  /* the launches that it stands for, if it is a pick; see uses.h */
+        uint64_t launch;     /* its number among theirs; 0 if the ticket is not out */
+        struct use *counter; /* may be NULL */
+        uint64_t counted;    /* its number among that one's */
+        unsigned context;    /* whose samples can wait while other contexts use up the numbers */
+        uint32_t weight;     /* the launches that it stands for, if it is a pick; see uses.h */
         struct use *use;
     } tickets[TICKETS];
     struct busy busy;
@@ -193,5 +195,6 @@ static inline const struct line_account *account_of_claim(const struct run *run,
 
 static inline struct account run_account_from(const struct run *run, uint64_t from)
 {
-    return account_of(&run->profile, from, FIRST_LINE + HASH_COUNT(run->watch.claims.table));
+    return account_of(&run->profile, from, run_progress(run),
+                      FIRST_LINE + HASH_COUNT(run->watch.claims.table));
 }

@@ -117,10 +117,10 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
     run->launches++;
     run->gaps[GAP_UNANALYSED] += !configuration;
     grid_group_count(group, 1, RAN_DIRECTLY, event->time);
-    struct origin origin = origin_of_launch(launcher_of(run, thread), group,
-                                            run->launch_runs[thread % TRACKED_THREADS].last);
+    const struct grid_group *before = run->launch_runs[thread % TRACKED_THREADS].last;
+    struct origin origin = origin_of_launch(launcher_of(run, thread), group, before);
     give_ticket(run, event->launch.ticket, event->context,
-                uses_add_launch(run, origin, event->launch.ticket));
+                uses_add_launch(run, origin, before, event->launch.ticket));
     account_for_launch(run, event, thread, group ? &group->timings : NULL,
                        group ? configuration->key.kernel->pace : NULL, 1);
     struct stream *stream = issue(run, event, event->launch.stream, OP_KERNEL, thread);
@@ -148,7 +148,8 @@ struct streak {
 };
 
 static const struct grid_group *add_follower(struct run *run, const struct streak *streak,
-                                             const struct event *event)
+                                             const struct event *event,
+                                             const struct grid_group *before)
 {
     struct configuration *configuration = event->launch.configuration;
     struct grid_group *group = grid_group_of(run, configuration, event->launch.grid);
@@ -157,6 +158,8 @@ static const struct grid_group *add_follower(struct run *run, const struct strea
     uint64_t expected_ns = (uint64_t)(int64_t)group->timings.recent_ns;
     run->launches++;
     grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
+    if (is_worth_counting(group))
+        uses_count_follower(run, group, before);
     if (streak->gpu) {
         polls_add_launch(streak->gpu, expected_ns);
         count_kernels(streak->gpu, streak->thread, configuration->key.kernel->pace, 1);
@@ -187,8 +190,9 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
         launches->owed_ns || launcher_of(run, thread)->product)
         return 0;
     size_t count = 0;
-    for (const struct grid_group *group; count < most && is_like(&next[count], first) &&
-                                         (group = add_follower(run, &streak, &next[count]));
+    for (const struct grid_group *group;
+         count < most && is_like(&next[count], first) &&
+         (group = add_follower(run, &streak, &next[count], launches->last));
          count++)
         launches->last = group;
     if (!count)

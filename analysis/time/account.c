@@ -73,14 +73,30 @@ static uint64_t returns_of(const struct account *account, unsigned subject)
     return returns;
 }
 
+bool recurs_throughout(const struct account *account, const struct line_account *line)
+{
+    struct turns turns = whole_loop_of(line).turns;
+    return turns.returns >= 2 && turns.kernels * 2 >= account->kernels;
+}
+
+/* A pause that looked like start-up when it came is its line's, if that has kept coming. */
+static struct reason in_hindsight(const struct account *account, struct reason reason)
+{
+    if (reason.cause != IDLE_START_UP || !reason.line)
+        return reason;
+    return recurs_throughout(account, account_line(account, reason.line))
+               ? (struct reason){reason.line, IDLE_HOST, reason.scale}
+               : (struct reason){.cause = IDLE_START_UP};
+}
+
 /* Each slice goes to one line: to the wait before it if that is in a loop, and else to the host's.
  */
 static struct reason reason_for(const struct account *account, const struct slice *slice)
 {
-    bool is_the_waits =
-        slice->wait.line &&
-        (!slice->host.line || returns_of(account, slice->wait.line) >= RETURNS_OF_A_LOOP);
-    return is_the_waits ? slice->wait : slice->host;
+    struct reason host = in_hindsight(account, slice->host);
+    bool is_the_waits = slice->wait.line &&
+                        (!host.line || returns_of(account, slice->wait.line) >= RETURNS_OF_A_LOOP);
+    return is_the_waits ? slice->wait : host;
 }
 
 static void add_to_bin(struct bin *bin, const struct slice *slice, enum idle_cause cause)
@@ -215,9 +231,11 @@ static void add_gpus(struct account *account, const struct profile *profile)
     }
 }
 
-struct account account_of(const struct profile *profile, uint64_t from, size_t subject_limit)
+struct account account_of(const struct profile *profile, uint64_t from, uint64_t kernels,
+                          size_t subject_limit)
 {
-    struct account account = {from, .lines = calloc(subject_limit, sizeof(struct line_account *))};
+    struct account account = {from, kernels,
+                              .lines = calloc(subject_limit, sizeof(struct line_account *))};
     account.line_limit = account.lines ? subject_limit : 0;
     account.lost_cells = profile->time.lost_cells + profile->counts.lost_cells;
     add_gpus(&account, profile);

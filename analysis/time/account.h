@@ -44,7 +44,7 @@ struct line_account {
 };
 
 struct account {
-    uint64_t from;
+    uint64_t from, kernels; /* that were launched since */
     int gpu_limit;
     struct gpu_account *gpus[MAX_GPUS]; /* by ordinal; NULL if it had no work */
     size_t line_limit;
@@ -61,7 +61,8 @@ struct account {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* `from` is 0 or the profile's latest cut. No subject's number is as high as `subject_limit`. */
-struct account account_of(const struct profile *profile, uint64_t from, size_t subject_limit);
+struct account account_of(const struct profile *profile, uint64_t from, uint64_t kernels,
+                          size_t subject_limit);
 void account_free(struct account *account);
 /* The idle time that has a stack. One stack may come several times. */
 typedef void stack_reader(void *data, unsigned stack, struct reason reason, uint64_t ns);
@@ -97,3 +98,6 @@ static inline struct loop whole_loop_of(const struct line_account *line)
 {
     return loop_of(line, SCALES - 1);
 }
+
+/* Whether the line has come three times or more, over half of the kernels, as no warm-up does. */
+bool recurs_throughout(const struct account *account, const struct line_account *line);

@@ -88,7 +88,8 @@ static void store(struct profile *profile, const struct slice *slice)
 {
     struct cell cell = {key_of(slice, slice->kind), slice->ns, slice->polls};
     uint64_t at = offset_of(profile, slice->from);
-    if (slice->stack && (slice->wait.line || slice->host.cause != IDLE_START_UP))
+    if (slice->stack &&
+        (slice->wait.line || slice->host.line || slice->host.cause != IDLE_START_UP))
         pieces_add(&profile->stacks, at, (struct cell){key_of(slice, slice->stack), slice->ns});
     if (slice->kind == SLICE_SAVING) {
         pieces_add(&profile->time, at, cell);

@@ -38,11 +38,19 @@ static void *dlsym_of_hook(void *handle, const char *name)
     return found;
 }
 
+/* Its products are convolutions to the user, who cannot change their sizes. */
+static bool is_cudnn(const void *caller)
+{
+    struct object object;
+    return object_at(caller, &object) && starts_with(base_name(object.path), "libcudnn");
+}
+
 static void *dlsym_of_product(void *handle, const char *name)
 {
     void *found = find_dlsym()(handle, name);
     KEEP_ERRNO;
-    return found ? cublas_stand_in_for(name, found) : NULL;
+    return found && !is_cudnn(__builtin_return_address(0)) ? cublas_stand_in_for(name, found)
+                                                           : found;
 }
 
 /* With a real handle, the answer does not depend on who asks. */

@@ -241,15 +241,18 @@ static struct hindrance hindrance_of_blocked(const struct sample *sample, int th
     return (struct hindrance){contention == IN_CODE ? AWAITING_POOL : contention};
 }
 
+/* If its own process has no other thread at work, it is others that take its CPU. */
 static enum activity hindrance_of_running(const struct sample *sample, int thread, struct look look,
-                                          bool may_be_in_pool)
+                                          bool is_outside_python)
 {
     struct contention *contention = &sampling->contention;
     uint64_t now = sample->request.now;
     enum activity own = look.has_run_throughout
                             ? IN_CODE
                             : contention_of_thread(contention, thread, now, look.cpu_ns);
-    return own == IN_CODE && may_be_in_pool ? contention_of_member(contention, now) : own;
+    if (!is_at_work(sample->question.others_share))
+        return own == AWAITING_CPU ? CROWDED_OUT : own;
+    return own == IN_CODE && is_outside_python ? contention_of_member(contention, now) : own;
 }
 
 /* Without a GIL, a collection stops every thread. */
@@ -267,8 +270,8 @@ static struct hindrance hindrance_of(const struct sample *sample, int thread, st
         return (struct hindrance){AWAITING_GIL, holder};
     if (look.is.state != HOST_RUNNABLE)
         return hindrance_of_blocked(sample, thread, look.is, holder);
-    bool may_be_in_pool = state && holder != thread && is_at_work(sample->question.others_share);
-    return (struct hindrance){hindrance_of_running(sample, thread, look, may_be_in_pool)};
+    return (struct hindrance){
+        hindrance_of_running(sample, thread, look, state && holder != thread)};
 }
 
 /* Returns the thread that this one waits for, or 0. */

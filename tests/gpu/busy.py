@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -89,8 +90,9 @@ def outermost_operator(event):
     while event:
         names.append(event.name)
         event = event.cpu_parent
-    operators = [name for name in names if name.startswith("aten::") or "Backward" in name]
-    return operators[-1].rpartition(": ")[2] if operators else None
+    # The engine's own events lie round each node, and also hold its sums and casts of gradients.
+    operators = [name for name in names if re.fullmatch(r"aten::\w+|\w+Backward\d*", name)]
+    return operators[-1] if operators else None
 
 
 def print_operators(torch, step):

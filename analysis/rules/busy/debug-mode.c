@@ -3,11 +3,12 @@
 static const struct mode {
     const char *name, *facts, *fix;
 } modes[DEBUG_MODES] = {
-    [DEBUG_ANOMALIES] = {"anomaly-detection",
-                         "autograd's anomaly detection is on, so the backward pass searches each "
-                         "gradient for NaNs and waits for the answer",
-                         "remove torch.autograd.set_detect_anomaly(True) or detect_anomaly(); in "
-                         "Lightning, set detect_anomaly=False"},
+    [DEBUG_ANOMALIES] =
+        {"anomaly-detection",
+         "autograd's anomaly detection is on, so each operator keeps a traceback, and the backward "
+         "pass searches each gradient for NaNs and waits for the answer",
+         "remove torch.autograd.set_detect_anomaly(True) or detect_anomaly(); in "
+         "Lightning, set detect_anomaly=False"},
     [DEBUG_OVERFLOWS] = {"underflow-overflow",
                          "Transformers searches each module's weights, inputs and outputs for NaNs "
                          "and infinities, and waits for the answer",
@@ -25,12 +26,12 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     FOR_EACH_PART (part, busy->sum)
         part->loss = 1;
     say->finding->cause = modes[mode].name;
-    say->finding->gain.ns = busy->debug_waits_ns[mode];
+    say->finding->gain.ns = busy->debug_idle_ns[mode];
     text_add(&say->facts, modes[mode].facts);
     add_share_of_time(&say->cost, "the checks take", busy);
-    if (busy->debug_waits_ns[mode])
-        text_addf(&say->cost, ", and their waits leave it idle for %s",
-                  word_duration(busy->debug_waits_ns[mode]).s);
+    if (busy->debug_idle_ns[mode])
+        text_addf(&say->cost, ", and leave it idle for %s",
+                  word_duration(busy->debug_idle_ns[mode]).s);
     text_add(&say->fix, modes[mode].fix);
     return SEVERITY_WARNING;
 }

@@ -26,7 +26,7 @@ static uint64_t key_of(const struct busy_part *part)
 
 struct attention {
     const struct use *scores, *values; /* its two products */
-    bool is_math_path, repeats_heads;
+    bool is_math_path, repeats_heads, casts;
 };
 
 /* The second product sums over the keys, which are one side of the first one's result. */
@@ -65,6 +65,7 @@ static bool has_softmax(const struct busy_sum *sum, struct attention *found)
             continue;
         has |= use_has_operator(part->use, "aten::{,_,_safe_}softmax");
         found->repeats_heads |= use_has_operator(part->use, "aten::repeat_interleave");
+        found->casts |= found->is_math_path && use_has_operator(part->use, "aten::_to_copy");
     }
     return has;
 }
@@ -83,11 +84,11 @@ static struct attention attention_in(const struct busy_sum *sum)
     return (struct attention){0};
 }
 
-/* No fused kernel uses TF32, and none takes fp64. */
+/* No fused kernel uses TF32, and none takes fp64. The math path casts 16 bits to fp32. */
 static double loss_of(const struct busy_sum *sum, const struct attention *found)
 {
     const struct product *product = found->scores->key.product;
-    enum number_format format = product->key.shape.format;
+    enum number_format format = found->casts ? IN_BF16 : product->key.shape.format;
     double rate = peak_flop_per_ns(product->key.gpu, format == IN_TF32 ? IN_FP32 : format);
     double ns = 0;
     double flop = 0;

@@ -101,6 +101,9 @@ static const struct cause_words {
                                 "torch.backends.cudnn.benchmark off"}}},
 
     [AWAITING_CPU] = {"the host's threads wait for a CPU", {{FEWER_THREADS}}},
+    [CROWDED_OUT] =
+        {"the host waits for a CPU that other processes have",
+         {{"run fewer other processes or workers on its cores, or give it cores of its own"}}},
     [THROTTLED] = {"a CPU quota holds the process back",
                    {{"raise the container's CPU limit, or start no more threads than it allows "
                      "(OMP_NUM_THREADS)"}}},
@@ -141,7 +144,8 @@ static struct subject subject_of(const struct claim *claim, const struct evidenc
 static enum severity severity_of(const struct idle_case *idle, enum activity activity)
 {
     /* On a machine with other work, a thread waits for a CPU now and then whatever its settings. */
-    if (activity == AWAITING_CPU && idle->loop->loss.ns * CROWDED_PART < idle->loop->turns.ns)
+    if ((activity == AWAITING_CPU || activity == CROWDED_OUT) &&
+        idle->loop->loss.ns * CROWDED_PART < idle->loop->turns.ns)
         return SEVERITY_NOTE;
     return SEVERITY_WARNING;
 }
@@ -188,7 +192,8 @@ const struct rule gpu_starved_rule = {
         "of these causes: "
         "`data-loading`, `garbage-collection`, `gil`, `file-io`, `compilation`, `library`, "
         "`cpu-contention`, or `code` for anything else. "
-        "Lines with one cause that are too slight by themselves add up to one finding. "
+        "Lines with one cause that are too slight by themselves add up to one finding, and so do "
+        "the functions that one line calls. "
         "Where no stack can be read, it names the CUDA calls before and after the pause.\n"
         "A pause must be longer than a launch takes to issue: 60 us in native code, and 1 ms in "
         "Python. "
@@ -205,20 +210,22 @@ const struct rule gpu_starved_rule = {
         "For `gil`, move the other thread's work to a process. "
         "For `file-io`, write from a background thread, or less often. "
         "For `compilation` and `library`, pad the inputs to a few fixed shapes. "
-        "For `cpu-contention`, start no more threads than the process has cores. "
+        "For `cpu-contention`, start no more threads and processes than there are cores. "
         "For `code`, speed the line up, or let it overlap the GPU's work.",
-    .quiet = "The rule stays quiet about start-up, about a pause that does not recur, and about "
-             "pauses that cost under 1%. "
-             "It also stays quiet while the host's stack shows it asleep, as a server is between "
-             "requests. "
-             "A program that trains a model has no requests, so there a sleep of under 3 s counts "
-             "as a wait for data. "
-             "warplint tells training from a library's backward and optimiser kernels.\n"
-             "Time in a collective is left to `straggler` and `exposed-communication`. "
-             "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time "
-             "that an earlier wait has caused is left to "
-             "the rule about that wait. "
-             "A running process logs the warning once the pause has recurred for 2.5 s, and "
-             "otherwise at exit.",
+    .quiet =
+        "The rule stays quiet about start-up, about a pause that does not recur, and about "
+        "pauses that cost under 1%. A pause must come `repeats` times (5) after its first. At "
+        "exit, half as many are enough if its cause is not `code` and it came throughout the run. "
+        "It also stays quiet while the host's stack shows it asleep, as a server is between "
+        "requests. "
+        "A program that trains a model has no requests, so there a sleep of under 3 s counts "
+        "as a wait for data. "
+        "warplint tells training from a library's backward and optimiser kernels.\n"
+        "Time in a collective is left to `straggler` and `exposed-communication`. "
+        "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time "
+        "that an earlier wait has caused is left to "
+        "the rule about that wait. "
+        "A running process logs the warning once the pause has recurred for 2.5 s, and "
+        "otherwise at exit.",
     .example_glob = "train.py:36",
 };

@@ -10,8 +10,9 @@ struct origin {
     struct grid_group *group; /* NULL for a graph that is timed as a whole */
     struct stack *stack;      /* may be NULL */
     struct product *product;  /* may be NULL */
-    uint32_t leads;           /* it is its product's first launch */
-    uint32_t follows;         /* it is elementwise, and so was the launch before it */
+    uint32_t lead_up; /* the groups of the launches just before it; 0 if they are not counted */
+    uint16_t leads;   /* it is its product's first launch */
+    uint16_t follows; /* it is elementwise, and so was the launch before it */
 };
 
 /* What a thread has said of its next launch. */

@@ -4,6 +4,13 @@
 #include "analysis/run/stacks/evidence.h"
 #include "analysis/run/stacks/operators.h"
 
+enum {
+    /* A lead-up has this many bits of the numbers of each of this many groups. */
+    NUMBER_BITS = 10,
+    DEPTH = 2,
+    MOST_LEAD_UPS = 32,
+};
+
 /* Whether it is much longer than a usual one, by as much as another process's turn. */
 static bool is_delayed(double ns, double usual_ns)
 {
@@ -102,34 +109,63 @@ struct origin origin_of_launch(struct launcher *launcher, struct grid_group *gro
                                const struct grid_group *before)
 {
     struct origin origin = {group, launcher->stack, launcher->product,
-                            launcher->product && launcher->leads, could_fuse(before, group)};
+                            .leads = launcher->product && launcher->leads,
+                            .follows = could_fuse(before, group)};
     launcher->stack = NULL;
     launcher->leads = false;
     return origin;
 }
 
-/* Shapes that keep changing must leave room for stacks. */
+/* Shapes and orders that keep changing must leave room for stacks. */
 static struct use *count_launch(struct run *run, struct origin origin)
 {
-    struct origin key = {origin.group, NULL, origin.product, origin.leads};
+    struct origin key = {origin.group, NULL, origin.product, origin.lead_up, origin.leads};
     struct use *counter;
     HASH_FIND_KEY(run->busy.uses, &key, counter);
-    if (!counter && HASH_COUNT(run->busy.uses) < MAX_USES / 2 && (counter = use_of(run, key)))
+    bool has_room = HASH_COUNT(run->busy.uses) < MAX_USES / 2 &&
+                    (!key.lead_up || key.group->counters < MOST_LEAD_UPS);
+    if (!counter && has_room && (counter = use_of(run, key))) {
         counter->counter = counter;
+        key.group->counters += key.lead_up != 0;
+    }
     if (!counter || !counter->counter)
         return NULL;
     counter->counted++;
     return counter;
 }
 
+/* Sets the origin's `lead_up` if the launch is counted by that. */
+static struct use *count_by_origin(struct run *run, struct origin *origin,
+                                   const struct grid_group *before)
+{
+    struct grid_group *group = origin->group;
+    uint32_t lead_up =
+        before ? before->lead_up << NUMBER_BITS | before->number % (1 << NUMBER_BITS) : 0;
+    origin->lead_up = group->lead_up =
+        is_worth_counting(group) ? lead_up % (1U << DEPTH * NUMBER_BITS) : 0;
+    struct use *counter = origin->lead_up ? count_launch(run, *origin) : NULL;
+    if (counter)
+        return counter;
+    origin->lead_up = 0;
+    return origin->product ? count_launch(run, *origin) : NULL;
+}
+
+void uses_count_follower(struct run *run, struct grid_group *group, const struct grid_group *before)
+{
+    count_by_origin(run, &(struct origin){group}, before);
+}
+
 /* A sample whose stack was skipped is no pick, if others of its group have had one. */
-struct ticket uses_add_launch(struct run *run, struct origin origin, bool is_timed)
+struct ticket uses_add_launch(struct run *run, struct origin origin,
+                              const struct grid_group *before, bool is_timed)
 {
     struct grid_group *group = origin.group;
     struct ticket ticket = {group, .launch = group ? group->launches : 0};
     if (origin.leads)
         products_count(run, origin.product, 1);
-    struct use *counter = group && origin.product ? count_launch(run, origin) : NULL;
+    struct use *counter = group ? count_by_origin(run, &origin, before) : NULL;
+    ticket.counter = counter;
+    ticket.counted = counter ? counter->counted : 0;
     if (!group || !(origin.stack || (is_timed && !group->has_stacks)) ||
         !(ticket.use = use_of(run, origin)))
         return ticket;
@@ -151,7 +187,11 @@ void uses_add_capture(struct run *run, struct origin origin)
 void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind)
 {
     struct use *use = ticket.use;
-    if (!use || ns <= 0 || kind == SAMPLE_WEAK)
+    if (ns <= 0 || kind == SAMPLE_WEAK)
+        return;
+    if (ticket.counter)
+        timings_add(&ticket.counter->timings, ticket.counted, (uint64_t)ns, SAMPLE_EXACT);
+    if (!use)
         return;
     use->timed.launches += ticket.weight;
     use->timed.ns += ticket.weight * ns;
@@ -166,6 +206,20 @@ void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind)
     struct samples *samples = is_late ? &use->delayed : &use->usual;
     samples->count++;
     samples->sum_ns += ns;
+}
+
+double uses_total_ns(const struct grid_group *group)
+{
+    double ns = 0;
+    uint64_t left = group->launches;
+    for (const struct use *use = group->uses; use; use = use->next) {
+        if (!use->timings.count)
+            continue;
+        ns += timings_total_ns(&use->timings, use->counted);
+        left = between(use->counted, left);
+    }
+    return ns +
+           timings_total_ns(&group->timings, group->launches) * share_of(left, group->launches);
 }
 
 /* Picks that had no stack give way to those that have one. */
@@ -211,8 +265,12 @@ static void divide_launches(struct grid_group *group)
 /* One that has no sample of its own is taken to be like the rest. */
 static double mean_of(const struct use *use, const struct grid_group *group)
 {
-    return use->timed.launches > 0 ? use->timed.ns / use->timed.launches
-                                   : group->ns / (double)group->launches;
+    if (use->timed.launches > 0)
+        return use->timed.ns / use->timed.launches;
+    const struct use *counter = use->counter;
+    return counter && counter->timings.count
+               ? timings_total_ns(&counter->timings, counter->counted) / (double)counter->counted
+               : group->ns / (double)group->launches;
 }
 
 void uses_divide(struct run *run, struct grid_group *group)
@@ -220,7 +278,7 @@ void uses_divide(struct run *run, struct grid_group *group)
     if (group->ns <= 0 || !group->launches)
         return;
     if (!group->picked_launches)
-        uses_add_launch(run, (struct origin){group}, true);
+        uses_add_launch(run, (struct origin){group}, NULL, true);
     divide_launches(group);
     double all = 0;
     for (const struct use *use = group->uses; use; use = use->next)

@@ -3,8 +3,9 @@
  *
  * The sampler picks launches at random, and each pick stands for its group's launches since the
  * one before. So a group's time is divided among its uses by their picks and their mean times.
- * One kernel and grid often serve products of very different sizes, which few picks would divide
- * badly. But every launch says which product it is for, so those are counted.
+ * Few picks would divide it badly. But every launch says which product it is for, and a loop
+ * reaches each use by the same launches, its lead-up. So launches are counted by those two, and
+ * picks divide only the ones that are alike in both.
  */
 #pragma once
 
@@ -29,9 +30,11 @@ struct use {
     enum debug_mode debug_mode;
 
     uint64_t launches; /* that its picks stand for */
-    /* The use with no stack that counts all launches of its group for its product; or NULL. */
+    /* The use with no stack that counts its group's launches with its product and lead-up; or NULL.
+     */
     struct use *counter;
     uint64_t counted, picked; /* a counter's: those launches, and what their picks stand for */
+    struct timings timings;   /* of those launches */
     struct {
         double launches, ns;
     } timed; /* of those */
@@ -65,9 +68,22 @@ struct use *use_of_capture(struct run *run, struct origin origin);
 struct origin origin_of_launch(struct launcher *launcher, struct grid_group *group,
                                const struct grid_group *before);
 /* For a launch outside graphs. Returns the ticket of its sample, with the use if it is a pick. */
-struct ticket uses_add_launch(struct run *run, struct origin origin, bool is_timed);
+struct ticket uses_add_launch(struct run *run, struct origin origin,
+                              const struct grid_group *before, bool is_timed);
+
+/* Shorter launches come too often for the helper to look each one up. */
+static inline bool is_worth_counting(const struct grid_group *group)
+{
+    return group->timings.recent_ns >= 10 * MICROSECOND;
+}
+
+/* In place of uses_add_launch, for one that is no pick and is for no product. */
+void uses_count_follower(struct run *run, struct grid_group *group,
+                         const struct grid_group *before);
 void uses_add_capture(struct run *run, struct origin origin);
 void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind);
+/* The time of the group's launches, in which each counter's have that of their own samples. */
+double uses_total_ns(const struct grid_group *group);
 /* Call it when the group's own estimate is ready. */
 void uses_divide(struct run *run, struct grid_group *group);
 

@@ -26,13 +26,31 @@ struct ticket ticket_of_sample(const struct run *run, const struct event *event)
     return ticket.context == event->context ? ticket : (struct ticket){0};
 }
 
-void estimates_plan_sample(const struct run *run, const struct grid_group *group)
+/* All sizes of a configuration share one gap, so they are planned as one series that varies. */
+static struct timings timings_of_all_sizes(const struct configuration *configuration)
+{
+    struct timings all = {0};
+    double squares = 0;
+    for (const struct grid_group *group = configuration->groups; group; group = group->next) {
+        const struct timings *own = &group->timings;
+        double launches = own->count ? (double)group->launches : 0;
+        all.last_launch += (uint64_t)launches;
+        all.settled_ns += timings_total_ns(own, (uint64_t)launches);
+        all.recent_ns += launches * own->recent_ns;
+        squares += launches * (own->spread + own->recent_ns * own->recent_ns);
+    }
+    all.recent_ns /= (double)longer(all.last_launch, 1);
+    all.spread = squares / (double)longer(all.last_launch, 1) - all.recent_ns * all.recent_ns;
+    return all;
+}
+
+void estimates_plan_sample(const struct run *run, const struct grid_group *group,
+                           const struct timings *timings, uint64_t launches)
 {
     const struct gpu_watch *gpu = run->watch.gpus[gpu_of_group(group)->ordinal];
     double least_ns = gpu ? (double)gpu->all_expected_ns * WORTH_SAMPLING_SHARE : 0;
-    if (!group->timings.is_weak)
-        group->configuration->sample_gap =
-            timings_next_gap(&group->timings, group->launches, least_ns);
+    if (!group->timings.is_weak && timings->recent_ns > 0)
+        group->configuration->sample_gap = timings_next_gap(timings, launches, least_ns);
 }
 
 void estimates_add_sample(struct run *run, const struct event *event)
@@ -50,7 +68,8 @@ void estimates_add_sample(struct run *run, const struct event *event)
     use_add_sample(ticket,
                    grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind),
                    event->sample.kind);
-    estimates_plan_sample(run, group);
+    struct timings all = timings_of_all_sizes(group->configuration);
+    estimates_plan_sample(run, group, &all, all.last_launch);
 }
 
 static double ratio(uint64_t a, uint64_t b)
@@ -131,7 +150,7 @@ static double whole_waves(const struct grid_group *group)
 static void estimate_group(struct grid_group *group)
 {
     group->graph_ns = group->ended_graph_ns;
-    group->ns = timings_total_ns(&group->timings, group->launches);
+    group->ns = uses_total_ns(group);
     group->variance = timings_variance(&group->timings, group->launches);
     if (group->timings.count)
         return;

@@ -7,8 +7,9 @@
 /* These two take an EVENT_SAMPLE. The ticket is all zero if it is no longer out. */
 struct ticket ticket_of_sample(const struct run *run, const struct event *event);
 void estimates_add_sample(struct run *run, const struct event *event);
-/* Tells the sampler when the next sample is due. */
-void estimates_plan_sample(const struct run *run, const struct grid_group *group);
+/* Tells the sampler when the next sample of the group's configuration is due, by these timings. */
+void estimates_plan_sample(const struct run *run, const struct grid_group *group,
+                           const struct timings *timings, uint64_t launches);
 /* Refreshes every estimate, and the run's total. */
 void estimates_refresh(struct run *run);
 

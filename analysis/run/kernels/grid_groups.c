@@ -74,7 +74,7 @@ struct grid_group *grid_group_look_up(struct run *run, struct configuration *con
     configuration->groups = group;
     *(run->groups ? &run->last_group->newer : &run->groups) = group;
     run->last_group = group;
-    run->group_count++;
+    group->number = (uint32_t)++run->group_count;
     return group;
 }
 

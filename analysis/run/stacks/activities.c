@@ -70,6 +70,8 @@ static const struct known_function known[] = {
     {TRAINER, "{train,evaluate,predict}", .trainer = HF_TRAINER},
     {"*/transformers/debug_utils.py", "*", .wait_switch = OVERFLOWS_OFF,
      .debug_mode = DEBUG_OVERFLOWS},
+    /* Anomaly detection calls this for every operator of the forward pass. */
+    {"*/torch/fx/traceback.py", "format_stack", .debug_mode = DEBUG_ANOMALIES},
     {"*/accelerate/data_loader.py", "__iter__",
      .wait_switch = NON_BLOCKING ", or non_blocking=True in Accelerate's DataLoaderConfiguration"},
     {IN_LIGHTNING("trainer/connectors/logger_connector/*"), "{log_metrics,metrics}",

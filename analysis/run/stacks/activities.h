@@ -39,7 +39,8 @@
     ACTIVITY(COLLECTING, GARBAGE_COLLECTION, 9, "garbage collection")          \
     ACTIVITY(COLLECTING_ON_REQUEST, GARBAGE_COLLECTION, 9, "gc.collect")       \
     ACTIVITY(COMPILING, COMPILATION, 10, NULL)                                 \
-    ACTIVITY(STARTING_UP, CODE, 10, NULL)
+    ACTIVITY(STARTING_UP, CODE, 10, NULL)                                      \
+    ACTIVITY(CROWDED_OUT, CPU_CONTENTION, 8, "waiting for a CPU that other processes have")
 
 enum activity {
 #define ACTIVITY_ID(id, cause, rank, mark) id,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/base/pattern.h"
 #include "analysis/run/kernels/owners.h"
 
 static struct claim *add(struct claims *claims, const struct claim_key *key,
@@ -52,10 +53,31 @@ struct claim *claim_at(struct claims *claims, struct site *site, enum claim_kind
     return claim;
 }
 
+/* A lambda or a comprehension is a part of the function that holds it. */
+static const struct stack *named_frame(const struct stack *users)
+{
+    while (users && users->key.caller && users->key.caller->users &&
+           matches_whole("{,*.}<{lambda,genexpr,listcomp,dictcomp,setcomp}>",
+                         users->key.function->is.name) &&
+           strcmp(users->key.caller->users->key.function->is.file, users->key.function->is.file) ==
+               0)
+        users = users->key.caller->users;
+    return users;
+}
+
+/* The user's line that calls this frame, at most through a decorator. NULL if there is none. */
+static const struct stack *calling_line(const struct stack *users)
+{
+    const struct stack *line = users && users->key.caller ? users->key.caller->users : NULL;
+    return line && line->key.function->is.kind == FRAME_PYTHON && users->depth - line->depth <= 2
+               ? line
+               : NULL;
+}
+
 /* What one fix would change. NULL for a cause that is the whole process's, wherever it strikes. */
 static const void *extent_of(const struct stack *stack)
 {
-    const struct stack *users = stack->began ? stack->began->users : stack->users;
+    const struct stack *users = named_frame(stack->began ? stack->began->users : stack->users);
     switch (cause_of_stack(stack)) {
     case CAUSE_GARBAGE_COLLECTION:
     case CAUSE_GIL:
@@ -68,6 +90,19 @@ static const void *extent_of(const struct stack *stack)
     }
 }
 
+/* The functions that one line calls, as in `cutoff(order(scores))`, are one piece of work. */
+static struct claim *claim_of_code(struct claims *claims, struct claim_key key,
+                                   const struct stack *caller)
+{
+    struct claim *claim;
+    HASH_FIND_KEY(claims->table, &key, claim);
+    for (struct claim *other = claims->table; caller && !claim && other; other = other->hh.next)
+        claim = other->caller == caller ? other : NULL;
+    if (!claim && (claim = find_or_add(claims, key, NULL)))
+        claim->caller = caller;
+    return claim;
+}
+
 struct claim *claim_of_stack(struct claims *claims, struct stack *stack)
 {
     if (stack->claim)
@@ -76,7 +111,8 @@ struct claim *claim_of_stack(struct claims *claims, struct stack *stack)
     int kind = (int)cause;
     struct claim *pool = find_or_add(claims, (struct claim_key){NULL, kind, CLAIM_STACK}, NULL);
     stack->claim =
-        find_or_add(claims, (struct claim_key){extent_of(stack), kind, CLAIM_STACK}, NULL);
+        claim_of_code(claims, (struct claim_key){extent_of(stack), kind, CLAIM_STACK},
+                      cause == CAUSE_CODE ? calling_line(named_frame(stack->users)) : NULL);
     if (stack->claim && stack->claim != pool && cause != CAUSE_COMPILATION)
         stack->claim->pool = pool;
     return stack->claim;

@@ -57,7 +57,7 @@ struct claim {
     /* For what stacks show. */
     struct claim *pool; /* the one for its whole cause; NULL for that itself, and for compilation */
     const struct claim *leader; /* of a pool: the one whose place its warning gave */
-    unsigned compilations;
+    const struct stack *caller; /* of plain code: the user's line that first called its function */
 
     /* For the host's code, where there are no stacks. */
     const struct site *from;       /* the call before its gaps; may be NULL */
@@ -81,6 +81,11 @@ struct claim *claim_of_stack(struct claims *claims, struct stack *stack);
 void claim_occur(struct claim *claim, struct tally *tally, struct point now, uint64_t blocked_ns);
 /* Whether the two are on one line. Either may be NULL. */
 bool is_same_line(const struct site *a, const struct site *b);
+
+static inline bool has_named_cause(const struct claim *claim)
+{
+    return claim->key.kind == CLAIM_STACK && claim->key.line != CAUSE_CODE;
+}
 
 /* NULL unless the same call has come before the line's gaps more than once. */
 static inline const struct site *claim_from(const struct claim *claim)

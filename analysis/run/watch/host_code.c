@@ -8,17 +8,30 @@ enum {
     FEW_POLLS = 2,
     /* A program that has issued this many kernels since its last new one has left its start-up. */
     SETTLED_KERNELS = 32,
+    /* A call may compile this often while it warms up for several shapes. */
+    WARM_UP_COMPILATIONS = 10,
 };
 
-/* Compilation brings new kernels, so here it is start-up until the same call has done it often. */
+static bool has_settled(const struct run *run)
+{
+    return run_progress(run) >= run->watch.settled_at + SETTLED_KERNELS;
+}
+
+/* Compilation brings new kernels, so there they do not show start-up. */
 static void come_round(struct run *run, struct claim *claim, const struct stack *stack, uint64_t at)
 {
     struct point now = run_point(run, at);
-    if (stack->activity == COMPILING) {
-        claim->compilations += now.kernels != claim->last.kernels;
-        now.configurations = shorter(claim->compilations, RETURNS_OF_A_LOOP);
-    }
+    now.configurations = stack->activity == COMPILING ? 0 : now.configurations;
     claim_occur(claim, tally_of(run, claim), now, 0);
+}
+
+/* Whether only the rest of the run will tell the pause from start-up. */
+static bool is_in_doubt(const struct run *run, const struct claim *claim, const struct stack *stack)
+{
+    if (!claim || !has_named_cause(claim))
+        return false;
+    return claim->is_routine ? stack->activity == COMPILING && claim->returns < WARM_UP_COMPILATIONS
+                             : has_settled(run);
 }
 
 /* NULL for time that is no line's. */
@@ -68,7 +81,15 @@ static void blame_stack(struct run *run, struct gpu_watch *gpu, struct claim *cl
                          .host = reason_of(claim, IDLE_HOST),
                          .stack = part->stack->number};
     idle.host.cause = !claim && is_asleep(part->stack) ? IDLE_ASLEEP : idle.host.cause;
+    bool is_doubted = is_in_doubt(run, claim, part->stack);
+    if (is_doubted)
+        idle.host = (struct reason){claim->subject, IDLE_START_UP,
+                                    claim->is_routine ? claim->scale : SCALES - 1};
     uint64_t lost_ns = count_host_time(run, gpu, idle);
+    if (is_doubted && !claim->is_routine) {
+        uint64_t *largest_ns = &tally_of(run, claim)->peaks.lost_ns[SCALES - 1];
+        *largest_ns = longer(*largest_ns, lost_ns);
+    }
     note_loss(run, claim, lost_ns);
     if (claim && claim->is_routine)
         note_loss(run, claim->pool, lost_ns);
@@ -111,7 +132,7 @@ void note_stall(struct run *run, const struct gpu_watch *gpu, uint64_t ns, uint6
         stall.stack_ns = cause_ns;
         row_ns = row->ns;
     }
-    if (stall.kernels < run->watch.settled_at + SETTLED_KERNELS)
+    if (!has_settled(run))
         return;
     stalls_add(&run->watch.stalls, stall);
     uint64_t collectives = collectives_so_far(&run->communication);

@@ -1,5 +1,6 @@
 /* The busy time in the text, in `diff` and in `top`, and the report that fits one screen. */
 #include "analysis/base/text.h"
+#include "tests/support/live.h"
 #include "tests/support/scripts.h"
 
 #define TRAIN "python3 -B $TREE/tests/hosts/train.py "
@@ -75,6 +76,24 @@ Test(busy_formats, the_bar_of_a_step_agrees_with_the_headline)
     cr_assert(busy, "%s", o.out);
     text_addf(&headline, ", %.*s ms of it on the GPU", (int)strcspn(busy + 2, " "), busy + 2);
     assert_has(o.out, headline.data);
+}
+
+Test(busy_formats, a_long_sleep_is_no_part_of_a_step)
+{
+    live_start(NULL);
+    TIMES (200) {
+        LAUNCH_OF(.us = 10000, .line = 41, .python_file = "train.py");
+        if (turn == 100)
+            live_pass_at(20000, "train.py:main:20 #%d", ASLEEP);
+        else
+            live_pass_at(20, "train.py:main:31");
+    }
+    live_exit();
+    struct text text = {0};
+    text_addf(&text, "warplint report %s/reports", live_folder());
+    const char *gain = strstr(script(text.data).out, "gain: about ");
+    cr_assert(gain);
+    assert_about(strtod(gain + strlen("gain: about "), NULL), 10);
 }
 
 Test(busy_formats, kernels_with_no_lines_have_the_whole_width_for_their_names)

@@ -37,7 +37,7 @@ static void add(struct slice slice)
 
 static struct account from(uint64_t at)
 {
-    return account_of(&profile, at, SUBJECTS);
+    return account_of(&profile, at, 0, SUBJECTS);
 }
 
 static struct totals totals(void)

@@ -136,7 +136,8 @@ Test(stacks, busy_neighbours_are_cpu_contention)
 {
     need_file("/proc/self/schedstat");
     struct outcome o = CASE("crowd");
-    assert_cause(&o, "cpu-contention", "# crowd");
+    assert_has(string_at(assert_cause(&o, "cpu-contention", "# crowd"), "fix"),
+               "fewer other processes");
 }
 
 Test(stacks, a_crowded_pool_gets_one_warning_for_its_line)

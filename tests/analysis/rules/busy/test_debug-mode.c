@@ -50,3 +50,17 @@ Test(debug_mode, transformers_has_a_switch_of_its_own)
           "30 /env/site-packages/transformers/debug_utils.py:detect_overflow:3 @aten::isinf");
     cr_assert_str_eq(string_at(live_finding(RULE), "cause"), "underflow-overflow");
 }
+
+Test(debug_mode, takes_the_idle_time_in_which_the_forward_pass_keeps_tracebacks)
+{
+    live_start(NULL);
+    TIMES (100) {
+        LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @MmBackward0");
+        LAUNCH_OF("ne", FROM_TORCH, .us = 1000, .stack = IN_BACKWARD_PASS " @aten::isnan");
+        live_pass_at(24, IN_MODEL "9 " TORCH "fx/traceback.py:format_stack:421");
+    }
+    live_exit();
+    assert_live(RULE, "warning");
+    assert_about(live_gain_ms(RULE), 2000);
+    assert_live("gpu-starved", "none");
+}

@@ -70,3 +70,19 @@ Test(misaligned_matmul, all_kernels_of_one_call_count_as_its_time)
     assert_logged("runs at 211 of 1071 TFLOP/s", 1);
     assert_number(live_report(), "products.0.calls", 100);
 }
+
+/* As under the Trainer, which waits for each step's loss and then needs a moment to go on. */
+Test(misaligned_matmul, idle_time_after_a_wait_does_not_lessen_the_gain)
+{
+    live_start(NULL);
+    TIMES (100) {
+        LAUNCH_OF("gemm", FROM_CUBLAS, .us = 10000, .stack = IN_MODEL "41 @aten::mm",
+                  .shape = BF16(50257, 8192, 768, 1, 50257));
+        LAUNCH_OF("rest", FROM_TORCH, .us = 30000);
+        live_work(30);
+        WAIT_OF(EVENT_STREAM_SYNC);
+        live_work(7);
+    }
+    live_exit();
+    assert_about(live_gain_ms(RULE), 100 * (10 - 0.59 / 0.6));
+}

@@ -53,6 +53,22 @@ Test(slow_attention, the_math_path_is_named)
     assert_live(RULE, "warning");
 }
 
+Test(slow_attention, a_math_path_that_casts_its_inputs_would_be_fused_in_16_bits)
+{
+    live_start(NULL);
+    IN_STEPS (100) {
+        LAUNCH_OF("cast", FROM_TORCH, .us = 100,
+                  .stack = IN_MODEL "10 " MATH "@aten::to @aten::_to_copy");
+        LAUNCH_OF("qk", FROM_CUBLAS, .us = 1500, .stack = IN_MODEL "10 " MATH "@aten::bmm",
+                  .shape = {2048, 2048, 64, 96, 0, IN_FP32, 32, 32});
+        LAUNCH_OF("softmax", FROM_TORCH, .us = 1900, .stack = IN_MODEL "10 " MATH "@aten::softmax");
+        LAUNCH_OF("pv", FROM_CUBLAS, .us = 1500, .stack = IN_MODEL "10 " MATH "@aten::bmm",
+                  .shape = {64, 2048, 2048, 96, 0, IN_FP32, 32, 32});
+    }
+    live_exit();
+    assert_about(live_gain_ms(RULE), 100 * 5 * 0.9);
+}
+
 Test(slow_attention, not_for_two_products_with_no_softmax)
 {
     attend((struct places){by_hand.scores, IN_MODEL "11 @aten::relu", by_hand.values}, 2048, 2048,

@@ -130,3 +130,23 @@ Test(uses, past_the_limit_no_time_is_lost_and_the_report_says_so)
     assert_about(ns / MILLISECOND, 1800);
     cr_assert(element_with(live_report(), "gaps", "gap", "unplaced-time"));
 }
+
+/* The picks alone would give the first line nearly all. */
+Test(uses, lines_that_share_a_kernel_are_told_apart_by_the_launches_before_them)
+{
+    live_start(NULL);
+    IN_STEPS (400) {
+        bool is_picked = turn < 2 || turn == 399;
+        LAUNCH_OF("a", FROM_TORCH, .us = 100);
+        LAUNCH_OF("mul", FROM_TORCH, .us = 500, .stack = IN_MODEL "1 @aten::mul",
+                  .is_unsampled = !is_picked);
+        for (int i = 0; i < 3; i++) {
+            LAUNCH_OF("b", FROM_TORCH, .us = 100);
+            LAUNCH_OF("mul", FROM_TORCH, .us = 500, .stack = IN_MODEL "2 @aten::mul",
+                      .is_unsampled = turn > 2);
+        }
+    }
+    live_exit();
+    assert_about(ms_at("aten::mul", 1), 200);
+    assert_about(ms_at("aten::mul", 2), 600);
+}

@@ -145,6 +145,59 @@ Test(causes, imports_and_the_first_compilations_are_start_up)
     assert_about(live_part_ms("time.idle", "start-up"), 1520);
 }
 
+/* Four pauses of 400 ms, each after this many of the 200 steps. */
+static void pause_four_times(int every, const char *frames)
+{
+    live_start(NULL);
+    TIMES (200) {
+        LAUNCH_OF(.us = 10000, AT(41));
+        if (turn % every == every - 1 && turn < 4 * every)
+            live_pass_at(410, "%s", frames);
+        else
+            live_pass(10);
+    }
+    LAUNCH_OF(.us = 10000, AT(41));
+    live_exit();
+}
+
+Test(causes, a_few_pauses_with_a_named_cause_count_whole_if_they_come_throughout)
+{
+    const char *const compiling = LOOP "/torch/_dynamo/convert_frame.py:_compile:900";
+    for (const char *const *frames = LIST(DUMP, compiling); *frames; frames++) {
+        pause_four_times(45, *frames);
+        assert_live("gpu-starved", "warning");
+        assert_about(live_gain_ms("gpu-starved"), 1600);
+        pause_four_times(10, *frames);
+        assert_live("gpu-starved", "none");
+    }
+    pause_four_times(45, "train.py:main:31");
+    assert_live("gpu-starved", "none");
+}
+
+static void call_two_functions(int second_line)
+{
+    live_start(NULL);
+    TIMES (50) {
+        LAUNCH_OF(.us = 5000, AT(41));
+        live_pass_at(25, LOOP "train.py:order:18");
+        live_pass_at(8, "train.py:main:%d train.py:cutoff:23", second_line);
+        live_pass_at(8, "train.py:main:%d train.py:cutoff:23 train.py:cutoff.<locals>.<genexpr>:23",
+                     second_line);
+    }
+    live_exit();
+}
+
+Test(causes, the_functions_that_one_line_calls_are_one_finding)
+{
+    call_two_functions(30);
+    assert_logged("warning: gpu-starved", 1);
+    assert_number(starved(), "site.python_line", 18);
+    assert_about(live_gain_ms("gpu-starved"), 49 * 36);
+    call_two_functions(31);
+    assert_logged("warning: gpu-starved", 2);
+    assert_about(live_gain_ms("gpu-starved"), 49 * 20);
+}
+
 Test(causes, a_few_waits_for_a_cpu_are_a_note)
 {
     live_start(NULL);
