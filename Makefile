@@ -52,7 +52,7 @@ PREPARED := demo dist wheel test test-all test-install test-reach test-gpu bench
 .PHONY: all clean docs help $(PREPARED)
 .DELETE_ON_ERROR:
 
-SHIMS := $(BUILD)/libwarplint.so $(BUILD)/libwarplint-collectives.so
+SHIMS := $(BUILD)/libwarplint.so $(BUILD)/libwarplint-mpi.so
 all: $(SHIMS) $(BUILD)/warplint
 
 # Only before the first compilation: `sudo make install` has lost the user's PATH and CUDA_HOME.
@@ -72,14 +72,14 @@ $(ANALYSIS): $(call objects,$(LINKED_FOLDERS:%=analysis/%/*.c) analysis/code/fat
 	rm -f $@
 	$(AR) rcs $@ $^
 
-# Only the second shim wraps NCCL and MPI, since no setting could take an export away again.
-COLLECTIVES := $(call objects,shim/intercept/collectives.c)
-$(BUILD)/libwarplint-collectives.so $(BUILD)/tests/libwarplint-switched.so: $(COLLECTIVES)
+# Only the second shim wraps MPI. Programs look for it by weak references, and other tools wrap it.
+MPI_WRAPPERS := $(call objects,shim/intercept/mpi.c)
+$(BUILD)/libwarplint-mpi.so: $(MPI_WRAPPERS)
 
 # The unwinder is linked in, so that it needs only libc.
 # Bound now, so that no wrapped call enters the loader; never unloaded, as hosts keep its addresses.
 # tests/bench/ adds a file of its own to the third.
-$(SHIMS) $(BUILD)/tests/libwarplint-switched.so: $(filter-out $(COLLECTIVES),$(call objects,shim/*.c shim/*/*.c shim/*/*.S)) $(ANALYSIS) shim/intercept/exports.map
+$(SHIMS) $(BUILD)/tests/libwarplint-switched.so: $(filter-out $(MPI_WRAPPERS),$(call objects,shim/*.c shim/*/*.c shim/*/*.S)) $(ANALYSIS) shim/intercept/exports.map
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(WRAPS) -o $@ $(filter %.o,$^) $(ANALYSIS) $(DEMANGLER) -pthread -ldl -static-libgcc \
 	    -Wl,--version-script=shim/intercept/exports.map,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete
 

@@ -61,7 +61,7 @@ bool launcher_preload(const char *file, struct text *why)
     reassure_sanitizer();
     char shim[PATH_MAX];
     const char *preloaded = getenv("LD_PRELOAD");
-    if (preloaded && (strstr(preloaded, file) || strstr(preloaded, SHIM_WITH_COLLECTIVES)))
+    if (preloaded && (strstr(preloaded, file) || strstr(preloaded, SHIM_WITH_MPI)))
         return true;
     if (preloaded && strstr(preloaded, USUAL_SHIM)) {
         text_addf(why, "%s takes the place of " USUAL_SHIM ", so take that out of LD_PRELOAD",

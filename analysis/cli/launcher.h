@@ -4,7 +4,7 @@
 #include "analysis/base/text.h"
 
 #define USUAL_SHIM "libwarplint.so"
-#define SHIM_WITH_COLLECTIVES "libwarplint-collectives.so"
+#define SHIM_WITH_MPI "libwarplint-mpi.so"
 
 /* Adds one of those two, from beside this executable, to LD_PRELOAD. */
 bool launcher_preload(const char *file, struct text *why);

@@ -63,12 +63,11 @@
         "launch configurations were not fully judged: the kernel sets its own block or grid, or " \
         "has oversized shared memory")                                                            \
     GAP(UNSEEN_COLLECTIVES, "unseen-collectives",                                                 \
-        "launches of NCCL's kernels have no communicator, kind or size: that takes `run "         \
-        "--collectives`, "                                                                        \
-        "and an NCCL that is a shared library, is not looked up with dlsym, and blocks")          \
+        "launches of NCCL's kernels have no communicator, kind or size: that takes an NCCL that " \
+        "is a shared library, is not looked up with dlsym, and blocks")                           \
     GAP(UNSEEN_MPI, "unseen-mpi",                                                                 \
         "waits in MPI, which may be blamed on the program's own lines: no stack of a running "    \
-        "thread could be read, so that takes `run --collectives`")                                \
+        "thread could be read, so that takes `run --mpi`")                                        \
     GAP(UNTIMED_COLLECTIVES, "untimed-collectives",                                               \
         "launches of NCCL's kernels were in graphs or could not be timed, so only a rank that "   \
         "its "                                                                                    \

@@ -22,13 +22,12 @@ static double clamp(double value, double low, double high)
     return value < low ? low : value > high ? high : value;
 }
 
-/* The median of the last three, or the less of the first two. */
-static double without_noise(struct timings *timings, double ns)
+double median_of_latest(float latest[2], double ns)
 {
-    double a = timings->noisy_ns[0];
-    double b = timings->noisy_ns[1];
-    timings->noisy_ns[1] = timings->noisy_ns[0];
-    timings->noisy_ns[0] = (float)ns;
+    double a = latest[0];
+    double b = latest[1];
+    latest[1] = latest[0];
+    latest[0] = (float)ns;
     return a > 0 ? clamp(ns, a < b ? a : b, a < b ? b : a) : ns;
 }
 
@@ -51,7 +50,7 @@ double timings_add(struct timings *timings, uint64_t launch, uint64_t ns, enum s
     if (kind == SAMPLE_WEAK && timings->count)
         return 0;
     if (kind == SAMPLE_NOISY && believed < NOISE_NS)
-        believed = without_noise(timings, believed);
+        believed = median_of_latest(timings->noisy_ns, believed);
     if (!timings->count || timings->is_weak) {
         timings->count = timings->last_launch = 0;
         timings->settled_ns = 0;

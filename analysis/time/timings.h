@@ -25,6 +25,9 @@ struct timings {
     bool is_weak;
 };
 
+/* The median of the last three, or the less of the first two. `latest` keeps the two before `ns`.
+ */
+double median_of_latest(float latest[2], double ns);
 /* Returns the time that it believed; 0 if it left the sample out. */
 double timings_add(struct timings *timings, uint64_t launch, uint64_t ns, enum sample_kind kind);
 /* These two take the number of launches so far. */

@@ -125,11 +125,6 @@ static void read_counters(const struct reading *reading)
     reading->settings->counters = choose(reading, switch_words, 1) % 2;
 }
 
-static void read_clocks(const struct reading *reading)
-{
-    reading->settings->clocks = choose(reading, switch_words, 0) % 2;
-}
-
 static void read_trace_faults(const struct reading *reading)
 {
     reading->settings->trace_faults = choose(reading, switch_words, 0) % 2;

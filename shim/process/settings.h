@@ -11,7 +11,7 @@ struct settings {
     struct text suppress;
     bool records;
     bool json;
-    bool timing, stacks, counters, clocks, trace_faults, graph_stamps;
+    bool timing, stacks, counters, trace_faults, graph_stamps;
     struct rule_options rules;
     enum severity level;
     bool log_launches;

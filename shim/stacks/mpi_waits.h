@@ -24,7 +24,7 @@ struct mpi_waits {
 bool mpi_is_loaded(struct mpi_waits *waits, bool is_python, uint64_t now);
 /* For each sample of a running thread. True once, when it turns out that no stacks can be had. */
 bool mpi_is_newly_unseen(struct mpi_waits *waits, bool was_read, uint64_t ns);
-/* Only libwarplint-collectives.so does. */
+/* Only libwarplint-mpi.so does. */
 bool shim_wraps_mpi(void);
 /* `key` is any address that stands for a place; it may be NULL. */
 struct mpi_place *mpi_place_of(struct mpi_waits *waits, const void *key);

@@ -39,7 +39,7 @@ static struct metrics {
 } metrics;
 
 static struct nvml {
-    bool enabled, reads_clocks, has_rank, was_tried, is_ready;
+    bool enabled, has_rank, was_tried, is_ready;
     uint64_t due_at;
     int (*find_device)(const char *bus, void **device);
     int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
@@ -61,8 +61,7 @@ static struct nvml {
 
 void counters_start(const struct start *start)
 {
-    nvml =
-        (struct nvml){start->settings.counters, start->settings.clocks, start->process.rank >= 0};
+    nvml = (struct nvml){start->settings.counters, start->process.rank >= 0};
 }
 
 void counters_after_fork(void)
@@ -115,8 +114,7 @@ static void read_speed(struct device *device, int ordinal)
 {
     struct speed *speed = &device->speed;
     if (!speed->bus[0] && ASK(cuDeviceGetPCIBusId, speed->bus, (int)sizeof(speed->bus), ordinal) &&
-        nvml.reads_clocks && nvml.is_ready &&
-        nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
+        nvml.is_ready && nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
         device->whole = NULL;
     unsigned megahertz;
     unsigned long long reasons;

@@ -7,8 +7,12 @@
 #include "shim/track/queue.h"
 
 enum {
-    /* A graph that runs less often is not worth making a second time. */
+    /* By then a graph has warmed up. */
     FIRST_STAMPED_LAUNCH = 32,
+    /* The first is cold, and it takes a median of three to be rid of it. */
+    FIRST_READINGS = 3,
+    /* A capture's stacks can use up the allowance, and these must not go without for that. */
+    FIRST_GRAPHS = 8,
     /* Updating the copy doubles the cost of an update, so it ends after this many readings. */
     READINGS_WITH_UPDATES = 4,
     /* The copies take the driver's memory. A small one counts as this many of their nodes. */
@@ -26,7 +30,6 @@ enum {
 
 struct stamps {
     struct stamped_graph copy;
-    uint64_t flags;
     size_t nodes; /* as counted in `copied_nodes` */
     uint64_t launches, due_at, readings;
     uintptr_t stream; /* of its latest launch */
@@ -36,12 +39,12 @@ struct stamps {
 };
 
 static bool is_on;
-static atomic_size_t copied_nodes;
+static atomic_size_t copied_nodes, copied_graphs;
 
 void graph_stamps_start(const struct start *start)
 {
     is_on = start->setup.timing && start->settings.graph_stamps;
-    copied_nodes = 0;
+    copied_nodes = copied_graphs = 0;
 }
 
 /* A collective's kernels are paired with those of other ranks, in ways that the graph does not
@@ -60,14 +63,18 @@ struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint6
     uint64_t began_at = clock_ns();
     size_t nodes = longer(list->count, LEAST_NODES);
     bool is_wanted = is_on && !(flags & ~(uint64_t)HARMLESS_FLAGS) && has_only_known_kernels(list);
-    bool has_room = copied_nodes + nodes <= MOST_COPIED_NODES && allowance_is_left(began_at);
+    bool has_room = copied_nodes + nodes <= MOST_COPIED_NODES &&
+                    (copied_graphs < FIRST_GRAPHS || allowance_is_left(began_at));
     struct stamps *stamps =
         is_wanted && has_room && !hot.open_captures ? calloc(1, sizeof(*stamps)) : NULL;
     if (!stamps)
         return NULL;
-    *stamps = (struct stamps){.flags = flags, nodes, .due_at = FIRST_STAMPED_LAUNCH};
+    *stamps = (struct stamps){.nodes = nodes, .due_at = FIRST_STAMPED_LAUNCH};
     copied_nodes += nodes;
-    bool is_copied = stamped_graph_copy(&stamps->copy, graph, list);
+    copied_graphs++;
+    bool is_copied = stamped_graph_copy(&stamps->copy, graph, list) &&
+                     ASK(cuEventCreate, &stamps->done, CU_EVENT_DISABLE_TIMING) &&
+                     stamped_graph_build(&stamps->copy, flags);
     allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
     if (is_copied)
         return stamps;
@@ -96,16 +103,10 @@ static void read_times(struct stamps *stamps)
     allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
 }
 
-/* Returns whether the copy may run. */
-static bool build_once(struct stamps *stamps)
+static bool can_afford(const struct stamps *stamps)
 {
-    if (stamps->is_retired || stamps->copy.executable)
-        return !stamps->is_retired;
-    uint64_t began_at = clock_ns();
-    stamps->is_retired = !ASK(cuEventCreate, &stamps->done, CU_EVENT_DISABLE_TIMING) ||
-                         !stamped_graph_build(&stamps->copy, stamps->flags);
-    allowance_pay(PROBE_STAMPS, clock_ns() - began_at);
-    return !stamps->is_retired;
+    return !stamps->is_retired &&
+           (stamps->readings < FIRST_READINGS || allowance_is_left(clock_ns()));
 }
 
 /* The call's own time is not paid for, as the original's launch would have met the same queue. */
@@ -139,13 +140,12 @@ bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stre
     if (stamps->is_unread && local.thread && !hot.open_captures)
         read_times(stamps);
     stamps->launches++;
-    if (!keep_order(stamps, call, stream) || !may_stamp || stamps->is_retired ||
-        stamps->is_unread || stamps->launches < stamps->due_at)
-        return false;
-    if (!allowance_is_left(clock_ns()) || !build_once(stamps))
+    if (!keep_order(stamps, call, stream) || !may_stamp || stamps->is_unread ||
+        stamps->launches < stamps->due_at || !can_afford(stamps))
         return false;
     stamps->id = call->graph;
-    stamps->due_at = stamps->launches + longer(FIRST_STAMPED_LAUNCH, stamps->launches / 2);
+    if (stamps->readings + 1 >= FIRST_READINGS)
+        stamps->due_at = stamps->launches + longer(FIRST_STAMPED_LAUNCH, stamps->launches / 2);
     bool is_launched = launch_copy(stamps, stream);
     stamps->is_retired |= !is_launched;
     return is_launched;
@@ -153,8 +153,8 @@ bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stre
 
 struct copied_node stamps_node_to_update(struct stamps *stamps, CUgraphNode node)
 {
-    if (stamps->readings >= READINGS_WITH_UPDATES || hot.open_captures ||
-        !allowance_is_left(clock_ns()) || !build_once(stamps))
+    if (stamps->is_retired || stamps->readings >= READINGS_WITH_UPDATES || hot.open_captures ||
+        (stamps->launches > FIRST_STAMPED_LAUNCH && !allowance_is_left(clock_ns())))
         return (struct copied_node){0};
     stamps->due_at = 0;
     return (struct copied_node){stamps->copy.executable, stamped_graph_node(&stamps->copy, node)};

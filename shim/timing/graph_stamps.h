@@ -11,7 +11,10 @@
 struct stamps;
 
 void graph_stamps_start(const struct start *start);
-/* NULL if stamps are off, or this graph cannot be proved safe to stand in for. */
+/*
+ * NULL if stamps are off, or this graph cannot be proved safe to stand in for. Making the copy can
+ * wait for the driver's memory, so it is done here, where the host has just taken the same risk.
+ */
 struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint64_t flags);
 /* Before each launch of the original. Returns true if it has launched the copy in its place. */
 bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stream, bool may_stamp);

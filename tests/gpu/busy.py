@@ -85,14 +85,17 @@ def two_lines(torch):
     return step
 
 
+def is_operator(name):
+    """The engine's own events lie round each node, and also hold its sums and casts of gradients."""
+    return re.fullmatch(r"aten::\w+|\w+Backward\d*", name)
+
+
 def outermost_operator(event):
     names = []
     while event:
         names.append(event.name)
         event = event.cpu_parent
-    # The engine's own events lie round each node, and also hold its sums and casts of gradients.
-    operators = [name for name in names if re.fullmatch(r"aten::\w+|\w+Backward\d*", name)]
-    return operators[-1] if operators else None
+    return [*filter(is_operator, names)][-1]
 
 
 def print_operators(torch, step):
@@ -101,9 +104,11 @@ def print_operators(torch, step):
     with torch.profiler.profile() as profiler:
         for _ in range(PROFILED_STEPS):
             step()
-        torch.cuda.synchronize()
+            torch.cuda.synchronize()
     for event in profiler.events():
-        if name := outermost_operator(event):
+        # A wait at a full queue is an event too, and lists its operator's kernels a second time.
+        if is_operator(event.name):
+            name = outermost_operator(event)
             times[name] += sum(kernel.duration for kernel in event.kernels) / PROFILED_STEPS
     print("operators", json.dumps(times, separators=(",", ":")))
 
@@ -136,7 +141,7 @@ def decode():
     torch = start_torch()
     torch.set_grad_enabled(False)
     run = loops.graph_decoder(torch, new_gpt2(n_layer=4).eval(), 1000)
-    return lambda: run(900).cpu().numpy()
+    return lambda share: run(round(900 * share)).cpu().numpy()
 
 
 def reduced_overhead():
@@ -147,9 +152,9 @@ def reduced_overhead():
     model = torch.compile(nn.Sequential(*layers).cuda(), mode="reduce-overhead")
     first = torch.randn(2048, 1024, device="cuda")
 
-    def run():
+    def run(share):
         x = first
-        for _ in range(500):
+        for _ in range(round(500 * share)):
             x = model(x).clone()
         return x.cpu().numpy()
 
@@ -165,9 +170,9 @@ def jax_step(flags="", steps=150):
 
     step = jax.jit(lambda x: jax.nn.softmax(jax.numpy.tanh(x @ x.T) @ x))
 
-    def run():
+    def run(share):
         x = jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))
-        for _ in range(steps):
+        for _ in range(max(1, round(steps * share))):
             x = step(x)
         return numpy.asarray(x)
 
@@ -176,10 +181,10 @@ def jax_step(flags="", steps=150):
 
 def run_graphs(name):
     run = GRAPHS[name]()
-    run()
+    run(0.01)
     lock_gpu(fcntl.LOCK_EX)
     began = time.perf_counter()
-    digests = [hashlib.sha256(run().tobytes()).hexdigest()[:16] for _ in range(6)]
+    digests = [hashlib.sha256(run(1).tobytes()).hexdigest()[:16] for _ in range(6)]
     loops.print_time_since(began, "time_us", 1)
     print("result", "".join(digests))
 

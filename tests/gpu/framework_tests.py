@@ -25,13 +25,18 @@ def share_errors(watched, traced):
     }
 
 
-def gains_of_fixes(name, runner, rules):
+def gains_of_fixes(name, runner, findings):
     """By rule, the share of a step's time that following its advice gives back, without the shim."""
-    fixes = ["", *set(rules)] if rules else []
+    advice = {finding["rule"]: finding["message"] + finding["fix"] for finding in findings}
+    fixes = ["", *advice] if advice else []
+
+    def step_us(fix):
+        run = run_alone(runner, name, shim=False, FIX=fix, ADVICE=advice.get(fix, ""))
+        return float(run.printed("step_us")[0])
+
     with ThreadPoolExecutor() as pool:
-        runs = pool.map(lambda fix: run_alone(runner, name, shim=False, FIX=fix), fixes)
-    times = {fix: float(run.printed("step_us")[0]) for fix, run in zip(fixes, runs, strict=True)}
-    return {rule: round(1 - times[rule] / times[""], 3) for rule in rules}
+        times = dict(zip(fixes, pool.map(step_us, fixes), strict=True))
+    return {rule: round(1 - times[rule] / times[""], 3) for rule in advice}
 
 
 def test_stock(name, runner, keep):
@@ -45,7 +50,7 @@ def test_stock(name, runner, keep):
     errors = share_errors(watched, traced)
     worst = max(map(abs, errors.values()), default=0)
     assert len(warnings) <= 5 and worst <= 0.2, f"{warnings}; {errors}"
-    gains = gains_of_fixes(name, runner, warnings)
+    gains = gains_of_fixes(name, runner, watched.findings())
     assert all(gain >= 0.03 for gain in gains.values()), gains
     samples = sum(kernel["samples"] for kernel in watched.report["kernels"])
     return f"warnings gain {gains}; {len(errors)} shares within {worst:.1%}, from {samples} samples"

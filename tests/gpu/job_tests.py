@@ -20,19 +20,18 @@ LOOPBACK = {
     "NCCL_NVLS_ENABLE": "0",
     "OMP_NUM_THREADS": "1",
 }
-USUAL, COLLECTIVES = "libwarplint.so", "libwarplint-collectives.so"
-# For each fault: its rule, its cause, the ranks that it names, and the shims that can see it.
+# For each fault: its rule, its cause, and the ranks that it names.
 FAULTS = {
-    "sleep": ("straggler", "code", "1", (USUAL, COLLECTIVES)),
-    "loader": ("straggler", "data-loading", "1", (USUAL, COLLECTIVES)),
-    "collection": ("straggler", "garbage-collection", "0-3", (USUAL, COLLECTIVES)),
-    "uneven": ("straggler", "uneven-work", "0-3", (COLLECTIVES,)),
-    "accumulation": ("exposed-communication", "accumulation", "0-3", (COLLECTIVES,)),
+    "sleep": ("straggler", "code", "1"),
+    "loader": ("straggler", "data-loading", "1"),
+    "collection": ("straggler", "garbage-collection", "0-3"),
+    "uneven": ("straggler", "uneven-work", "0-3"),
+    "accumulation": ("exposed-communication", "accumulation", "0-3"),
 }
 GAIN_FACTOR, MOST_COST = 1.5, 0.005
 
 
-def run_job(runner, words, ranks, shim, **variables):
+def run_job(runner, words, ranks, shim="libwarplint.so", **variables):
     launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
     rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     how = {"GPU_LOCK": str(runner.build / "gpu.lock"), "LD_PRELOAD": str(runner.build / shim)}
@@ -50,9 +49,9 @@ def marked_line(fault):
     return next((number for number, line in lines if line.endswith(f"# {fault}")), None)
 
 
-def test_fault(fault, ranks, backend, shim, runner, keep):
-    rule, cause, late, _ = FAULTS[fault]
-    run = partial(run_job, runner, ranks=ranks, shim=shim, BACKEND=backend)
+def test_fault(fault, ranks, backend, runner, keep):
+    rule, cause, late = FAULTS[fault]
+    run = partial(run_job, runner, ranks=ranks, BACKEND=backend)
     with ThreadPoolExecutor() as pool:
         faulty, fixed = pool.map(run, ([fault, "faulty"], [fault, "fixed"]))
     keep(faulty)
@@ -79,11 +78,8 @@ def test_cost(runner, keep):
 
 
 def tests():
-    named = {"jobs/cost": test_cost}
-    for shim, way in ((USUAL, "usual"), (COLLECTIVES, "collectives")):
-        for backend in ("nccl", "gloo"):
-            named[f"jobs/{way}/two-{backend}"] = partial(test_fault, "sleep", 2, backend, shim)
-        for fault, (*_, shims) in FAULTS.items():
-            if shim in shims:
-                named[f"jobs/{way}/{fault}"] = partial(test_fault, fault, 4, "nccl", shim)
-    return named
+    return (
+        {f"jobs/two-{way}": partial(test_fault, "sleep", 2, way) for way in ("nccl", "gloo")}
+        | {f"jobs/{fault}": partial(test_fault, fault, 4, "nccl") for fault in FAULTS}
+        | {"jobs/cost": test_cost}
+    )

@@ -11,7 +11,7 @@ import loops
 from busy import new_gpt2, start_torch, training
 from workloads import lock_gpu
 
-STEPS = 80
+STEPS, WARM_UP = 60, 3
 
 
 def added_token(torch, faulty):
@@ -95,8 +95,14 @@ CASES = {
     unused_weights: ("slow-attention", STEPS),
     three_dimensions: ("slow-attention", STEPS),
     gelu_by_hand: ("unfused-operators", STEPS),
-    repeated_indices: ("slow-operator", STEPS),
+    repeated_indices: ("slow-operator", 2000),
     forgotten_flag: ("debug-mode", 1),
+}
+# What a case would otherwise import during its turn.
+IMPORTS = {
+    added_token: ["transformers.models.llama.modeling_llama"],
+    gelu_by_hand: ["transformers.models.gpt2.modeling_gpt2"],
+    forgotten_flag: ["lightning"],
 }
 
 
@@ -104,8 +110,13 @@ def main(name, form):
     lock_gpu(fcntl.LOCK_SH)
     torch = start_torch()
     case = next(case for case in CASES if case.__name__ == name)
-    step = case(torch, form == "faulty")
+    for module in IMPORTS.get(case, ()):
+        __import__(module)
     lock_gpu(fcntl.LOCK_EX)
+    step = case(torch, form == "faulty")
+    for _ in range(min(WARM_UP, CASES[case][1] - 1)):
+        step()
+    torch.cuda.synchronize()
     began = time.perf_counter()
     for _ in range(CASES[case][1]):
         step()

@@ -39,8 +39,6 @@ def test_python_rule(rule, runner, keep):
     """Both forms start at once, and take turns on the GPU by the lock in kernels/rules/common.py."""
     commands = [[sys.executable, PROGRAMS / f"{rule}.py", form] for form in FORMS]
     run = partial(runner.run, merged=True, GPU_LOCK=str(runner.build / "gpu.lock"))
-    if rule == "exposed-communication":
-        run = partial(run, LD_PRELOAD=str(runner.build / "libwarplint-collectives.so"))
     with ThreadPoolExecutor() as pool:
         faulty, fixed = pool.map(run, commands)
     return check_pair(rule, faulty, fixed, keep)

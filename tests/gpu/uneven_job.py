@@ -24,10 +24,10 @@ import torch.distributed as dist  # noqa: E402
 
 FAULT, IS_FAULTY = sys.argv[1], sys.argv[2] == "faulty"
 RANK, SIZE = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-STEPS, ROWS, WIDTH = 50, 65536, 1024
+STEPS, ROWS, WIDTH = 30, 65536, 1024
 WARM_STEPS, COST_PAIRS = 300, 150
 # The ranks take turns on the GPU, so a step is the longer the more they are.
-PAUSE = 0.03 * SIZE
+PAUSE = 0.05 * SIZE
 
 
 class Batches(torch.utils.data.IterableDataset):
@@ -58,8 +58,12 @@ def train(model, optimizer, batches, steps):
         for part in range(1, parts + 1):
             batch = next(batches)[: 1024 if parts > 1 else None]
             with model.no_sync() if part < parts and not IS_FAULTY else nullcontext():
-                model(batch).square().mean().backward()
+                loss = model(batch).square().mean()
+                loss.backward()
         optimizer.step()
+        # A host that runs far ahead would take its pause while its GPU waits for another's.
+        if FAULT == "collection":
+            loss.item()
     torch.cuda.synchronize()
 
 
@@ -74,7 +78,7 @@ def main():
     # NCCL lets ranks share a GPU if it takes them for different hosts.
     os.environ["NCCL_HOSTID"] = str(RANK)
     gc.disable()
-    heap = [[n] for n in range(4_000_000 if FAULT == "collection" else 0)]
+    heap = [[n] for n in range(1_000_000 if FAULT == "collection" else 0)]
     store, _, _ = next(dist.rendezvous("env://"))
     wait_for_turn(store)
     backend = os.environ.get("BACKEND", "nccl")

@@ -12,6 +12,8 @@ import loops
 LOCK = os.open(os.environ["GPU_LOCK"], os.O_CREAT | os.O_RDWR) if "GPU_LOCK" in os.environ else None
 # The rule whose advice the workload is to follow.
 FIX = os.environ.get("FIX")
+# The words of that finding, for a rule that has several fixes.
+ADVICE = os.environ.get("ADVICE", "")
 # A benchmark makes the loops this many times as long, as a job's first launches are sampled most.
 LENGTH = int(os.environ.get("LENGTH", "1"))
 
@@ -62,7 +64,8 @@ def as_graph(torch, step):
 def train(torch, model, loss_of, steps):
     """Prints the time of a step in the second half."""
     steps *= LENGTH
-    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, capturable=FIX == "launch-bound")
+    options = {"capturable": FIX == "launch-bound", "fused": "fused=True" in ADVICE or None}
+    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, **options)
 
     def step():
         optimiser.zero_grad()
@@ -100,7 +103,8 @@ def resnet():
 def small_gpt2():
     import transformers
 
-    config = transformers.GPT2Config(n_layer=4, attn_implementation="eager")
+    config = transformers.GPT2Config(n_layer=4, attn_implementation="sdpa" if FIX == "slow-attention" else "eager",
+        activation_function="gelu_pytorch_tanh" if "NewGELU" in ADVICE else "gelu_new")
     return transformers.GPT2LMHeadModel(config).cuda()
 
 

@@ -113,6 +113,10 @@ class Rank:
                 all_reduce(self.data, 4096, tensor)
         else:
             all_reduce(self.data, 4 * MIB)
+        # As with DDP's later buckets, little lies between these, and it is the same in all ranks.
+        for bucket in range(2 if job.fault == "uneven" else 0):
+            gpu.launch("copy_bucket", 10, 64)
+            all_reduce(self.data, 1 * MIB, 1 + bucket)
 
     def accumulate(self, steps):
         ctypes.CDLL(None).prctl(SET_NAME, b"pt_autograd_0")

@@ -7,14 +7,16 @@
     "export PYTHONDONTWRITEBYTECODE=1 COLUMNS=400 PYTHONPATH=$TREE/tests/analysis/merge/job\n" \
     "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$(dirname $(which host))/nvml\n"                  \
     "RANKS=$TREE/tests/hosts/ranks.py\n"                                                       \
-    "USUAL_SHIM=$SHIM SHIM=$(dirname $(which warplint))/libwarplint-collectives.so\n"          \
+    "BYPASSED_SHIM=$(dirname $(which host))/libfake-nccl.so:$SHIM\n"                           \
+    "MPI_SHIM=$(dirname $(which warplint))/libwarplint-mpi.so\n"                               \
     "job() { WARPLINT_DIR=r LD_PRELOAD=$SHIM python3 $RANKS \"$@\" >seconds 2>log; }\n"        \
     "made() { python3 -c \"from made_job import *\n$1\nwrite('r', job)\"; }\n"
 #define AS_JSON "\nwarplint report r --format json"
 
 /* `words` are those of tests/hosts/ranks.py. */
 #define FAKE_JOB(words) script_json(WITH_JOBS "job " words AS_JSON)
-#define USUAL_JOB(words) script_json(WITH_JOBS "SHIM=$USUAL_SHIM job " words AS_JSON)
+/* The shim sees NCCL's kernels but not its calls, as under JAX. */
+#define UNSEEN_JOB(words) script_json(WITH_JOBS "SHIM=$BYPASSED_SHIM job " words AS_JSON)
 /* `python` sets `job` to a list of reports, with what made_job.py has. */
 #define MADE_JOB(python) script_json(WITH_JOBS "made \"" python "\"" AS_JSON)
 

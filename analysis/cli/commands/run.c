@@ -17,7 +17,7 @@
 enum {
     DIR = SHOW_OPTION_COUNT,
     WAIT,
-    COLLECTIVES
+    WITH_MPI
 };
 
 enum {
@@ -160,8 +160,7 @@ static int run(const struct arguments *arguments)
         return fail("run needs a program, as in: warplint run -- ./app");
     char cause[2 * PATH_MAX];
     struct text why = TEXT_IN(cause);
-    if (!launcher_preload(arguments->values[COLLECTIVES] ? SHIM_WITH_COLLECTIVES : USUAL_SHIM,
-                          &why))
+    if (!launcher_preload(arguments->values[WITH_MPI] ? SHIM_WITH_MPI : USUAL_SHIM, &why))
         return fail("%s", cause);
     anchor("WARPLINT_SUPPRESS");
     const char *given = arguments->values[DIR];
@@ -192,7 +191,7 @@ COMMAND(run) = {
             [DIR] = {"dir", "DIR",
                      "keep the reports here (WARPLINT_DIR, or a new temporary folder)"},
             [WAIT] = {"wait", "SECONDS", "how long to wait for children that outlive it (3)"},
-            [COLLECTIVES] = {"collectives", NULL,
-                             "also wrap the calls of NCCL and MPI (not yet run on a GPU)"},
+            [WITH_MPI] = {"mpi", NULL,
+                          "also wrap MPI's blocking calls, to see its waits in a container"},
         },
 };

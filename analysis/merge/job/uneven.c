@@ -8,7 +8,7 @@ enum {
 
 /* What the ranks launched before one collective. */
 struct round {
-    double sum, most;
+    double sum, least, most;
     size_t ranks, leader;
 };
 
@@ -28,6 +28,7 @@ static void add_rank(struct round *rounds, const struct seat *seat)
         double blocks = json_number_value(json_array_get(work, i));
         rounds[i].leader = blocks > rounds[i].most ? seat->process : rounds[i].leader;
         rounds[i].most = blocks > rounds[i].most ? blocks : rounds[i].most;
+        rounds[i].least = !rounds[i].ranks || blocks < rounds[i].least ? blocks : rounds[i].least;
         rounds[i].sum += blocks;
         rounds[i].ranks++;
     }
@@ -56,7 +57,22 @@ static bool has_changing_leader(const struct round *rounds, size_t count)
     return true;
 }
 
-/* The median, since a rank that evaluates or saves by itself now and then makes no habit of it. */
+/* The least that any rank launched is the weight, so one rank's own evaluation adds none. */
+static const struct round *median_by_work(const struct round *rounds, size_t count)
+{
+    double half = 0;
+    for (size_t i = 0; i < count; i++)
+        half += rounds[i].least / 2;
+    size_t i = 0;
+    while (i + 1 < count && (half -= rounds[i].least) >= 0)
+        i++;
+    return &rounds[i];
+}
+
+/*
+ * The median, since a rank that evaluates or saves by itself now and then makes no habit of it. It
+ * goes by work, since little lies between some collectives, and that little is even.
+ */
 static double share_in(const struct jobs *jobs, const struct circle *circle)
 {
     struct round rounds[WORK_SAMPLES] = {0};
@@ -69,7 +85,7 @@ static double share_in(const struct jobs *jobs, const struct circle *circle)
             rounds[count++] = rounds[i];
     qsort(rounds, count, sizeof(*rounds), evenest_first);
     return count >= FEWEST_SAMPLES && has_changing_leader(rounds, count)
-               ? excess_of(&rounds[count / 2])
+               ? excess_of(median_by_work(rounds, count))
                : 0;
 }
 

@@ -148,8 +148,7 @@ const struct rule exposed_communication_rule = {
         "kernel in between; "
         "`small-collectives`, where calls of under 256 KiB follow one another; "
         "`sockets`, where a variable such as `NCCL_IB_DISABLE` rules out a faster path that the "
-        "hosts have; and `gloo`, for tensors on the GPU. Otherwise it is a note. The first three "
-        "are seen only with `run --collectives`.",
+        "hosts have; and `gloo`, for tensors on the GPU. Otherwise it is a note.",
     .why =
         "A collective costs nothing while other kernels run beside it. The rest of its time adds "
         "to every step.",

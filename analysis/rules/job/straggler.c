@@ -149,11 +149,10 @@ const struct rule straggler_rule = {
         "all ranks, so it is in no single process's log.\n"
         "The cause comes from the late rank's own time, held against that of the ranks which make "
         "the same calls. If its GPU idles, it is one of the causes of `gpu-starved`, with its "
-        "line. Otherwise it is `more-work`, `slower-gpu` if `WARPLINT_CLOCKS=1` has shown a lower "
-        "clock, or "
+        "line. Otherwise it is `more-work`, `slower-gpu` if NVML has shown a lower clock, or "
         "`longer-kernels`.\n"
         "It also finds lateness that moves from rank to rank: pauses of 20 ms or more that the "
-        "ranks take in different steps, and with `run --collectives`, `uneven-work`. "
+        "ranks take in different steps, and `uneven-work`. "
         "The gain is the job's, and must reach the `gain` threshold (5%).",
     .why =
         "A collective ends only when every rank has joined it, so the whole job goes at the pace "

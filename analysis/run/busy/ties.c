@@ -1,6 +1,6 @@
 #include "analysis/run/busy/ties.h"
 
-#include "analysis/run/busy/uses.h"
+#include "analysis/run/busy/parts.h"
 #include "analysis/run/stacks/operators.h"
 
 /* What the forward uses of one operator, or of one with one shape, have in common. */
@@ -65,14 +65,51 @@ static bool may_be_forward(const struct use *use)
     return use->operator_name && (use->phase == PHASE_FORWARD || use->phase == NO_PHASE);
 }
 
+/* Marks a call of a function from within which a backward pass was started. */
+static void add_anchors(struct source **sources, const struct use *use)
+{
+    for (const struct stack *frame = use->key.stack; frame; frame = frame->key.caller)
+        if (frame->key.function->is.kind == FRAME_PYTHON)
+            add_source(sources, key_of_function(frame), NULL);
+}
+
+/*
+ * The innermost of those on its stack; 0 if there is none. A warm-up or an evaluation runs the same
+ * operators as the training step does, but under another.
+ */
+static uint64_t anchor_of(struct source *sources, const struct use *use)
+{
+    const struct stack *frame = use->key.stack;
+    while (frame && !find(sources, key_of_function(frame)))
+        frame = frame->key.caller;
+    return key_of_function(frame);
+}
+
 /* Any of the operators on its stack may be the one that made the node. */
 static void add_sources(struct source **sources, const struct use *use)
 {
+    uint64_t anchor = anchor_of(*sources, use);
     FOR_EACH_OPERATOR (frame, use) {
-        add_source(sources, key_of(frame->key.function->is.name, NULL), use->place);
+        const char *name = frame->key.function->is.name;
+        add_source(sources, key_of(name, NULL) + anchor, use->place);
         if (use->key.product)
-            add_source(sources, key_of(frame->key.function->is.name, use->key.product), use->place);
+            add_source(sources, key_of(name, use->key.product) + anchor, use->place);
     }
+}
+
+static struct source *nearest_source(struct source *sources, const struct use *use)
+{
+    uint64_t key = key_of(use->operator_name, use->key.product);
+    for (const struct stack *frame = use->key.stack;; frame = frame->key.caller) {
+        struct source *source = find(sources, key + key_of_function(frame));
+        if (source || !frame)
+            return source;
+    }
+}
+
+static bool is_gradient(const struct use *use)
+{
+    return use->operator_name && is_autograd_node(use->operator_name);
 }
 
 static bool is_caller_of(const struct stack *caller, const struct stack *stack)
@@ -85,7 +122,7 @@ static bool is_caller_of(const struct stack *caller, const struct stack *stack)
 /* A line that also leads to backward() says no more than the line of backward() does. */
 static void tie(struct source *sources, struct use *use)
 {
-    struct source *source = find(sources, key_of(use->operator_name, use->key.product));
+    struct source *source = nearest_source(sources, use);
     if (!source)
         return;
     source->has_gradient = true;
@@ -99,9 +136,10 @@ static void tie(struct source *sources, struct use *use)
 /* A loss that is worked out beside the model is in no forward(), but has a gradient. */
 static void find_phase(struct source *sources, struct use *use)
 {
+    uint64_t anchor = anchor_of(sources, use);
     FOR_EACH_OPERATOR (frame, use) {
         const struct source *source =
-            find(sources, key_of(frame->key.function->is.name, use->key.product));
+            find(sources, key_of(frame->key.function->is.name, use->key.product) + anchor);
         use->phase = source && source->has_gradient ? PHASE_FORWARD : use->phase;
     }
 }
@@ -114,10 +152,13 @@ void ties_refresh(struct run *run)
         return;
     run->busy.tied_uses = HASH_COUNT(uses);
     for (const struct use *use = uses; use; use = use->hh.next)
+        if (is_gradient(use))
+            add_anchors(&sources, use);
+    for (const struct use *use = uses; use; use = use->hh.next)
         if (may_be_forward(use))
             add_sources(&sources, use);
     for (struct use *use = uses; use; use = use->hh.next)
-        if (use->operator_name && is_autograd_node(use->operator_name))
+        if (is_gradient(use))
             tie(sources, use);
     for (struct use *use = uses; use; use = use->hh.next)
         if (may_be_forward(use))

@@ -101,7 +101,7 @@ static void stamp_node(struct run *run, const struct event *event)
     if (!graph || event->node_time.index >= graph->count)
         return;
     struct node *node = &graph->nodes[event->node_time.index];
-    node->stamped_ns += (event->node_time.ns - node->stamped_ns) / (float)++node->stamps;
+    node->stamped_ns = (float)median_of_latest(node->stamps_ns, event->node_time.ns);
     graph->was_stamped = true;
 }
 
@@ -121,7 +121,7 @@ static double time_of(const struct node *node)
 {
     if (!node->group || node->disabled)
         return 0;
-    return node->stamps ? node->stamped_ns : node->group->timings.recent_ns;
+    return node->stamped_ns > 0 ? node->stamped_ns : node->group->timings.recent_ns;
 }
 
 /* Other work counts as one node that has no time. */

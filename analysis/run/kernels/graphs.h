@@ -10,10 +10,9 @@ enum {
 
 struct node {
     struct grid_group *group;
-    struct use *use;  /* may be NULL */
-    float stamped_ns; /* its mean time in stamped launches */
-    uint32_t stamps;
-    uint64_t settled; /* the graph's replays when this node last caught up */
+    struct use *use;                /* may be NULL */
+    float stamped_ns, stamps_ns[2]; /* the median of its last three stamps; and the last two */
+    uint64_t settled;               /* the graph's replays when this node last caught up */
     bool disabled;
 };
 

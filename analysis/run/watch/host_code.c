@@ -34,11 +34,18 @@ static bool is_in_doubt(const struct run *run, const struct claim *claim, const 
                              : has_settled(run);
 }
 
+/* Since its last new kernel, the program has not had the launches to pass once over all of them. */
+static bool is_in_first_step(const struct run *run)
+{
+    return run_progress(run) < run->watch.settled_at + run->configuration_count;
+}
+
 /* NULL for time that is no line's. */
 static struct claim *claim_for(struct run *run, struct stack *stack, bool sleep_is_loss,
                                uint64_t at)
 {
-    if (stack->activity == STARTING_UP || (is_asleep(stack) && !sleep_is_loss))
+    if (stack->activity == STARTING_UP || (is_asleep(stack) && !sleep_is_loss) ||
+        (cause_of_stack(stack) == CAUSE_CODE && is_in_first_step(run)))
         return NULL;
     struct claim *claim = claim_of_stack(&run->watch.claims, stack);
     if (claim)

@@ -206,7 +206,8 @@ Test(loader, exports_are_the_hooks_and_nothing_else)
 #include "shim/hooks/hooks.def"
         hooked += is_hook;
         bool is_label =
-            matches_whole("{*cuda*@libcudart,cublas*@libcublas{,Lt}}.so.1{2,3}", name) &&
+            matches_whole("{{*cuda*@libcudart,cublas*@libcublas{,Lt}}.so.1{2,3},nccl*@WARPLINT_1}",
+                          name) &&
             !strstr(name, "@@");
         cr_assert(is_hook || is_label || strcmp(name, "dlsym") == 0 ||
                       strcmp(name, "dlclose") == 0 || is_an_end(name) ||

@@ -45,30 +45,30 @@ Test(nccl_calls, a_program_that_looks_for_nccl_or_mpi_finds_none)
     assert_status(
         script(
             WITH_JOBS
-            "LD_PRELOAD=$SHIM python3 -c 'import ctypes; here = ctypes.CDLL(None)\n"
+            "LD_PRELOAD=$MPI_SHIM python3 -c 'import ctypes; here = ctypes.CDLL(None)\n"
             "assert hasattr(here, \"warplint_version\")\n"
             "assert not hasattr(here, \"ncclAllReduce\") and not hasattr(here, \"MPI_Barrier\")'"),
         0);
 }
 
-Test(nccl_calls, only_the_second_shim_exports_them_and_it_adds_nothing_else)
+Test(nccl_calls, only_the_second_shim_exports_mpi_and_it_adds_nothing_else)
 {
-    struct outcome o = script(
-        WITH_JOBS
-        "names() { nm -D --defined-only $1 | cut -d' ' -f3; }\n"
-        "diff <(names $USUAL_SHIM) <(names $SHIM | grep -Ev '^(nccl|MPI_)[A-Za-z_]*@WARPLINT_1$')\n"
-        "names $SHIM");
+    struct outcome o =
+        script(WITH_JOBS
+               "names() { nm -D --defined-only $1 | cut -d' ' -f3; }\n"
+               "diff <(names $SHIM) <(names $MPI_SHIM | grep -Ev '^MPI_[A-Za-z_]*@WARPLINT_1$')\n"
+               "names $MPI_SHIM");
     assert_status(o, 0);
-    assert_has(o.out, "ncclAllReduce@WARPLINT_1");
+    assert_has(o.out, "MPI_Barrier@WARPLINT_1");
 }
 
 Test(nccl_calls, run_preloads_the_second_shim_on_request_and_never_both)
 {
     struct outcome o =
-        script(WITH_JOBS "warplint run --collectives -- warplint run -- printenv LD_PRELOAD");
+        script(WITH_JOBS "warplint run --mpi -- warplint run -- printenv LD_PRELOAD");
     cr_assert_eq(occurrences(o.out, "libwarplint"), 1, "%s", o.out);
-    assert_has(o.out, "libwarplint-collectives.so");
-    o = script(WITH_JOBS "LD_PRELOAD=$USUAL_SHIM warplint run --collectives -- true");
+    assert_has(o.out, "libwarplint-mpi.so");
+    o = script(WITH_JOBS "LD_PRELOAD=$SHIM warplint run --mpi -- true");
     assert_status(o, 2);
     assert_has(o.err, "take that out of LD_PRELOAD");
 }
@@ -91,7 +91,7 @@ Test(nccl_calls, the_real_library_answers_as_without_the_shim)
                "cc -I$CUDA/include $TREE/tests/hosts/nccl_refusals.c -L$CUDA/lib "
                "-Wl,-rpath,$CUDA/lib -lnccl -o app\n"
                "./app >plain; LD_DEBUG=bindings LD_PRELOAD=$SHIM ./app 2>bindings | diff plain -\n"
-               "grep -c 'file ./app .* to .*libwarplint-collectives.so .*nccl' bindings");
+               "grep -c 'file ./app .* to .*libwarplint.so .*nccl' bindings");
     assert_status(o, 0);
     cr_assert_str_eq(o.out, "5\n");
 }

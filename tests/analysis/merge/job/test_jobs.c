@@ -90,12 +90,13 @@ Test(jobs, top_calls_a_straggler_late_but_not_the_ranks_that_wait)
 Test(jobs, top_names_a_straggler_while_its_job_runs)
 {
     only_in_full_suite();
-    struct outcome o = script(
-        WITH_JOBS "WARPLINT_DIR=r LD_PRELOAD=$USUAL_SHIM setsid python3 $RANKS fault=sleep by=1.5 "
-                  "data=3 steps=600 2>log & group=$!\n"
-                  "trap 'kill -KILL -- -$group' EXIT\n"
-                  "for try in $(seq 40); do sleep 0.5; warplint top --once r >out 2>&1 || true\n"
-                  "  grep -q 'others wait' out && break; done; tr -s ' ' <out");
+    struct outcome o =
+        script(WITH_JOBS
+               "WARPLINT_DIR=r LD_PRELOAD=$BYPASSED_SHIM setsid python3 $RANKS fault=sleep by=1.5 "
+               "data=3 steps=600 2>log & group=$!\n"
+               "trap 'kill -KILL -- -$group' EXIT\n"
+               "for try in $(seq 40); do sleep 0.5; warplint top --once r >out 2>&1 || true\n"
+               "  grep -q 'others wait' out && break; done; tr -s ' ' <out");
     assert_has(o.out, "1 late, 2 running");
     assert_has(o.out, " 1 late ");
 }
@@ -120,7 +121,7 @@ Test(jobs, of_two_ranks_neither_is_unlike_most)
 Test(jobs, without_nccls_calls_a_hang_still_names_the_absent_rank_and_its_stack_now)
 {
     only_in_full_suite();
-    struct outcome o = HUNG_JOB("$USUAL_SHIM");
+    struct outcome o = HUNG_JOB("$BYPASSED_SHIM");
     cr_assert_eq(occurrences(o.out, "never arrived"), 1, "%s", o.out);
     assert_has(o.out, "rank 3 never arrived: it has launched");
     assert_has(o.out, "prepare (ranks.py:");

@@ -52,8 +52,8 @@ def run_fake(job, folder):
         "steps=20",
     ]
     subprocess.run(
-        [WARPLINT, "run", *["--collectives"] * (job.seed % 2), "--dir", folder, "--", *command],
-        env=os.environ | {"LD_LIBRARY_PATH": libraries, "WARPLINT_CLOCKS": "1"},
+        [WARPLINT, "run", "--dir", folder, "--", *command],
+        env=os.environ | {"LD_LIBRARY_PATH": libraries},
         check=True,
         capture_output=True,
     )

@@ -39,7 +39,7 @@ Test(exposed_communication, waits_are_told_from_transfers_only_where_calls_were_
     assert_status(
         script(WITH_JOBS TURNS " | grep ' [4-7].% is waits for other ranks and [01]% is exposed'"),
         0);
-    struct outcome o = script(WITH_JOBS "rm -rf r; SHIM=$USUAL_SHIM " TURNS);
+    struct outcome o = script(WITH_JOBS "rm -rf r; SHIM=$BYPASSED_SHIM " TURNS);
     assert_has(o.out, "% is exposed transfers and waits for other ranks");
     assert_lacks(o.out, RULE);
 }

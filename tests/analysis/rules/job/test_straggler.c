@@ -27,7 +27,7 @@ static void check_sleeper(json_t *report)
 Test(straggler, a_rank_that_sleeps_gets_one_warning_with_its_line_and_the_jobs_gain)
 {
     check_sleeper(FAKE_JOB("fault=sleep by=1.5 data=3"));
-    check_sleeper(USUAL_JOB("fault=sleep by=1.5 data=3"));
+    check_sleeper(UNSEEN_JOB("fault=sleep by=1.5 data=3"));
 }
 
 /* Each rank computes for 20 ms of a step of 50, and rank 0 spins in NCCL for the rest. */
@@ -65,17 +65,12 @@ Test(straggler, is_told_from_the_ranks_that_it_holds_up_in_other_groups)
 Test(straggler, a_slower_gpu_is_named_only_with_nvmls_evidence)
 {
     only_in_full_suite();
-    json_t *finding = assert_warning(
-        script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=hot data=3 steps=60" AS_JSON), RULE,
-        "slower-gpu");
+    json_t *finding = assert_warning(script_json(WITH_JOBS "job fault=hot data=3 steps=60" AS_JSON),
+                                     RULE, "slower-gpu");
     assert_has(string_at(finding, "message"), "1200 MHz, against 1980, and heat");
     assert_gain(finding, 60 * 10);
-    assert_warning(
-        script_json(WITH_JOBS "WARPLINT_CLOCKS=1 job fault=slow data=3 steps=60" AS_JSON), RULE,
-        "longer-kernels");
-    json_t *unasked = USUAL_JOB("fault=hot data=3 steps=60");
-    assert_warning(unasked, RULE, "longer-kernels");
-    cr_assert_null(at(unasked, "processes.0.communication.speed.megahertz"));
+    assert_warning(script_json(WITH_JOBS "job fault=slow data=3 steps=60" AS_JSON), RULE,
+                   "longer-kernels");
 }
 
 Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
@@ -93,8 +88,8 @@ Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
         assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
     assert_number(finding, "site.python_line", line_marked("ranks.py", "collection"));
     assert_no(FAKE_JOB("fault=together data=3 steps=24"), RULE);
-    assert_warning(USUAL_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
-    assert_no(USUAL_JOB("fault=together data=3 steps=24"), RULE);
+    assert_warning(UNSEEN_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
+    assert_no(UNSEEN_JOB("fault=together data=3 steps=24"), RULE);
 }
 
 Test(straggler, uneven_batches_accuse_no_one_rank)
@@ -203,7 +198,7 @@ Test(straggler, is_found_in_real_mpich)
 {
     only_in_full_suite();
     skip_without("MPICH", "command -v mpiexec.hydra");
-    check_mpi(mpi_report("libmpich.so.12", "", "--collectives -- " MPICH_RUN));
+    check_mpi(mpi_report("libmpich.so.12", "", "--mpi -- " MPICH_RUN));
 }
 
 static void check_unwrapped_mpi(json_t *report)
@@ -235,14 +230,14 @@ Test(straggler, waits_in_mpi_are_not_checked_where_no_stack_can_show_them)
     skip_without("MPICH", "command -v mpiexec.hydra");
     json_t *report = mpi_report("libmpich.so.12", "-DFILTERED", "-- " MPICH_RUN);
     cr_assert(element_with(report, "gaps", "gap", "unseen-mpi"));
-    check_mpi(mpi_report("libmpich.so.12", "-DFILTERED", "--collectives -- " MPICH_RUN));
+    check_mpi(mpi_report("libmpich.so.12", "-DFILTERED", "--mpi -- " MPICH_RUN));
 }
 
 Test(straggler, is_found_in_real_open_mpi)
 {
     only_in_full_suite();
     skip_without("Open MPI", "command -v mpirun.openmpi");
-    check_mpi(mpi_report("libmpi.so.40", "-DOPEN_MPI", "--collectives -- " OPEN_MPI_RUN));
+    check_mpi(mpi_report("libmpi.so.40", "-DOPEN_MPI", "--mpi -- " OPEN_MPI_RUN));
 }
 
 /* TORCH_PYTHON names a Python that has PyTorch, if the usual one has none. */

@@ -150,3 +150,18 @@ Test(uses, lines_that_share_a_kernel_are_told_apart_by_the_launches_before_them)
     assert_about(ms_at("aten::mul", 1), 200);
     assert_about(ms_at("aten::mul", 2), 600);
 }
+
+Test(uses, a_warm_up_from_another_line_leaves_a_gradient_its_forward_line)
+{
+    live_start(NULL);
+    IN_STEPS (100) {
+#define FROM(rest) (turn < 3 ? "train.py:main:90 " rest : "train.py:main:95 " rest)
+        LAUNCH_OF("c", FROM_TORCH, .us = 500,
+                  .stack = FROM("train.py:step:3 train.py:act:7 @aten::relu"));
+        LAUNCH_OF("d", FROM_TORCH, .us = 1000,
+                  .stack = FROM("train.py:step:4 " TORCH
+                                "autograd/graph.py:_engine_run_backward:8 @ReluBackward0"));
+    }
+    live_exit();
+    assert_about(ms_at("ReluBackward0", 7), 100);
+}

@@ -174,6 +174,22 @@ Test(causes, a_few_pauses_with_a_named_cause_count_whole_if_they_come_throughout
     assert_live("gpu-starved", "none");
 }
 
+/* As when cuDNN builds a plan in the first backward pass, and then launches a kernel that is known.
+ */
+Test(causes, a_long_pause_within_the_first_step_is_start_up)
+{
+    live_start(NULL);
+    TIMES (100)
+        for (const char *const *name = LIST("a", "b", "c", "d", "d", "d", "d", "e"); *name;
+             name++) {
+            static int calls;
+            LAUNCH_OF(*name, .us = 2000, AT(41));
+            live_pass_at(++calls == 6 ? 700 : turn ? 2 : 5, "train.py:main:41");
+        }
+    live_exit();
+    assert_about(live_part_ms("time.idle", "start-up"), 720);
+}
+
 static void call_two_functions(int second_line)
 {
     live_start(NULL);
