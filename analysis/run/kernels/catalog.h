@@ -101,7 +101,8 @@ struct configuration {
     /* The run's. */
     struct configuration *next;
     struct grid_group *groups;
-    uint64_t latest_grid; /* packed; it is in the first of the groups */
+    uint64_t latest_grid;   /* packed; it is in the first of the groups */
+    uint64_t latest_blocks; /* in that grid */
     struct dim first_grid;
     uint64_t runs[WAYS_TO_RUN];
     uint64_t min_blocks, max_blocks;

@@ -58,6 +58,7 @@ struct grid_group *grid_group_look_up(struct run *run, struct configuration *con
     };
     _Static_assert((int)GRID_CLASSES <= CLASS_MASK + 1, "the key needs more bits");
     uint64_t blocks = dim_volume(grid);
+    configuration->latest_blocks = blocks;
     if (!configuration->min_blocks)
         list_configuration(run, configuration, grid);
     configuration->min_blocks =

@@ -78,7 +78,7 @@ struct communication {
 static inline void communication_add_work(struct communication *all, const struct event *event)
 {
     const struct kernel *kernel = event->launch.configuration->key.kernel;
-    all->blocks += dim_volume(grid_unpack(event->launch.grid));
+    all->blocks += event->launch.configuration->latest_blocks;
     all->updates += kernel->role == ROLE_OPTIMISER;
     all->kernels += is_collective(kernel);
 }
