@@ -45,6 +45,7 @@
     QUERY(cuGraphGetEdges_v2)                          \
     QUERY(cuGraphAddEventRecordNode)                   \
     QUERY(cuGraphAddDependencies_v2)                   \
+    QUERY(cuGraphRemoveDependencies_v2)                \
     QUERY(cuGraphInstantiateWithFlags)                 \
     QUERY(cuGraphExecKernelNodeSetParams_v2)           \
     QUERY(cuGraphExecMemcpyNodeSetParams)              \

@@ -1,7 +1,7 @@
 /*
  * Times each kernel of a graph, by now and then launching a copy of it that records an event after
- * every node. The copy has all of the original's edges, so it can only run in an order that the
- * original could. Only one thread at a time may use a `struct stamps`.
+ * every node. Each of the original's edges leads through an event in the copy, so it can only run
+ * in an order that the original could. Only one thread at a time may use a `struct stamps`.
  */
 #pragma once
 

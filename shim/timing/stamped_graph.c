@@ -95,7 +95,11 @@ static struct stamped_node *node_of(const struct stamped_graph *copy, CUgraphNod
                    by_handle);
 }
 
-static bool read_edges(struct stamped_graph *copy)
+/*
+ * The stamps' edges take their place. Left beside those, they would make a fork of each node, for
+ * which Hopper takes 3 us more.
+ */
+static bool take_out_edges(struct stamped_graph *copy)
 {
     size_t count = 0;
     if (!ASK(cuGraphGetEdges_v2, copy->graph, NULL, NULL, NULL, &count))
@@ -114,6 +118,8 @@ static bool read_edges(struct stamped_graph *copy)
         if (is_read)
             copy->edges[i].to->has_predecessor = true;
     }
+    is_read = is_read && (!count || ASK(cuGraphRemoveDependencies_v2, copy->graph, ends,
+                                        ends + count, kinds, copy->edge_count));
     free(ends);
     free(kinds);
     return is_read;
@@ -135,7 +141,7 @@ bool stamped_graph_build(struct stamped_graph *copy, uint64_t flags)
 {
     CUgraph graph = copy->graph;
     CUgraphNode start = NULL;
-    bool is_built = read_edges(copy) && add_stamp(graph, NULL, &start, &copy->start);
+    bool is_built = take_out_edges(copy) && add_stamp(graph, NULL, &start, &copy->start);
     for (struct stamped_node *node = copy->nodes; is_built && node < copy->nodes + copy->count;
          node++)
         is_built = add_stamp(graph, &node->handle, &node->stamp, &node->event) &&

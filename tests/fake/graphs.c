@@ -89,6 +89,15 @@ CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const
     return add_edge(graph, *from, *to);
 }
 
+CUresult cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                      const CUgraphEdgeData *kinds, size_t count)
+{
+    ENTER();
+    fake_require(from && to && kinds && count == graph->edge_count, "edges go all at once");
+    graph->edge_count = 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                                    size_t count, CUevent event)
 {

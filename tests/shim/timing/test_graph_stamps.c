@@ -103,6 +103,7 @@ Test(graph_stamps, the_original_runs_if_the_driver_refuses_any_step)
     const char *const failures[] = {"FAKE_FAIL=cuGraphClone",
                                     "FAKE_FAIL=cuGraphNodeFindInClone",
                                     "FAKE_FAIL=cuGraphGetEdges_v2",
+                                    "FAKE_FAIL=cuGraphRemoveDependencies_v2",
                                     "FAKE_FAIL=cuGraphAddEventRecordNode",
                                     "FAKE_FAIL=cuGraphAddDependencies_v2",
                                     "FAKE_FAIL=cuEventCreate"};
