@@ -4,10 +4,6 @@
 
 #include "analysis/run/busy/uses.h"
 
-#define SHORTEST_KERNEL_NS 1000.0
-/* Beyond what the shim has already taken off. */
-#define LONGEST_STAMP_NS 5000.0
-
 struct graph *graphs_find(const struct graphs *graphs, uint64_t id)
 {
     struct graph *graph;
@@ -121,30 +117,11 @@ static void switch_node(struct run *run, const struct event *event)
 }
 
 /* From its stamps, or else from launches of its kernel outside graphs; 0 if there is neither. */
-static double time_of(const struct node *node, double stamps_own_ns)
+static double time_of(const struct node *node)
 {
     if (!node->group || node->disabled)
         return 0;
-    double ns = node->stamped_ns - stamps_own_ns;
-    return node->stamped_ns <= 0     ? node->group->timings.recent_ns
-           : ns > SHORTEST_KERNEL_NS ? ns
-                                     : SHORTEST_KERNEL_NS;
-}
-
-/*
- * What a stamp adds differs with the GPU and the graph, and is the same for a short kernel as for a
- * long one. The graph's own time shows it, unless its branches overlap, so there is a limit.
- */
-static double stamps_own_in(const struct graph *graph)
-{
-    double excess_ns = -graph->ns / (double)longer(graph->replays, 1);
-    size_t count = 0;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        excess_ns += time_of(node, 0);
-        count += node->stamped_ns > 0;
-    }
-    double ns = count && excess_ns > 0 ? excess_ns / (double)count : 0;
-    return ns < LONGEST_STAMP_NS ? ns : LONGEST_STAMP_NS;
+    return node->stamped_ns > 0 ? node->stamped_ns : node->group->timings.recent_ns;
 }
 
 /* Other work counts as one node that has no time. */
@@ -153,13 +130,13 @@ struct parts {
     bool are_untimed_unlike;
 };
 
-static struct parts parts_of(const struct graph *graph, double stamps_own_ns)
+static struct parts parts_of(const struct graph *graph)
 {
     struct parts parts = {0, graph->has_other_work, graph->has_other_work};
     const struct node *untimed = NULL;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        parts.timed_ns += time_of(node, stamps_own_ns) * (double)graph->replays;
-        if (node->disabled || time_of(node, 0) > 0)
+        parts.timed_ns += time_of(node) * (double)graph->replays;
+        if (node->disabled || time_of(node) > 0)
             continue;
         parts.untimed++;
         parts.are_untimed_unlike |= !node->group || (untimed && untimed->group != node->group);
@@ -180,21 +157,19 @@ static void give(struct use *use, double ns, bool has_ended)
  */
 struct split split_of(const struct graph *graph)
 {
-    double stamps_own_ns = stamps_own_in(graph);
-    struct parts parts = parts_of(graph, stamps_own_ns);
+    struct parts parts = parts_of(graph);
     bool has_rest = (parts.untimed > 0 || graph->was_stamped) && graph->ns > parts.timed_ns;
     double rest_ns = has_rest ? graph->ns - parts.timed_ns : 0;
     double fit = parts.timed_ns > 0 ? (graph->ns - rest_ns) / parts.timed_ns : 0;
     double each_ns = parts.untimed > 0 && !parts.are_untimed_unlike ? rest_ns / parts.untimed : 0;
-    return (struct split){stamps_own_ns, fit, each_ns, each_ns > 0 ? 0 : rest_ns};
+    return (struct split){fit, each_ns, each_ns > 0 ? 0 : rest_ns};
 }
 
 double node_ns(const struct graph *graph, const struct node *node, struct split split)
 {
     if (!node->group || node->disabled || !graph->replays)
         return 0;
-    double ns = time_of(node, split.stamps_own_ns);
-    return ns > 0 ? ns * (double)graph->replays * split.fit : split.each_ns;
+    return time_of(node) > 0 ? time_of(node) * (double)graph->replays * split.fit : split.each_ns;
 }
 
 bool graph_split(struct graph *graph, bool has_ended)

@@ -32,10 +32,9 @@ struct graph {
 
 /* How a graph's `ns` is divided among its nodes. */
 struct split {
-    double stamps_own_ns; /* comes off each stamp */
-    double fit;           /* scales the times of those that have one */
-    double each_ns;       /* for each of the others */
-    double rest_ns;       /* that no node gets */
+    double fit;     /* scales the times of those that have one */
+    double each_ns; /* for each of the others */
+    double rest_ns; /* that no node gets */
 };
 
 /* NULL if there is none. */
