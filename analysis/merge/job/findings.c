@@ -177,6 +177,14 @@ static bool overlaps(const json_t *finding, const json_t *straggler)
             (is_only_of(finding, straggler) && names_late_ranks(straggler)));
 }
 
+/* A wait just before a pause has the first part of that pause's idle time. */
+static bool may_hold_pauses(const json_t *finding, const json_t *straggler)
+{
+    const struct rule *rule = member_rule(finding);
+    return rule && check_of(rule, AT_site) && !names_late_ranks(straggler) &&
+           count_shared(finding, straggler);
+}
+
 static int most_gain_first(const json_t *a, const json_t *b)
 {
     return ORDER(member_count(b, NAME(gain_ns)), member_count(a, NAME(gain_ns)));
@@ -215,12 +223,21 @@ static void settle(json_t *straggler, const json_t *findings, uint64_t taken_ns)
 {
     json_t *own = json_array();
     json_t *taken = json_array();
+    json_t *waits = json_array();
     size_t i;
     json_t *finding;
-    json_array_foreach (findings, i, finding)
-        if (overlaps(finding, straggler))
-            json_array_append(member_known(finding, NAME(counted_in)) ? taken : own, finding);
+    json_array_foreach (findings, i, finding) {
+        bool is_own = overlaps(finding, straggler);
+        if (is_own || may_hold_pauses(finding, straggler))
+            json_array_append(member_known(finding, NAME(counted_in)) ? taken
+                              : is_own                                ? own
+                                                                      : waits,
+                              finding);
+    }
     array_sort(own, most_gain_first);
+    array_sort(waits, most_gain_first);
+    json_array_extend(own, waits);
+    json_decref(waits);
     const json_t *first = json_array_get(json_array_size(taken) ? taken : own, 0);
     if (first)
         take_words(straggler, first);

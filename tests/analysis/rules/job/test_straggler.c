@@ -84,8 +84,9 @@ Test(straggler, longer_kernels_on_a_shared_gpu_are_not_checked)
 Test(straggler, collections_cost_the_job_only_if_they_are_in_different_steps)
 {
     only_in_full_suite();
-    json_t *finding =
-        assert_warning(FAKE_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
+    json_t *report = FAKE_JOB("fault=turns data=3 steps=75");
+    json_t *finding = assert_warning(report, RULE, "garbage-collection");
+    cr_assert_eq(warnings_in(report), 1, "%s", FINDINGS_OF(report));
     assert_number(finding, "site.python_line", line_marked("ranks.py", "collection"));
     assert_no(FAKE_JOB("fault=together data=3 steps=24"), RULE);
     assert_warning(UNSEEN_JOB("fault=turns data=3 steps=24"), RULE, "garbage-collection");
