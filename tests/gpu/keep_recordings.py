@@ -1,6 +1,6 @@
 """Turns runs of the GPU suite into the recordings that `make test` plays, with their true answers.
 
-WARPLINT_RECORD=1 python3 tests/gpu/suite.py --keep runs.json 'steps/*' 'time/*' 'waste/*'
+WARPLINT_RECORD=1 python3 tests/gpu/suite.py --keep runs.json 'steps/*' 'time/*' 'waste/*' 'starved/*'
 python3 tests/gpu/keep_recordings.py tests/data/recordings runs.json
 """
 
@@ -16,6 +16,7 @@ from step_tests import HOSTS, SHAPES
 from time_tests import CAUSES
 from waste_tests import LOOPS
 
+STARVED = ("rare_dump", "compile_shapes", "generate_filter")
 # The answer for the first warning: a rule, "none", or "-" if the program is not about that.
 KEPT = (
     {f"steps/{name}": "-" for name in SHAPES}
@@ -26,6 +27,8 @@ KEPT = (
         f"time/cause/{name}": CAUSES[name]
         for name in ("step_upload.py", "batch_of_1.py", "checkpoint.py", "round_trip.py")
     }
+    | {f"starved/other/{name}.py": "gpu-starved" for name in STARVED}
+    | {"starved/twin/ema_loop.py": "launch-bound"}
     | {
         f"waste/{name}": rule
         for rule, names in LOOPS.items()

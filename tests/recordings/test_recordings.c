@@ -1,4 +1,4 @@
-/* Recordings of real runs on an H200, against CUPTI, the programs' own clocks and their fixed
+/* Recordings of real runs on Hopper, against CUPTI, the programs' own clocks and their fixed
  * forms. */
 #include <math.h>
 #include <stdio.h>
