@@ -25,6 +25,12 @@ static inline uint64_t hash_mix(uint64_t value)
     return value ^ value >> 32;
 }
 
+/* Any state will do to start with. */
+static inline uint64_t random_next(uint64_t *state)
+{
+    return hash_mix(hash_mix(++*state));
+}
+
 /* Most keys are a word or two, where uthash's own function costs ten times as much. */
 static inline unsigned hash_bytes(const void *key, size_t length)
 {

@@ -221,6 +221,8 @@ static void narrow_totals(struct snapshot *snapshot)
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)
             run->gaps[gap] = between(span->gaps[gap], run->gaps[gap]);
+    /* Its share of the launches is the whole run's, which may have nothing to do with the span. */
+    run->busy.tensor_loop = (struct tensor_loop){0};
     run->account = run_account_from(run, span->from);
 }
 

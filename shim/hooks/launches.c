@@ -57,7 +57,7 @@ static void on_failed_launch(const struct call *call, const struct launch *launc
 void add_launch_stack(struct thread *thread, bool is_needed)
 {
     uint64_t began_at = clock_ns();
-    if (!is_needed && !allowance_draw(began_at, hash_mix(hash_mix(++thread->random))))
+    if (!is_needed && !allowance_draw(began_at, random_next(&thread->random)))
         return;
     struct stack *stack = launch_stack_read(thread->is_autograds);
     allowance_pay(PROBE_STACKS, clock_ns() - began_at);

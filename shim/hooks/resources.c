@@ -102,8 +102,7 @@ static struct followed_event *place_of(CUevent event)
 void before_event_create(struct call *call)
 {
     struct thread *thread = local.thread;
-    if (thread &&
-        (thread->owes_event || hash_mix(hash_mix(++thread->random)) % EVENTS_A_SAMPLE == 0))
+    if (thread && (thread->owes_event || random_next(&thread->random) % EVENTS_A_SAMPLE == 0))
         before_wait(call);
 }
 

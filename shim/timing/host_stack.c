@@ -92,7 +92,7 @@ static void mark(struct sample *sample, enum activity activity, const char *name
 
 static uint64_t draw(uint64_t below)
 {
-    return hash_mix(hash_mix(++sampling->random)) % below;
+    return random_next(&sampling->random) % below;
 }
 
 static bool is_time_to_interrupt(const struct sample *sample)

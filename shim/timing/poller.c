@@ -199,7 +199,7 @@ static void arrange_tracing(struct watch *watch)
 static void plan_slot(uint64_t start)
 {
     poller.slot_end = start + poller.period;
-    poller.due_at = start + hash_mix(hash_mix(++poller.random)) % longer(poller.period, 1);
+    poller.due_at = start + random_next(&poller.random) % longer(poller.period, 1);
 }
 
 static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for,

@@ -104,8 +104,7 @@ bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *nex
         *next_gap = (unsigned)shorter(gap + gap / 4 + 1, longest);
     if (is_due)
         gap = (unsigned)shorter((uint64_t)gap * allowance_slowdown(clock_ns()), longest);
-    *countdown =
-        (uint16_t)(gap > 1 ? gap / 2 + hash_mix(hash_mix(++thread->random)) % (gap - 1) : 0);
+    *countdown = (uint16_t)(gap > 1 ? gap / 2 + random_next(&thread->random) % (gap - 1) : 0);
     return is_due;
 }
 

@@ -25,7 +25,7 @@ static CUcontext context;
 
 static unsigned pick(uint64_t *state, unsigned count)
 {
-    return (unsigned)(hash_mix(hash_mix(++*state)) % count);
+    return (unsigned)(random_next(state) % count);
 }
 
 static void *work(void *state)

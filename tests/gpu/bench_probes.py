@@ -170,11 +170,12 @@ def main():
     parser.add_argument("--warm", type=float, default=10, help="seconds before the turns")
     parser.add_argument("--seconds", type=float, default=20, help="of turns, for each loop")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("loops", nargs="*", default=LOOPS, help="their names; all by default")
     arguments = parser.parse_args()
     if arguments.measure:
         measure(arguments.measure, arguments.warm, arguments.seconds)
         return
-    names = [name for name in LOOPS if name.startswith("fake/") == arguments.fake]
+    names = [name for name in arguments.loops if name.startswith("fake/") == arguments.fake]
     runner = Runner(arguments.build.resolve())
     print(f"{'':20}{'a step':>12}{'the probes add':>20}{'stated':>9}{'helper':>9}")
     with ThreadPoolExecutor(1 if arguments.fake else len(names)) as pool:

@@ -98,6 +98,9 @@ class Runner:
         env = {**os.environ, **variables, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
         # A cache that another run has filled would spare this one its autotuning.
         env |= {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/cache", "TRITON_CACHE_DIR": f"{folder}/cache"}
+        # Where Python's packages come without bytecode, each process would compile them again.
+        if env.pop("PYTHONDONTWRITEBYTECODE", None):
+            env["PYTHONPYCACHEPREFIX"] = str(self.build / "bytecode")
         if shim:
             env |= {"LD_PRELOAD": variables.get("LD_PRELOAD", self.shim), "WARPLINT_DIR": folder}
         if cupti:

@@ -16,7 +16,7 @@ struct weather {
 
 static unsigned pick(struct weather *weather, unsigned count)
 {
-    return (unsigned)(hash_mix(hash_mix(++weather->state)) % count);
+    return (unsigned)(random_next(&weather->state) % count);
 }
 
 static CUstream any_stream(struct weather *weather)

@@ -93,5 +93,5 @@ struct text read_whole(const char *path)
 
 uint32_t random_below(uint64_t *seed, uint32_t bound)
 {
-    return (uint32_t)(hash_mix(hash_mix(++*seed)) % bound);
+    return (uint32_t)(random_next(seed) % bound);
 }

@@ -15,8 +15,7 @@ void samples_add(struct stack_samples *samples, struct stack *stack, uint64_t ns
         lightest = row->ns < lightest->ns ? row : lightest;
     if (row == samples->rows + GAP_STACKS) {
         row = lightest;
-        row->stack =
-            hash_mix(hash_mix(++samples->random)) % (row->ns + ns) < ns ? stack : row->stack;
+        row->stack = random_next(&samples->random) % (row->ns + ns) < ns ? stack : row->stack;
     } else if (row == end) {
         samples->rows[samples->count++] = (struct stack_sample){stack};
     }

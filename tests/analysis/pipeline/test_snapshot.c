@@ -3,7 +3,7 @@
 #include "shim/output/output.h"
 #include "shim/process/gaps.h"
 #include "shim/track/queue.h"
-#include "tests/support/live.h"
+#include "tests/support/models.h"
 
 static void begin_span(void)
 {
@@ -115,4 +115,23 @@ Test(snapshot, a_span_counts_a_launch_that_left_no_event)
     assert_number(json_loads(counts.data, 0, NULL), "launches", 2);
     text_free(&counts);
     assert_number(snapshot(true), "launches", 2);
+}
+
+Test(snapshot, an_earlier_loop_over_tensors_takes_no_part_of_a_spans_launches)
+{
+    live_start(NULL);
+    IN_STEPS (5000)
+        for (uint32_t i = 0; i < 32; i++, live_work(0.02))
+            LAUNCH_OF(i ? ELEMENTWISE("3Mul") : GEMM, 8 << i % 2 * 3, FROM_TORCH, .us = 2,
+                      .stack = "train.py:main:26 @aten::mul_");
+    assert_logged("torch._foreach_", 1);
+    begin_span();
+    TIMES (20000) {
+        LAUNCH_OF(GEMM, .us = 2);
+        live_work(0.02);
+    }
+    json_t *finding = warning_in(snapshot(true), "launch-bound");
+    cr_assert(finding);
+    assert_has(string_at(finding, "fix"), "capture the loop");
+    assert_about(gain_ms(finding), 360);
 }

@@ -34,7 +34,7 @@ struct program {
 
 static int drawn(uint64_t *state, int below)
 {
-    return (int)(hash_mix(hash_mix(++*state)) % (uint64_t)below);
+    return (int)(random_next(state) % (uint64_t)below);
 }
 
 static struct program generated(uint64_t seed, int gpus)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "analysis/base/text.h"
-#include "tests/support/harness.h"
+#include "tests/support/scripts.h"
 
 enum {
     FUNCTIONS = 32,
@@ -67,6 +67,25 @@ Test(products, one_that_is_refused_does_not_count)
 {
     struct outcome o = call_all("blas-host-13", NULL, "refused");
     cr_assert_eq(json_integer_value(at(o.report, "gflop")), 0);
+}
+
+Test(products, cudnn_gets_the_librarys_own_function)
+{
+    skip_without("cuBLAS's headers", "command -v blas-host-13");
+    struct outcome o = script(
+        "cat >find.c <<'END'\n"
+        "#define _GNU_SOURCE\n"
+        "#include <dlfcn.h>\n"
+        "#include <stdio.h>\n"
+        "__attribute__((constructor)) static void find(void) {\n"
+        "    Dl_info in;\n"
+        "    dladdr(dlsym(dlopen(\"libcublas.so.13\", RTLD_NOW), \"cublasLtMatmul\"), &in);\n"
+        "    puts(in.dli_fname);\n"
+        "}\nEND\n"
+        "cc -shared -fPIC find.c -o libother.so; cp libother.so libcudnn_graph.so\n"
+        "LD_PRELOAD=$SHIM python3 -c 'from ctypes import CDLL\n"
+        "CDLL(\"./libother.so\"); CDLL(\"./libcudnn_graph.so\")' | xargs -n1 basename");
+    cr_assert_str_eq(o.out, "libwarplint.so\nlibcublas.so.13\n", "%s%s", o.out, o.err);
 }
 
 Test(products, an_older_library_has_other_signatures_and_is_left_alone)

@@ -96,3 +96,26 @@ Test(estimates, one_untimed_gpu_among_many_is_a_gap)
     RUN("a", 256, 0);
     cr_assert_eq(run.gaps[GAP_UNTIMED], 100);
 }
+
+/* Five thousand more launches of one size, of which the last is sampled. */
+static void launch_size(struct configuration *configuration, uint32_t blocks, uint64_t us)
+{
+    struct grid_group *group =
+        grid_group_of(&run, configuration, grid_pack((struct dim){blocks, 1, 1}));
+    grid_group_count(group, 5000, RAN_DIRECTLY, 1);
+    run.tickets[1] = (struct ticket){group, .launch = group->launches};
+    estimates_add_sample(
+        &run, &(struct event){.sample = {us * MICROSECOND, SAMPLE_EXACT, 1}, EVENT_SAMPLE});
+}
+
+Test(estimates, a_tiny_size_does_not_stop_the_samples_of_a_large_one)
+{
+    struct kernel *kernel =
+        catalog_kernel(&catalog, "k", current, &(struct kernel_facts){32}, NULL);
+    struct launch_config config = {{256, 1, 1}, .carveout = -1, .driver_blocks_per_sm = -1};
+    struct configuration *configuration = catalog_configuration(&catalog, kernel, &config, NULL);
+    launch_size(configuration, 100000, 200);
+    unsigned alone = configuration->sample_gap;
+    launch_size(configuration, 10, 2);
+    cr_assert_leq(configuration->sample_gap, 2 * alone);
+}
