@@ -122,7 +122,7 @@ Test(snapshot, an_earlier_loop_over_tensors_takes_no_part_of_a_spans_launches)
     live_start(NULL);
     IN_STEPS (5000)
         for (uint32_t i = 0; i < 32; i++, live_work(0.02))
-            LAUNCH_OF(i ? ELEMENTWISE("3Mul") : GEMM, 8 << i % 2 * 3, FROM_TORCH, .us = 2,
+            LAUNCH_OF(i ? ELEMENTWISE("3Mul") : GEMM, i % 2 ? 64 : 8, FROM_TORCH, .us = 2,
                       .stack = "train.py:main:26 @aten::mul_");
     assert_logged("torch._foreach_", 1);
     begin_span();
