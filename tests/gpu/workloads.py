@@ -103,8 +103,11 @@ def resnet():
 def small_gpt2():
     import transformers
 
-    config = transformers.GPT2Config(n_layer=4, attn_implementation="sdpa" if FIX == "slow-attention" else "eager",
-        activation_function="gelu_pytorch_tanh" if "NewGELU" in ADVICE else "gelu_new")
+    config = transformers.GPT2Config(
+        n_layer=4,
+        attn_implementation="sdpa" if FIX == "slow-attention" else "eager",
+        activation_function="gelu_pytorch_tanh" if "NewGELU" in ADVICE else "gelu_new",
+    )
     return transformers.GPT2LMHeadModel(config).cuda()
 
 
