@@ -34,12 +34,8 @@ Test(rule_page, every_rule_has_its_file_its_test_and_an_example)
 Test(rule_page, every_example_is_measured)
 {
     /* `make test-gpu TEST_FLAGS='"rules/NAME.py"'` prints the times for a `measured:` comment. */
-    const char *waiting = "unfused-operators slow-operator straggler exposed-communication";
-    FOR_EACH_RULE (rule) {
-        bool is_measured = !strstr(CLI("explain", rule->name).out, "has not been measured");
-        cr_assert_eq(is_measured, !strstr(waiting, rule->name), "%s", rule->name);
-    }
-    SKIP("the examples of these rules have not run on a GPU: %s", waiting);
+    FOR_EACH_RULE (rule)
+        assert_lacks(CLI("explain", rule->name).out, "The gain has not been measured");
 }
 
 Test(rule_page, an_excerpt_has_no_markers_and_no_margin)
