@@ -40,5 +40,10 @@ struct word word_bytes(uint64_t bytes);
 struct word word_count(uint64_t count, const char *one, const char *many);
 int percent(uint64_t part, uint64_t whole);
 
+static inline int rounded_percent(double share)
+{
+    return (int)(share * 100 + 0.5);
+}
+
 const char *base_name(const char *path);
 bool starts_with(const char *string, const char *prefix);

@@ -1,22 +1,17 @@
 #include "analysis/report/time_words.h"
 
-static int rounded(double share)
-{
-    return (int)(share * 100 + 0.5);
-}
-
 static int percent_communicating(const struct totals *totals)
 {
-    return rounded(share_of(totals->busy[BUSY_COMMUNICATION], steady_ns(totals)));
+    return rounded_percent(share_of(totals->busy[BUSY_COMMUNICATION], steady_ns(totals)));
 }
 
 void add_busy_share(struct text *out, const struct totals *totals)
 {
     bool communicates = percent_communicating(totals);
-    text_addf(
-        out, "%s for %d%% of %s", communicates ? "computing" : "busy",
-        rounded(share_of(communicates ? computing_ns(totals) : totals->busy_ns, steady_ns(totals))),
-        word_duration(steady_ns(totals)).s);
+    text_addf(out, "%s for %d%% of %s", communicates ? "computing" : "busy",
+              rounded_percent(share_of(communicates ? computing_ns(totals) : totals->busy_ns,
+                                       steady_ns(totals))),
+              word_duration(steady_ns(totals)).s);
     if (communicates)
         text_addf(out, ", and communicating or waiting for other ranks for %d%%",
                   percent_communicating(totals));
@@ -27,7 +22,7 @@ void add_headline(struct text *out, const struct totals *totals, struct step ste
     bool communicates = percent_communicating(totals);
     text_add(out, are_several ? "the GPUs were on average " : "the GPU was ");
     add_busy_share(out, totals);
-    if (rounded(share_of(totals->idle[IDLE_START_UP], totals->wall_ns)))
+    if (rounded_percent(share_of(totals->idle[IDLE_START_UP], totals->wall_ns)))
         text_addf(out, ", beside %s of %s", word_duration(totals->idle[IDLE_START_UP]).s,
                   idle_cause_name(IDLE_START_UP)->words);
     if (step.count)
@@ -43,7 +38,7 @@ static void add_parts(struct text *out, const uint64_t *parts, int count, uint64
     const char *comma = "";
     for (int share = 100; share > 0; share--) {
         for (int i = 0; i < count; i++) {
-            if (rounded(share_of(parts[i], whole_ns)) != share)
+            if (rounded_percent(share_of(parts[i], whole_ns)) != share)
                 continue;
             text_addf(out, "%s%d%% %s", comma, share, name_of(i)->words);
             comma = ", ";
@@ -70,7 +65,7 @@ void add_host_parts(struct text *out, const uint64_t host_ns[HOST_CAUSE_COUNT],
     uint64_t named_ns = 0;
     for (int cause = 0; cause < HOST_CAUSE_COUNT; cause++)
         named_ns = longer(named_ns, cause == CAUSE_CODE ? 0 : host_ns[cause]);
-    if (rounded(share_of(named_ns, steady_ns(totals))))
+    if (rounded_percent(share_of(named_ns, steady_ns(totals))))
         add_parts(out, host_ns, HOST_CAUSE_COUNT, steady_ns(totals), host_cause_name);
 }
 
@@ -83,25 +78,25 @@ void add_step_spread(struct text *out, struct step step)
 
 void add_share_of_peak(struct text *out, uint64_t peak_ns, uint64_t whole_ns)
 {
-    if (rounded(share_of(peak_ns, whole_ns)))
+    if (rounded_percent(share_of(peak_ns, whole_ns)))
         text_addf(out,
                   "MFU %d%%, from cuBLAS's products alone, without convolutions or fused attention",
-                  rounded(share_of(peak_ns, whole_ns)));
+                  rounded_percent(share_of(peak_ns, whole_ns)));
 }
 
 void add_counters(struct text *out, const struct counters *counters)
 {
     const double *means = counters->means;
     text_addf(out, "SMs busy %d%%, achieved occupancy %d%%, tensor cores %d%%, DRAM %d%%",
-              rounded(means[COUNTER_SMS_BUSY]), rounded(means[COUNTER_OCCUPANCY]),
-              rounded(means[COUNTER_TENSOR_CORES]), rounded(means[COUNTER_DRAM]));
+              rounded_percent(means[COUNTER_SMS_BUSY]), rounded_percent(means[COUNTER_OCCUPANCY]),
+              rounded_percent(means[COUNTER_TENSOR_CORES]), rounded_percent(means[COUNTER_DRAM]));
 }
 
 void add_gain(struct text *out, struct gain gain, uint64_t upfront_ns)
 {
     text_addf(out, "%s %s%s", gain.is_bound ? "up to" : "about", word_duration(gain.ns).s,
               gain.is_bound ? " (modelled)" : "");
-    if (rounded(gain.share) > 0)
+    if (rounded_percent(gain.share) > 0)
         text_addf(out, ", of the %s in which it happens",
                   word_duration(scaled(gain.ns, 1 / gain.share)).s);
     if (upfront_ns > gain.ns)
@@ -112,7 +107,7 @@ struct word word_gain(uint64_t gain_ns, uint64_t whole_ns)
 {
     struct word word;
     struct text text = TEXT_IN(word.s);
-    int share = rounded(share_of(gain_ns, whole_ns));
+    int share = rounded_percent(share_of(gain_ns, whole_ns));
     if (share)
         text_addf(&text, "%d%%", share);
     else

@@ -47,7 +47,7 @@ static void say_tensor_loop(const struct idle_case *idle, struct wording *say)
     struct tensor_loop loop = idle->run->busy.tensor_loop;
     text_addf(&say->facts,
               ": a loop runs its operators on one tensor at a time, and makes %d%% of all launches",
-              (int)(loop.share * 100 + 0.5));
+              rounded_percent(loop.share));
     text_add(
         &say->fix,
         "replace the loop with torch._foreach_ operators, such as _foreach_lerp_ or _foreach_add_, "

@@ -260,7 +260,7 @@ void add_line_shares(struct text *out, const struct evidence *evidence)
         if (one > evidence->lines && one->share < NAMED_SHARE)
             return;
         text_addf(out, "%s%d%% in ", one > evidence->lines ? ", " : "",
-                  (int)(one->share * 100 + 0.5));
+                  rounded_percent(one->share));
         add_frame_words(out, one->line);
     }
 }
