@@ -1,7 +1,4 @@
-"""Faults of busy time from public reports. Usage: reported.py NAME faulty|fixed.
-
-The rules know these kinds of fault, but were not tuned on these programs.
-"""
+"""Faults of busy time from public reports. Usage: reported.py NAME faulty|fixed."""
 
 import fcntl
 import sys

@@ -110,9 +110,7 @@ const struct rule resource_leak_rule = {
            "In PyTorch, the line is the one at which the cache had to ask the driver for more. "
            "That is often in the forward pass, while the cause is a reference that keeps an "
            "earlier step's tensors alive. Look for outputs or losses that go into a list or a "
-           "running total without `.item()` or `.detach()`. The cache also grows while the tensors "
-           "keep getting larger, as with a batch size that rises, and the rule cannot tell that "
-           "from a leak.",
+           "running total without `.item()` or `.detach()`.",
     .quiet =
         "The rule stays quiet about a cache that levels off or grows ever more slowly, about one "
         "buffer that is replaced by ever larger ones, and about things that the program gives back "
