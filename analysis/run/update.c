@@ -92,7 +92,7 @@ static void account_for_launch(struct run *run, const struct event *event, unsig
     struct gpu_watch *gpu = polls_watch(run, event->context, event->time);
     if (!gpu)
         return;
-    polls_add_launch(gpu, timings ? (uint64_t)timings->recent_ns : 0);
+    polls_add_launches(gpu, one_work(timings ? (uint64_t)timings->recent_ns : 0));
     gap_add_work(run, gpu, event, thread);
     const struct drain *drain = drains_resume(&gpu->drain_times, event->time);
     /* A launch has its own time only if a poll has seen the gap before it, and a wait always has.
@@ -145,9 +145,10 @@ struct streak {
     struct gpu_watch *gpu; /* may be NULL */
     uint64_t time;
     unsigned thread;
+    struct new_work work; /* so far */
 };
 
-static const struct grid_group *add_follower(struct run *run, const struct streak *streak,
+static const struct grid_group *add_follower(struct run *run, struct streak *streak,
                                              const struct event *event,
                                              const struct grid_group *before)
 {
@@ -156,14 +157,13 @@ static const struct grid_group *add_follower(struct run *run, const struct strea
     if (!group)
         return NULL;
     uint64_t expected_ns = (uint64_t)(int64_t)group->timings.recent_ns;
-    run->launches++;
+    streak->work.timed += expected_ns > 0;
+    streak->work.expected_ns += expected_ns;
     grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
     if (is_worth_counting(group))
         uses_count_follower(run, group, before);
-    if (streak->gpu) {
-        polls_add_launch(streak->gpu, expected_ns);
+    if (streak->gpu)
         count_kernels(streak->gpu, streak->thread, configuration->key.kernel->pace, 1);
-    }
     trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},
               expected_ns, &run->streams.trail_steps);
     note_configuration_on(streak->stream, event);
@@ -197,13 +197,17 @@ size_t run_add_streak(struct run *run, const struct event *first, const struct e
         launches->last = group;
     if (!count)
         return 0;
+    run->launches += count;
     launches->count += count;
     streak.stream->works += count;
     streak.stream->launches += count;
     run->last_site = launches->last->configuration->site;
     note_progress(run, first, count);
-    if (streak.gpu)
+    if (streak.gpu) {
+        streak.work.count = count;
+        polls_add_launches(streak.gpu, streak.work);
         streak.gpu->before.site = NULL;
+    }
     return count;
 }
 

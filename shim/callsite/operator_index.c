@@ -8,7 +8,7 @@
 static bool add_if_operator(const struct exported *function, void *data)
 {
     struct operator_index *index = data;
-    if (!is_operator_symbol(function->name))
+    if (!is_in_operators_scope(function->name))
         return false;
     if (index->count == index->room) {
         void *rows = realloc(index->rows, (2 * index->room + 64) * sizeof(*index->rows));
@@ -52,5 +52,5 @@ const char *operator_at(struct operator_index *index, const struct object *objec
                                        ? bsearch((const void *)address, index->rows, index->count,
                                                  sizeof(*index->rows), against_range)
                                        : NULL;
-    return found ? found->name : NULL;
+    return found && is_operator_symbol(found->name) ? found->name : NULL;
 }

@@ -60,7 +60,7 @@ void add_launch_stack(struct thread *thread, bool is_needed)
     if (!is_needed && !allowance_draw(began_at, random_next(&thread->random)))
         return;
     struct stack *stack = launch_stack_read(thread->is_autograds);
-    allowance_pay(PROBE_STACKS, clock_ns() - began_at);
+    (is_needed ? allowance_pay_for_first : allowance_pay)(PROBE_STACKS, clock_ns() - began_at);
     if (stack)
         queue_add(thread, (struct event){.stack = stack, EVENT_STACK});
 }

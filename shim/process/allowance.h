@@ -1,6 +1,7 @@
 /*
- * The time that probes may take from the host's threads: a sum to start with, and then 0.2% of the
- * time that passes. Each probe pays what it really took.
+ * The time that probes may take from the host's threads: savings to start with, and 0.2% of the
+ * time that passes. Each probe pays what it really took. Samples and stacks also keep to a pace, so
+ * that the savings are spread over seconds and a short loop does not pay for them all.
  *
  * It has two halves, so that neither kind of probe can starve the other. Stacks and stamps only add
  * detail, and ask before they begin. The account of time cannot do without the rest, which never
@@ -18,9 +19,11 @@ bool allowance_is_left(uint64_t now);
  */
 bool allowance_draw(uint64_t now, uint64_t random);
 /* For the rest: by how many times to lengthen their intervals. It is 1 unless they are in debt. */
-unsigned allowance_slowdown(uint64_t now);
+unsigned allowance_slowdown(enum probe probe, uint64_t now);
 
 void allowance_pay(enum probe probe, uint64_t ns);
+/* A first look at a kernel or a capture is outside the pace, which would lose seconds to those. */
+void allowance_pay_for_first(enum probe probe, uint64_t ns);
 /* Only for the report. A span asks for every place, and a search for a line has its own limit. */
 void allowance_count(enum probe probe, uint64_t ns);
 /* A span is measured as closely as a new process is. */

@@ -213,8 +213,8 @@ static bool close_window(bool last)
 static void add_credit(uint64_t now)
 {
     lock_take(LOCK_MARKERS);
-    markers.credit +=
-        (double)(now - markers.credited_at) * CREDIT_A_SECOND / SECOND / allowance_slowdown(now);
+    markers.credit += (double)(now - markers.credited_at) * CREDIT_A_SECOND / SECOND /
+                      allowance_slowdown(PROBE_MARKERS, now);
     markers.credit = markers.credit < MOST_CREDIT ? markers.credit : MOST_CREDIT;
     markers.credited_at = now;
     bool contested = is_due() && turns_are_contested();

@@ -206,7 +206,7 @@ static void plan_next(const struct watch *watch, uint64_t now, uint64_t idle_for
                       uint64_t reading_ns)
 {
     /* The longer a gap, the less its exact end matters. */
-    poller.period = longer(polls_period(watch, allowance_slowdown(now)),
+    poller.period = longer(polls_period(watch, allowance_slowdown(PROBE_POLLS, now)),
                            shorter(idle_for / 64, LONGEST_IDLE_PERIOD));
     poller.period = longer(poller.period, READINGS_PART * reading_ns);
     if (poller.is_dozing)

@@ -103,7 +103,8 @@ bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *nex
     if (next_gap)
         *next_gap = (unsigned)shorter(gap + gap / 4 + 1, longest);
     if (is_due)
-        gap = (unsigned)shorter((uint64_t)gap * allowance_slowdown(clock_ns()), longest);
+        gap = (unsigned)shorter((uint64_t)gap * allowance_slowdown(PROBE_SAMPLES, clock_ns()),
+                                longest);
     *countdown = (uint16_t)(gap > 1 ? gap / 2 + random_next(&thread->random) % (gap - 1) : 0);
     return is_due;
 }
@@ -146,6 +147,11 @@ static void report(struct thread *thread, const struct sample *sample, float ela
                                      sample->context});
 }
 
+static void pay_for(const struct sample *sample, uint64_t ns)
+{
+    (sample->is_first ? allowance_pay_for_first : allowance_pay)(PROBE_SAMPLES, ns);
+}
+
 static void collect(struct thread *thread, struct pool *pool)
 {
     for (; pool->collected != pool->taken; pool->collected++) {
@@ -156,7 +162,7 @@ static void collect(struct thread *thread, struct pool *pool)
         CUresult status = state == SAMPLE_FILED
                               ? DRIVER(cuEventElapsedTime, &elapsed_ms, sample->start, sample->end)
                               : CUDA_ERROR_NOT_FOUND;
-        allowance_pay(PROBE_SAMPLES, clock_ns() - began_at);
+        pay_for(sample, clock_ns() - began_at);
         if (state == SAMPLE_TAKEN || status == CUDA_ERROR_NOT_READY)
             return;
         if (status == CUDA_SUCCESS)
@@ -251,7 +257,7 @@ void sample_end(struct sample *sample, const struct call *call, CUstream stream)
     sample->idle_ns = idle ? launched_at - sample->began_at : 0;
     if (idle && (late || (sample->idle_ns > INTERRUPTED_NS && !sample->is_first)))
         sample->is_sound = false;
-    allowance_pay(PROBE_SAMPLES, sample->began_at - sample->called_at + clock_ns() - launched_at);
+    pay_for(sample, sample->began_at - sample->called_at + clock_ns() - launched_at);
 }
 
 uint16_t sample_ticket(const struct sample *sample)

@@ -58,7 +58,7 @@ bool wrap_sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint
 {
     if (!off_since || !next_gap)
         return real_sampler_is_due(thread, countdown, next_gap, context);
-    uint64_t gap = (uint64_t)*next_gap * real_allowance_slowdown(time_on(off_since));
+    uint64_t gap = (uint64_t)*next_gap * real_allowance_slowdown(PROBE_SAMPLES, time_on(off_since));
     *countdown = (uint16_t)(*countdown ? *countdown - 1U : shorter(gap, LONGEST_SAMPLE_GAP));
     return false;
 }
@@ -74,7 +74,7 @@ bool wrap_allowance_draw(uint64_t now, uint64_t random)
 }
 
 /* This is what stops the markers' credit. */
-unsigned wrap_allowance_slowdown(uint64_t now)
+unsigned wrap_allowance_slowdown(enum probe probe, uint64_t now)
 {
-    return off_since ? UINT16_MAX : real_allowance_slowdown(time_on(now));
+    return off_since ? UINT16_MAX : real_allowance_slowdown(probe, time_on(now));
 }

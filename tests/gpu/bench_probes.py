@@ -8,6 +8,7 @@ is the share of a core that the shim's own thread takes afterwards, with the pro
 import argparse
 import ctypes
 import fcntl
+import gc
 import json
 import random
 import statistics
@@ -130,6 +131,9 @@ def measure(name, warm_seconds, seconds):
     shim.warplint_probes_ns.restype = ctypes.c_uint64
     lock_gpu(fcntl.LOCK_SH)
     step, finish = LOOPS[name]()
+    # One full collection in either side would outweigh the probes.
+    gc.collect()
+    gc.freeze()
     lock_gpu(fcntl.LOCK_EX)
     steps = warm_up(step, finish, warm_seconds)
     stated_ns = shim.warplint_probes_ns()

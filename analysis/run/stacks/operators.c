@@ -3,13 +3,16 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/pattern.h"
 
+#define OPERATORS "_ZN2at4_ops"
+#define AUTOGRAD "_ZN5torch8autograd"
+
 /* A symbol is a scope, a class with its length before it, and a method. */
 static const struct kind {
     const char *scope, *methods, *prefix;
 } kinds[] = {
-    {"_ZN2at4_ops", "{4callE,10redispatchE}*", "aten::"},
-    {"_ZN5torch8autograd9generated", "5applyE*", ""},
-    {"_ZN5torch8autograd", "5applyE*", ""},
+    {OPERATORS, "{4callE,10redispatchE}*", "aten::"},
+    {AUTOGRAD "9generated", "5applyE*", ""},
+    {AUTOGRAD, "5applyE*", ""},
 };
 
 /* A class is named after its operator and overload. Most overloads start with a capital. */
@@ -33,6 +36,11 @@ static struct name name_in(const char *symbol)
             return (struct name){kind, start, start + length};
     }
     return (struct name){0};
+}
+
+bool is_in_operators_scope(const char *symbol)
+{
+    return starts_with(symbol, OPERATORS) || starts_with(symbol, AUTOGRAD);
 }
 
 bool is_operator_symbol(const char *symbol)

@@ -3,6 +3,8 @@
 
 #include "analysis/base/text.h"
 
+/* A quick test that every operator passes, for going through a whole library. */
+bool is_in_operators_scope(const char *symbol);
 bool is_operator_symbol(const char *symbol);
 /* "aten::linear" or "AddmmBackward0", as torch.profiler has them. The symbol must be one. */
 void add_operator_name(struct text *out, const char *symbol);

@@ -59,7 +59,7 @@ void polls_add_copy(struct run *run, struct gpu_watch *gpu, enum stream_op op, u
 {
     bytes /= op == OP_COPY_IN || op == OP_COPY_OUT ? 1 : DEVICE_SPEED_UP;
     tally_of_gpu(run, gpu)->longest_copies_ns += LAUNCH_LATENCY + bytes / SLOWEST_BYTES_A_NS;
-    polls_add_work(gpu, MICROSECOND + bytes / FASTEST_BYTES_A_NS);
+    polls_add_work(gpu, one_work(MICROSECOND + bytes / FASTEST_BYTES_A_NS));
 }
 
 static uint64_t take(uint64_t *from, uint64_t wanted)

@@ -45,22 +45,34 @@ struct poll {
 struct gpu_watch *polls_watch(struct run *run, unsigned context, uint64_t time);
 
 /* `expected_ns` is how long the work is likely to take; 0 if that is not known. */
-static inline void polls_add_work(struct gpu_watch *gpu, uint64_t expected_ns)
+/* Some launches or copies. */
+struct new_work {
+    uint64_t count;
+    uint64_t timed; /* how many of them have an expected time */
+    uint64_t expected_ns;
+};
+
+static inline struct new_work one_work(uint64_t expected_ns)
 {
-    gpu->works++;
-    gpu->launches++;
-    gpu->timed_launches += expected_ns > 0;
-    gpu->has_untimed_work |= !expected_ns;
-    gpu->expected_ns += expected_ns;
-    gpu->all_expected_ns += expected_ns;
+    return (struct new_work){1, expected_ns > 0, expected_ns};
+}
+
+static inline void polls_add_work(struct gpu_watch *gpu, struct new_work work)
+{
+    gpu->works += work.count;
+    gpu->launches += work.count;
+    gpu->timed_launches += work.timed;
+    gpu->has_untimed_work |= work.timed < work.count;
+    gpu->expected_ns += work.expected_ns;
+    gpu->all_expected_ns += work.expected_ns;
     gpu->has_undrained_work = true;
 }
 
-static inline void polls_add_launch(struct gpu_watch *gpu, uint64_t expected_ns)
+static inline void polls_add_launches(struct gpu_watch *gpu, struct new_work work)
 {
     gpu->drained_ns = gpu->gap.polls ? gpu->kernel_expected_ns : gpu->drained_ns;
-    gpu->kernel_expected_ns += expected_ns;
-    polls_add_work(gpu, expected_ns);
+    gpu->kernel_expected_ns += work.expected_ns;
+    polls_add_work(gpu, work);
 }
 
 void polls_add_copy(struct run *run, struct gpu_watch *gpu, enum stream_op op, uint64_t bytes);

@@ -4,16 +4,55 @@
 #include "shim/process/allowance.h"
 #include "tests/support/scripts.h"
 
-Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_its_half)
+/* A stack of 50 us is wanted every 100 us. */
+static uint64_t taken_by_stacks(uint64_t from, uint64_t to)
 {
     uint64_t taken = 0;
-    for (uint64_t now = SECOND; now < 101 * SECOND; now += 100 * MICROSECOND) {
+    for (uint64_t now = from; now < to; now += 100 * MICROSECOND) {
         if (!allowance_draw(now, hash_mix(hash_mix(now))))
             continue;
         allowance_pay(PROBE_STACKS, 50 * MICROSECOND);
         taken += 50 * MICROSECOND;
     }
-    cr_assert_float_eq((double)taken / MILLISECOND, 30 + 100, 1);
+    return taken;
+}
+
+/* A probe that takes 50 us of each millisecond, unless it is slowed. */
+static uint64_t taken_by(enum probe probe, uint64_t from, uint64_t to)
+{
+    uint64_t taken = 0;
+    for (uint64_t now = from; now < to; now += MILLISECOND * allowance_slowdown(probe, now)) {
+        allowance_pay(probe, 50 * MICROSECOND);
+        taken += 50 * MICROSECOND;
+    }
+    return taken;
+}
+
+Test(allowance, samples_and_stacks_take_under_a_hundredth_of_the_first_second)
+{
+    uint64_t samples = taken_by(PROBE_SAMPLES, SECOND, 2 * SECOND);
+    cr_assert_eq(allowance_slowdown(PROBE_POLLS, 2 * SECOND), 1, "samples have slowed the polls");
+    uint64_t stacks = taken_by_stacks(SECOND, 2 * SECOND);
+    cr_assert(samples > 3 * MILLISECOND && stacks > 3 * MILLISECOND);
+    cr_assert_lt(samples + stacks, 10 * MILLISECOND);
+}
+
+Test(allowance, the_first_looks_at_many_kernels_leave_the_loop_its_pace)
+{
+    cr_assert(allowance_draw(SECOND, 1));
+    cr_assert_eq(allowance_slowdown(PROBE_SAMPLES, SECOND), 1);
+    for (int i = 0; i < 200; i++) {
+        allowance_pay_for_first(PROBE_SAMPLES, 50 * MICROSECOND);
+        allowance_pay_for_first(PROBE_STACKS, 50 * MICROSECOND);
+    }
+    cr_assert(allowance_draw(SECOND, SECOND - 1));
+    cr_assert_eq(allowance_slowdown(PROBE_SAMPLES, SECOND), 1);
+}
+
+Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_its_half)
+{
+    uint64_t taken = taken_by_stacks(SECOND, 101 * SECOND);
+    cr_assert_float_eq((double)taken / MILLISECOND, 25 + 100, 1);
     struct run *run = calloc(1, sizeof(*run));
     allowance_move_to(run);
     allowance_move_to(run);
@@ -24,46 +63,36 @@ Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_its_half)
 Test(allowance, a_long_rest_saves_no_more_than_the_start)
 {
     cr_assert(allowance_is_left(1000 * SECOND));
-    allowance_pay(PROBE_STAMPS, 31 * MILLISECOND);
+    allowance_pay(PROBE_STAMPS, 26 * MILLISECOND);
     cr_assert_not(allowance_is_left(1000 * SECOND));
     cr_assert(allowance_is_left(1002 * SECOND));
 }
 
-/* A probe that takes 50 us of each millisecond, unless it is slowed. */
-static uint64_t taken_by_polls(uint64_t from, uint64_t to)
-{
-    uint64_t taken = 0;
-    for (uint64_t now = from; now < to; now += MILLISECOND * allowance_slowdown(now)) {
-        allowance_pay(PROBE_POLLS, 50 * MICROSECOND);
-        taken += 50 * MICROSECOND;
-    }
-    return taken;
-}
-
 Test(allowance, a_costly_probe_of_the_account_slows_until_it_keeps_to_its_half)
 {
-    cr_assert_lt(taken_by_polls(SECOND, 31 * SECOND), 125 * MILLISECOND);
-    cr_assert_float_eq((double)taken_by_polls(31 * SECOND, 131 * SECOND) / MILLISECOND, 100, 2);
+    cr_assert_lt(taken_by(PROBE_POLLS, SECOND, 31 * SECOND), 125 * MILLISECOND);
+    cr_assert_float_eq((double)taken_by(PROBE_POLLS, 31 * SECOND, 131 * SECOND) / MILLISECOND, 100,
+                       2);
     cr_assert(allowance_is_left(131 * SECOND), "it has taken from the other half");
     allowance_forgive();
-    cr_assert_eq(allowance_slowdown(131 * SECOND), 1);
+    cr_assert_eq(allowance_slowdown(PROBE_POLLS, 131 * SECOND), 1);
 }
 
 Test(allowance, stacks_do_not_slow_the_account)
 {
     cr_assert(allowance_is_left(SECOND));
     allowance_pay(PROBE_STACKS, 90 * MILLISECOND);
-    cr_assert_eq(allowance_slowdown(SECOND), 1);
+    cr_assert_eq(allowance_slowdown(PROBE_POLLS, SECOND), 1);
 }
 
 Test(allowance, a_probe_does_not_pay_for_a_full_queue_or_a_stopped_process)
 {
     cr_assert(allowance_is_left(SECOND));
-    cr_assert_eq(allowance_slowdown(SECOND), 1);
+    cr_assert_eq(allowance_slowdown(PROBE_POLLS, SECOND), 1);
     for (int i = 0; i < 100; i++)
         allowance_pay(PROBE_SAMPLES, 5 * MILLISECOND);
     allowance_pay(PROBE_STACKS, 3 * SECOND);
-    cr_assert_eq(allowance_slowdown(SECOND), 1);
+    cr_assert_eq(allowance_slowdown(PROBE_SAMPLES, SECOND), 1);
     cr_assert(allowance_is_left(SECOND));
 }
 

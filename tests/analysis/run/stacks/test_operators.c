@@ -16,6 +16,7 @@ Test(operators, are_named_as_pytorchs_profiler_names_them)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char name[64];
         struct text text = TEXT_IN(name);
+        cr_assert(is_in_operators_scope(cases[i][0]), "%s", cases[i][0]);
         cr_assert(is_operator_symbol(cases[i][0]), "%s", cases[i][0]);
         add_operator_name(&text, cases[i][0]);
         cr_assert_str_eq(name, cases[i][1]);
