@@ -58,6 +58,10 @@ void offer_larger_batch(struct text *fix, const struct run *run)
         "look for pinned memory that outlives its step, such as batches that are kept in a list"
 #define KEPT_OBJECTS \
     [PYTHON] = "make the object once, before the loop, or drop each reference to it"
+#define RISING_SIZES                                                                               \
+    "this line asks for ever larger arrays, and the cache keeps the smaller ones, so pad them to " \
+    "one size"
+#define OR_KEPT "; if it still grows, look for arrays that outlive their step"
 #define FREE_IT "free it with cudaFree, or allocate once and reuse the buffer"
 #define RELEASE_IT "give it back with both cuMemUnmap and cuMemRelease"
 #define FREE_IT_IN_ORDER "free it with cudaFreeAsync"
@@ -86,10 +90,20 @@ static const struct advice leak_fixes[RESOURCES] = {
               "stop the kernel from being compiled again: pass values that change as arguments"}},
 };
 
-void add_leak_fix(struct text *fix, const struct run *run, const struct stock *stock)
+/* A cache keeps the blocks that have become too small. From the driver, that looks like a leak. */
+static const char *leak_fix(const struct run *run, const struct stock *stock)
 {
     const struct site *site = stock_grower(stock);
-    text_add(fix, site && site->entry_role == ENTRY_CREATES
-                      ? "destroy the library's handle or plan, or make it once and keep it"
-                      : advice_for(&leak_fixes[stock->resource], run, site));
+    if (site && site->entry_role == ENTRY_CREATES)
+        return "destroy the library's handle or plan, or make it once and keep it";
+    if (stock->resource == RESOURCE_MEMORY && stock_grows_in_size(stock))
+        return ADVICE(run, site, FREE_IT, [PYTHON] = RISING_SIZES OR_KEPT,
+                      [PYTORCH] = RISING_SIZES
+                      ", or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" OR_KEPT);
+    return advice_for(&leak_fixes[stock->resource], run, site);
+}
+
+void add_leak_fix(struct text *fix, const struct run *run, const struct stock *stock)
+{
+    text_add(fix, leak_fix(run, stock));
 }

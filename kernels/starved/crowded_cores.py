@@ -23,6 +23,11 @@ def draw_rows(count: int) -> list[int]:
     return [random.randrange(count) for _ in range(count)]  # blame
 
 
+@harness.timed("pin")
+def pin(rows: list[int]) -> Any:
+    return torch.tensor(rows).pin_memory()
+
+
 def main(faulty: bool) -> None:
     torch.set_num_threads(1)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:4])
@@ -37,7 +42,7 @@ def main(faulty: bool) -> None:
         # After the first step, which would load its kernels several times as slowly beside them.
         if step == 1:
             go.set()
-        rows = torch.tensor(draw_rows(len(samples))).pin_memory()
+        rows = pin(draw_rows(len(samples)))
         optimizer.zero_grad()
         model(samples[rows.to("cuda", non_blocking=True)]).square().mean().backward()
         optimizer.step()

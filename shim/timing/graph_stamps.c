@@ -32,6 +32,8 @@ struct stamps {
     struct stamped_graph copy;
     size_t nodes; /* as counted in `copied_nodes` */
     uint64_t launches, due_at, readings;
+    uint64_t stamped_at,
+        longest_lag;  /* in launches: the copy's latest, and from one to its reading */
     uintptr_t stream; /* of its latest launch */
     uintptr_t id;     /* of the original, once the copy has run */
     CUevent done;     /* after the copy's latest launch */
@@ -82,6 +84,17 @@ struct stamps *stamps_prepare(CUgraph graph, const struct node_list *list, uint6
     return NULL;
 }
 
+/*
+ * A host that runs ahead reads the times just after it has next waited, so a copy that ran at once
+ * would always time the same turn of the loop.
+ */
+static void put_off_at_random(struct stamps *stamps)
+{
+    stamps->longest_lag = longer(stamps->longest_lag, stamps->launches + 1 - stamps->stamped_at);
+    uint64_t delay = random_next(&local.thread->random) % stamps->longest_lag;
+    stamps->due_at = longer(stamps->due_at, stamps->launches + delay);
+}
+
 static void read_times(struct stamps *stamps)
 {
     uint64_t began_at = clock_ns();
@@ -89,6 +102,7 @@ static void read_times(struct stamps *stamps)
         return;
     stamps->is_unread = false;
     stamps->readings++;
+    put_off_at_random(stamps);
     bool is_read = stamped_graph_read(&stamps->copy);
     for (size_t i = 0; is_read && i < stamps->copy.count; i++) {
         const struct stamped_node *node = &stamps->copy.nodes[i];
@@ -144,6 +158,7 @@ bool stamps_launch(struct stamps *stamps, const struct call *call, CUstream stre
         stamps->launches < stamps->due_at || !can_afford(stamps))
         return false;
     stamps->id = call->graph;
+    stamps->stamped_at = stamps->launches;
     if (stamps->readings + 1 >= FIRST_READINGS)
         stamps->due_at = stamps->launches + longer(FIRST_STAMPED_LAUNCH, stamps->launches / 2);
     bool is_launched = launch_copy(stamps, stream);

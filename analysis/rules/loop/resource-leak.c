@@ -106,11 +106,15 @@ const struct rule resource_leak_rule = {
     .why = "A leak costs little time at first, so short tests pass. Hours or days later, an "
            "allocation fails somewhere else in the program. Streams, graphs and modules take "
            "device memory too.",
-    .fix = "Give each thing back when its step is over, or make it once and reuse it.\n"
-           "In PyTorch, the line is the one at which the cache had to ask the driver for more. "
-           "That is often in the forward pass, while the cause is a reference that keeps an "
-           "earlier step's tensors alive. Look for outputs or losses that go into a list or a "
-           "running total without `.item()` or `.detach()`.",
+    .fix =
+        "Give each thing back when its step is over, or make it once and reuse it.\n"
+        "In PyTorch, the line is the one at which the cache had to ask the driver for more. "
+        "That is often in the forward pass, while the cause is a reference that keeps an "
+        "earlier step's tensors alive. Look for outputs or losses that go into a list or a "
+        "running total without `.item()` or `.detach()`.\n"
+        "Tensors that get larger from step to step make the cache grow too, since it keeps the "
+        "blocks that have become too small. It gives those back only when an allocation fails. Pad "
+        "the tensors to one size, or set `PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True`.",
     .quiet =
         "The rule stays quiet about a cache that levels off or grows ever more slowly, about one "
         "buffer that is replaced by ever larger ones, and about things that the program gives back "

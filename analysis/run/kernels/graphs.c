@@ -95,13 +95,18 @@ static void set_node(struct run *run, const struct event *event)
         find_uses(run, graph);
 }
 
+/* A stamp stands for the replays since the one before. The first is cold, and soon gives way. */
 static void stamp_node(struct run *run, const struct event *event)
 {
     struct graph *graph = graphs_find(&run->graphs, event->node_time.graph);
     if (!graph || event->node_time.index >= graph->count)
         return;
     struct node *node = &graph->nodes[event->node_time.index];
-    node->stamped_ns = (float)median_of_latest(node->stamps_ns, event->node_time.ns);
+    bool is_first = node->stamped_ns <= 0;
+    double ns = median_of_latest(node->stamps_ns, event->node_time.ns);
+    double earlier = share_of(node->stamped_replays, graph->replays);
+    node->stamped_ns = (float)(earlier * node->stamped_ns + (1 - earlier) * ns);
+    node->stamped_replays = is_first ? 0 : graph->replays;
     graph->was_stamped = true;
 }
 

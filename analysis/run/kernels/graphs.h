@@ -11,7 +11,8 @@ enum {
 struct node {
     struct grid_group *group;
     struct use *use;                /* may be NULL */
-    float stamped_ns, stamps_ns[2]; /* the median of its last three stamps; and the last two */
+    float stamped_ns, stamps_ns[2]; /* its mean by its stamps; and the last two of those */
+    uint64_t stamped_replays;       /* the graph's, which that mean covers */
     uint64_t settled;               /* the graph's replays when this node last caught up */
     bool disabled;
 };

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+enum {
+    /* Sizes that vary at random rise so many times in a row in one case of 720. */
+    SELDOM_BY_CHANCE = 5
+};
+
 struct live_resource {
     UT_hash_handle hh;
     struct resource_key {
@@ -110,6 +115,8 @@ static void raise_stock(struct holder *holder, uint64_t amount, struct level now
 {
     struct stock *stock = holder->key.stock;
     holder->amount += amount;
+    holder->enlarged = amount < holder->latest ? 0 : holder->enlarged + (amount > holder->latest);
+    holder->latest = amount;
     now.amount = stock->amount += amount;
     now.count = ++stock->count;
     if (!growth_add(&stock->growth, now))
@@ -273,18 +280,30 @@ void resources_end_context(struct resources *resources, unsigned context)
 }
 
 /* A backward pass allocates on a thread with no Python line, which tells the user nothing. */
-const struct site *stock_grower(const struct stock *stock)
+static const struct holder *grower_of(const struct stock *stock)
 {
-    const struct site *sites[2] = {NULL};
+    const struct holder *growers[2] = {NULL};
     uint64_t most[2] = {0};
     for (const struct holder *one = stock->holders; one; one = one->next) {
         bool has_line = one->key.site && one->key.site->place.python_file;
         if (!one->key.site || between(one->at_marks[0], one->amount) <= most[has_line])
             continue;
         most[has_line] = one->amount - one->at_marks[0];
-        sites[has_line] = one->key.site;
+        growers[has_line] = one;
     }
-    return most[true] * 4 >= most[false] ? sites[true] : sites[false];
+    return most[true] * 4 >= most[false] ? growers[true] : growers[false];
+}
+
+const struct site *stock_grower(const struct stock *stock)
+{
+    const struct holder *grower = grower_of(stock);
+    return grower ? grower->key.site : NULL;
+}
+
+bool stock_grows_in_size(const struct stock *stock)
+{
+    const struct holder *grower = grower_of(stock);
+    return grower && grower->enlarged >= SELDOM_BY_CHANCE;
 }
 
 uint64_t resources_bytes_in(const struct resources *resources, enum memory_home home, int ordinal)

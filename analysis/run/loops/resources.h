@@ -18,6 +18,8 @@ struct holder {
     } key;
     struct holder *next; /* in its stock */
     uint64_t amount, at_marks[2];
+    uint64_t latest;   /* the size of what it made last */
+    unsigned enlarged; /* how many times in a row a new size was a larger one */
 };
 
 /* All that is live of one kind: on one GPU if it is the GPU's memory, and otherwise anywhere. */
@@ -51,6 +53,8 @@ void resources_add_memory(struct resources *resources, const struct memory_event
 void resources_end_context(struct resources *resources, unsigned context);
 /* The site whose part has grown most of late; NULL if it is not known. */
 const struct site *stock_grower(const struct stock *stock);
+/* Whether each new size that this site asks for is larger than the one before. */
+bool stock_grows_in_size(const struct stock *stock);
 
 /* `ordinal` matters only for a GPU's own memory. */
 static inline bool stock_is_in(const struct stock *stock, enum memory_home home, int ordinal)

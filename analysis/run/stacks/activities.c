@@ -51,6 +51,7 @@ static const struct known_function known[] = {
 
     /* These do nothing slow on the host but let cuDNN or cuFFT choose its kernels. */
     {"*/torch/nn/modules/conv.py", "_conv_forward", PLANNING},
+    {"*/transformers/integrations/sdpa_attention.py", "sdpa_attention_forward", PLANNING},
     {"*/cupy/fft/_fft.py", "{_exec_fft*,_get_cufft_plan_nd}", PLANNING},
     {"{,*/}lib{cudnn*,cufft,cublasLt}.so*", NULL, PLANNING},
 

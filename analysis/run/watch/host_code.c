@@ -8,8 +8,8 @@ enum {
     FEW_POLLS = 2,
     /* A program that has issued this many kernels since its last new one has left its start-up. */
     SETTLED_KERNELS = 32,
-    /* A call may compile this often while it warms up for several shapes. */
-    WARM_UP_COMPILATIONS = 10,
+    /* A call may compile or plan this often while it warms up for several shapes. */
+    WARM_UP_SHAPES = 10,
 };
 
 static bool has_settled(const struct run *run)
@@ -30,8 +30,8 @@ static bool is_in_doubt(const struct run *run, const struct claim *claim, const 
 {
     if (!claim || !has_named_cause(claim))
         return false;
-    return claim->is_routine ? stack->activity == COMPILING && claim->returns < WARM_UP_COMPILATIONS
-                             : has_settled(run);
+    bool meets_a_shape = stack->activity == COMPILING || stack->activity == PLANNING;
+    return claim->is_routine ? meets_a_shape && claim->returns < WARM_UP_SHAPES : has_settled(run);
 }
 
 /* Since its last new kernel, the program has not had the launches to pass once over all of them. */

@@ -37,6 +37,28 @@ Test(resource_leak, gives_the_rate_the_line_and_the_time_that_is_left)
     assert_logged("the GPU's 80.0 GiB run out within 71 minutes (modelled)", 1);
 }
 
+Test(resource_leak, sizes_that_keep_rising_may_be_a_cache)
+{
+    live_start(NULL);
+    TIMES (200) {
+        keep_mib(20 + turn / 10, 3);
+        run_steps(10, 6);
+    }
+    live_exit();
+    assert_logged("fix: this line asks for ever larger arrays, and the cache keeps", 1);
+}
+
+Test(resource_leak, sizes_that_only_vary_are_no_cache)
+{
+    live_start(NULL);
+    TIMES (200) {
+        keep_mib(20 + turn % 4, 3);
+        run_steps(10, 6);
+    }
+    live_exit();
+    assert_logged("fix: look for ", 1);
+}
+
 Test(resource_leak, a_running_process_is_told_after_the_threshold)
 {
     live_start(LIST("WARPLINT_THRESHOLDS=leak-seconds=20"));

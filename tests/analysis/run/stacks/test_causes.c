@@ -145,6 +145,19 @@ Test(causes, imports_and_the_first_compilations_are_start_up)
     assert_about(live_part_ms("time.idle", "start-up"), 1520);
 }
 
+Test(causes, the_plans_of_a_warm_up_are_start_up)
+{
+    live_start(NULL);
+    TIMES (50) {
+        LAUNCH_OF(.us = 20000, AT(41));
+        live_pass_at(turn < 10 ? 80 : 20, LOOP
+                     "/transformers/integrations/sdpa_attention.py:sdpa_attention_forward:158");
+    }
+    live_exit();
+    assert_live("gpu-starved", "none");
+    assert_about(live_part_ms("time.idle", "start-up"), 600);
+}
+
 /* Four pauses of 400 ms, each after this many of the 200 steps. */
 static void pause_four_times(int every, const char *frames)
 {
