@@ -143,38 +143,67 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
 struct streak {
     struct stream *stream;
     struct gpu_watch *gpu; /* may be NULL */
+    struct launcher *launcher;
     uint64_t time;
     unsigned thread;
-    struct new_work work; /* so far */
+    /* So far. */
+    const struct grid_group *last;
+    struct new_work work;
 };
 
-static const struct grid_group *add_follower(struct run *run, struct streak *streak,
-                                             const struct event *event,
-                                             const struct grid_group *before)
+static bool add_follower(struct run *run, struct streak *streak, const struct event *event)
 {
     struct configuration *configuration = event->launch.configuration;
     struct grid_group *group = grid_group_of(run, configuration, event->launch.grid);
     if (!group)
-        return NULL;
+        return false;
     uint64_t expected_ns = (uint64_t)(int64_t)group->timings.recent_ns;
+    streak->work.count++;
     streak->work.timed += expected_ns > 0;
     streak->work.expected_ns += expected_ns;
     grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
-    if (is_worth_counting(group))
-        uses_count_follower(run, group, before);
+    if (streak->launcher->product)
+        uses_add_launch(run, origin_of_launch(streak->launcher, group, streak->last), streak->last,
+                        false);
+    else if (is_worth_counting(group))
+        uses_count_follower(run, group, streak->last);
     if (streak->gpu)
         count_kernels(streak->gpu, streak->thread, configuration->key.kernel->pace, 1);
     trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},
               expected_ns, &run->streams.trail_steps);
     note_configuration_on(streak->stream, event);
     communication_add_work(&run->communication, event);
-    return group;
+    streak->last = group;
+    return true;
 }
 
-static bool is_like(const struct event *event, const struct event *first)
+/* Returns false for an event that ends the streak. */
+static bool add_to_streak(struct run *run, struct streak *streak, const struct event *event,
+                          const struct event *first)
 {
-    return event->time == first->time && event->launch.stream == first->launch.stream &&
-           event->kind == EVENT_LAUNCH && event->context == first->context;
+    if (event->time != first->time)
+        return false;
+    if (event->kind == EVENT_LAUNCH)
+        return event->launch.stream == first->launch.stream && event->context == first->context &&
+               add_follower(run, streak, event);
+    return products_add_event(run, event, streak->launcher);
+}
+
+static void end_streak(struct run *run, const struct streak *streak, const struct event *first)
+{
+    struct launch_run *launches = &run->launch_runs[streak->thread % TRACKED_THREADS];
+    uint64_t count = streak->work.count;
+    run->launches += count;
+    launches->count += count;
+    launches->last = streak->last;
+    streak->stream->works += count;
+    streak->stream->launches += count;
+    run->last_site = streak->last->configuration->site;
+    note_progress(run, first, count);
+    if (streak->gpu) {
+        polls_add_launches(streak->gpu, streak->work);
+        streak->gpu->before.site = NULL;
+    }
 }
 
 /*
@@ -184,30 +213,17 @@ static bool is_like(const struct event *event, const struct event *first)
 size_t run_add_streak(struct run *run, const struct event *first, const struct event *next,
                       size_t most, uint64_t time, unsigned thread)
 {
-    struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
-    struct streak streak = {run->streams.recent, watch_of(run, first), time, thread};
-    if (!is_like(next, first) || !streak.stream || run->window.noted || run->on_launch ||
-        launches->owed_ns || launcher_of(run, thread)->product)
+    const struct launch_run *launches = &run->launch_runs[thread % TRACKED_THREADS];
+    struct streak streak = {
+        run->streams.recent, watch_of(run, first), launcher_of(run, thread), time, thread,
+        launches->last};
+    if (!streak.stream || run->window.noted || run->on_launch || launches->owed_ns)
         return 0;
     size_t count = 0;
-    for (const struct grid_group *group;
-         count < most && is_like(&next[count], first) &&
-         (group = add_follower(run, &streak, &next[count], launches->last));
-         count++)
-        launches->last = group;
-    if (!count)
-        return 0;
-    run->launches += count;
-    launches->count += count;
-    streak.stream->works += count;
-    streak.stream->launches += count;
-    run->last_site = launches->last->configuration->site;
-    note_progress(run, first, count);
-    if (streak.gpu) {
-        streak.work.count = count;
-        polls_add_launches(streak.gpu, streak.work);
-        streak.gpu->before.site = NULL;
-    }
+    while (count < most && add_to_streak(run, &streak, &next[count], first))
+        count++;
+    if (streak.work.count)
+        end_streak(run, &streak, first);
     return count;
 }
 
@@ -391,10 +407,8 @@ void run_add_event(struct run *run, const struct event *event, unsigned thread)
         launcher_of(run, thread)->stack = event->stack;
         break;
     case EVENT_PRODUCT:
-        products_begin(run, event, launcher_of(run, thread));
-        break;
     case EVENT_PRODUCT_END:
-        launcher_of(run, thread)->product = NULL;
+        products_add_event(run, event, launcher_of(run, thread));
         break;
     case EVENT_WORK:
         add_work(run, event, thread);

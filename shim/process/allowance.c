@@ -14,20 +14,25 @@ enum limit {
     NO_LIMIT,
     FOR_THE_ACCOUNT,
     FOR_DETAIL,
+    PACE_OF_POLLS,
     PACE_OF_SAMPLES,
     PACE_OF_STACKS,
     LIMITS
 };
 
-/* A pace uses up its half's savings in about ten seconds. */
+/*
+ * The two halves come to 0.13%, which leaves a third of 0.2% for the fixed cost of each call. A
+ * pace uses up its half's savings within ten seconds.
+ */
 static const struct {
     uint64_t part_of_the_time;
     uint64_t savings_ns; /* no more is ever saved up */
     uint64_t debt_a_doubling_ns;
     unsigned most_doublings;
 } limits[LIMITS] = {
-    [FOR_THE_ACCOUNT] = {1000, 25 * MILLISECOND, 10 * MILLISECOND, 8},
-    [FOR_DETAIL] = {1000, 25 * MILLISECOND},
+    [FOR_THE_ACCOUNT] = {1500, 20 * MILLISECOND, 2 * MILLISECOND, 8},
+    [FOR_DETAIL] = {1500, 25 * MILLISECOND},
+    [PACE_OF_POLLS] = {300, MILLISECOND, MILLISECOND / 2, 3},
     [PACE_OF_SAMPLES] = {300, MILLISECOND / 2, MILLISECOND / 4, 4},
     [PACE_OF_STACKS] = {300, MILLISECOND},
 };
@@ -39,7 +44,7 @@ static const struct {
 } terms[PROBE_COUNT] = {
     [PROBE_SAMPLES] = {FOR_THE_ACCOUNT, PACE_OF_SAMPLES, LONGEST_CALL},
     [PROBE_MARKERS] = {FOR_THE_ACCOUNT, NO_LIMIT, LONGEST_CALL},
-    [PROBE_POLLS] = {FOR_THE_ACCOUNT, NO_LIMIT, LONGEST_CALL},
+    [PROBE_POLLS] = {FOR_THE_ACCOUNT, PACE_OF_POLLS, LONGEST_CALL},
     [PROBE_PLACES] = {FOR_THE_ACCOUNT, NO_LIMIT, 100 * MILLISECOND},
     [PROBE_STACKS] = {FOR_DETAIL, PACE_OF_STACKS, 100 * MILLISECOND},
     [PROBE_STAMPS] = {FOR_DETAIL, NO_LIMIT, SECOND},
@@ -119,7 +124,7 @@ void allowance_pay(enum probe probe, uint64_t ns)
 
 void allowance_forgive(void)
 {
-    earned_at[FOR_THE_ACCOUNT] = earned_at[PACE_OF_SAMPLES] = 0;
+    earned_at[FOR_THE_ACCOUNT] = earned_at[PACE_OF_POLLS] = earned_at[PACE_OF_SAMPLES] = 0;
 }
 
 void allowance_move_to(struct run *run)

@@ -1,7 +1,7 @@
 /*
- * The time that probes may take from the host's threads: savings to start with, and 0.2% of the
- * time that passes. Each probe pays what it really took. Samples and stacks also keep to a pace, so
- * that the savings are spread over seconds and a short loop does not pay for them all.
+ * The time that probes may take from the host's threads: savings to start with, and a part of the
+ * time that passes. Each probe pays what it really took. Polls, samples and stacks also keep to a
+ * pace, so that the savings are spread over seconds and a short loop does not pay for them all.
  *
  * It has two halves, so that neither kind of probe can starve the other. Stacks and stamps only add
  * detail, and ask before they begin. The account of time cannot do without the rest, which never

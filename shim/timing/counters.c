@@ -7,9 +7,11 @@
 #include "shim/os/sanitizers.h"
 #include "shim/track/queue.h"
 
-/* A short program is spared the start of NVML. A reading takes up to a millisecond. */
+/* A short program is spared the start of NVML. A reading takes 1.5 ms, and gives the means since
+ * the one before, so a long run needs few. */
 #define BUSY_BEFORE_START (500 * MILLISECOND)
-#define READING_PERIOD SECOND
+#define SHORTEST_PERIOD SECOND
+#define LONGEST_PERIOD (5 * SECOND)
 
 /* From nvml.h, which not every toolkit has. */
 enum {
@@ -40,7 +42,7 @@ static struct metrics {
 
 static struct nvml {
     bool enabled, has_rank, was_tried, is_ready;
-    uint64_t due_at;
+    uint64_t due_at, turns;
     int (*find_device)(const char *bus, void **device);
     int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
     int (*list_processes)(void *device, unsigned *count, void *list);
@@ -221,5 +223,7 @@ void counters_turn(void)
     for (int i = 0; i < MAX_GPUS; i++)
         if (at_work >> i & 1)
             update(i, seems_shared, is_a_rank);
-    nvml.due_at = clock_ns() + (at_work ? READING_PERIOD : READING_PERIOD / 10);
+    uint64_t period = longer(SHORTEST_PERIOD, shorter(nvml.turns * SECOND / 2, LONGEST_PERIOD));
+    nvml.turns += at_work != 0;
+    nvml.due_at = clock_ns() + (at_work ? period : SHORTEST_PERIOD / 10);
 }

@@ -37,13 +37,24 @@ static struct product *product_of(struct busy *busy, struct product_key key)
     return product || HASH_COUNT(busy->products) == MAX_PRODUCTS ? product : add_product(busy, key);
 }
 
-void products_begin(struct run *run, const struct event *event, struct launcher *launcher)
+static void begin(struct run *run, const struct event *event, struct launcher *launcher)
 {
     const struct context *context = run->streams.contexts[event->context];
     launcher->product =
         context ? product_of(&run->busy, (struct product_key){event->shape, context->gpu}) : NULL;
     launcher->leads = true;
     run->gaps[GAP_PRODUCTS_FULL] += !launcher->product;
+}
+
+bool products_add_event(struct run *run, const struct event *event, struct launcher *launcher)
+{
+    if (event->kind == EVENT_PRODUCT)
+        begin(run, event, launcher);
+    else if (event->kind == EVENT_PRODUCT_END)
+        launcher->product = NULL;
+    else
+        return false;
+    return true;
 }
 
 void products_count(struct run *run, struct product *product, uint64_t calls)

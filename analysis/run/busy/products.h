@@ -17,8 +17,8 @@ struct product {
     uint64_t calls;
 };
 
-/* Takes an EVENT_PRODUCT. Its thread's launches belong to it until EVENT_PRODUCT_END. */
-void products_begin(struct run *run, const struct event *event, struct launcher *launcher);
+/* A thread's launches from an EVENT_PRODUCT to its end are for that product. False for others. */
+bool products_add_event(struct run *run, const struct event *event, struct launcher *launcher);
 /* The first launch of a call counts its product, so a call that launches nothing counts none. */
 void products_count(struct run *run, struct product *product, uint64_t calls);
 /* "8192 x 50257 x 768 in bf16": rows, columns and the length of the sums, as Python has them. */

@@ -37,6 +37,15 @@ Test(allowance, samples_and_stacks_take_under_a_hundredth_of_the_first_second)
     cr_assert_lt(samples + stacks, 10 * MILLISECOND);
 }
 
+Test(allowance, samples_and_stacks_have_spent_their_savings_after_ten_seconds)
+{
+    taken_by(PROBE_SAMPLES, SECOND, 11 * SECOND);
+    taken_by_stacks(SECOND, 11 * SECOND);
+    uint64_t taken = taken_by(PROBE_SAMPLES, 11 * SECOND, 21 * SECOND) +
+                     taken_by_stacks(11 * SECOND, 21 * SECOND);
+    cr_assert_lt(taken, 20 * MILLISECOND);
+}
+
 Test(allowance, the_first_looks_at_many_kernels_leave_the_loop_its_pace)
 {
     cr_assert(allowance_draw(SECOND, 1));
@@ -52,7 +61,7 @@ Test(allowance, the_first_looks_at_many_kernels_leave_the_loop_its_pace)
 Test(allowance, a_probe_that_always_asks_gets_its_savings_and_then_its_half)
 {
     uint64_t taken = taken_by_stacks(SECOND, 101 * SECOND);
-    cr_assert_float_eq((double)taken / MILLISECOND, 25 + 100, 1);
+    cr_assert_float_eq((double)taken / MILLISECOND, 25 + 67, 1);
     struct run *run = calloc(1, sizeof(*run));
     allowance_move_to(run);
     allowance_move_to(run);
@@ -70,8 +79,8 @@ Test(allowance, a_long_rest_saves_no_more_than_the_start)
 
 Test(allowance, a_costly_probe_of_the_account_slows_until_it_keeps_to_its_half)
 {
-    cr_assert_lt(taken_by(PROBE_POLLS, SECOND, 31 * SECOND), 125 * MILLISECOND);
-    cr_assert_float_eq((double)taken_by(PROBE_POLLS, 31 * SECOND, 131 * SECOND) / MILLISECOND, 100,
+    cr_assert_lt(taken_by(PROBE_POLLS, SECOND, 31 * SECOND), 60 * MILLISECOND);
+    cr_assert_float_eq((double)taken_by(PROBE_POLLS, 31 * SECOND, 131 * SECOND) / MILLISECOND, 67,
                        2);
     cr_assert(allowance_is_left(131 * SECOND), "it has taken from the other half");
     allowance_forgive();
