@@ -11,6 +11,17 @@
 #include "shim/track/captures.h"
 #include "shim/track/parameters.h"
 
+static bool is_due(struct thread *thread, struct configuration_entry *entry,
+                   const struct launch *launch, unsigned context)
+{
+    struct configuration *configuration = entry->configuration;
+    if (!configuration)
+        return sampler_is_due(thread, &entry->countdown, NULL, context);
+    return !sampler_passes_over(thread, &entry->countdown, configuration,
+                                dim_volume(launch->grid)) &&
+           sampler_is_due(thread, &entry->countdown, &configuration->sample_gap, context);
+}
+
 /* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
 void before_launch(struct call *call, const struct launch *launch)
 {
@@ -20,11 +31,8 @@ void before_launch(struct call *call, const struct launch *launch)
     struct configuration_entry *entry =
         cached_configuration(thread, launch_key(launch, call->ref.context));
     call->reads_arguments = entry && !entry->countdown;
-    bool wanted =
-        entry ? sampler_is_due(thread, &entry->countdown,
-                               entry->configuration ? &entry->configuration->sample_gap : NULL,
-                               call->ref.context)
-              : sampler_wants_first(call->ref.context);
+    bool wanted = entry ? is_due(thread, entry, launch, call->ref.context)
+                        : sampler_wants_first(call->ref.context);
     if (entry)
         note_launching(thread, call->ref.context);
     call->is_picked = wanted;

@@ -24,7 +24,7 @@ unsigned allowance_slowdown(enum probe probe, uint64_t now);
 void allowance_pay(enum probe probe, uint64_t ns);
 /* A first look at a kernel or a capture is outside the pace, which would lose seconds to those. */
 void allowance_pay_for_first(enum probe probe, uint64_t ns);
-/* Only for the report. A span asks for every place, and a search for a line has its own limit. */
+/* Only for the report. A span asks for every place, and searches and interrupts have own limits. */
 void allowance_count(enum probe probe, uint64_t ns);
 /* A span is measured as closely as a new process is. */
 void allowance_forgive(void);

@@ -12,6 +12,7 @@
 #include "shim/os/files.h"
 #include "shim/os/proc.h"
 #include "shim/os/sanitizers.h"
+#include "shim/process/allowance.h"
 
 /* Long enough to map the ring first. It is also how often a thread in the kernel is interrupted. */
 #define PERIOD (100 * MICROSECOND)
@@ -163,6 +164,7 @@ const struct perf_sample *perf_sample_take(int thread)
     uint64_t cpu_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
     const struct perf_sample *sample = sampling.has_anchor ? sample_once(thread, page) : NULL;
     cpu_ns = between(cpu_ns, ns_on(CLOCK_THREAD_CPUTIME_ID));
+    allowance_count(PROBE_POLLS, cpu_ns / 2);
     sampling.next_at = clock_ns() + shorter(PAUSE_FACTOR * cpu_ns, SECOND);
     return sample;
 }

@@ -42,6 +42,7 @@ static struct sampling {
         uint64_t at, cpu_ns;
     } clocks[8];
     uint64_t gil_waits, gil_wanted_until;
+    uint64_t running_ns; /* for which threads could have been interrupted */
     uint64_t random;
 } * sampling;
 
@@ -95,9 +96,13 @@ static uint64_t draw(uint64_t below)
     return random_next(&sampling->random) % below;
 }
 
+/* The first sets the kernel's sampling up, which a host that hardly keeps the GPU waiting is
+ * spared. */
 static bool is_time_to_interrupt(const struct sample *sample)
 {
-    return draw(BETWEEN_INTERRUPTS) < sample->question.slot_ns;
+    sampling->running_ns += sample->question.slot_ns;
+    return sampling->running_ns > BETWEEN_INTERRUPTS &&
+           draw(BETWEEN_INTERRUPTS) < sample->question.slot_ns;
 }
 
 static bool push_native_frames(int thread, struct stack **stack)

@@ -13,6 +13,7 @@ enum {
      */
     LONGEST_REFUSAL = 256,
     LONGEST_RETRY = 16,
+    LEAST_CHANCE = 8, /* one in this many */
     URGENT_SAMPLES = 2,
     FIRST_LAUNCH_ALLOWANCE = 1024,
     /* What a pair of events adds to a kernel, measured on Hopper; when idle, beside the launch
@@ -107,6 +108,22 @@ bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *nex
                                 longest);
     *countdown = (uint16_t)(gap > 1 ? gap / 2 + random_next(&thread->random) % (gap - 1) : 0);
     return is_due;
+}
+
+/*
+ * One kernel often serves many small tensors and a few large ones, which have most of its time. So
+ * a launch that is smaller than the mean leaves its turn to a later one, by lot.
+ */
+bool sampler_passes_over(struct thread *thread, uint16_t *countdown,
+                         const struct configuration *configuration, uint64_t blocks)
+{
+    if (*countdown || configuration->sample_gap < LONGEST_RETRY)
+        return false;
+    uint64_t mean = configuration->mean_blocks;
+    if (blocks >= mean || random_next(&thread->random) % mean < longer(blocks, mean / LEAST_CHANCE))
+        return false;
+    *countdown = (uint16_t)(random_next(&thread->random) % LONGEST_RETRY);
+    return true;
 }
 
 /* Each new stream outdates the threads' caches, and some programs make one in every step. */

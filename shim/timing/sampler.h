@@ -18,6 +18,9 @@ void sampler_after_fork(void);
  */
 bool sampler_is_due(struct thread *thread, uint16_t *countdown, atomic_uint *next_gap,
                     unsigned context);
+/* Ask this first. If it is true, the launch is not due, and the countdown has begun again. */
+bool sampler_passes_over(struct thread *thread, uint16_t *countdown,
+                         const struct configuration *configuration, uint64_t blocks);
 /* Sets the call's ref, if that needs no question about the host's stream. */
 bool sampler_knows_stream(struct thread *thread, struct call *call, CUstream stream);
 /* The next few launches that leave the warm path are sampled, due or not. */

@@ -44,6 +44,17 @@ static struct timings timings_of_all_sizes(const struct configuration *configura
     return all;
 }
 
+static uint64_t mean_blocks_of(const struct configuration *configuration)
+{
+    double blocks = 0;
+    uint64_t launches = 0;
+    for (const struct grid_group *group = configuration->groups; group; group = group->next) {
+        blocks += (double)group->blocks * (double)group->launches;
+        launches += group->launches;
+    }
+    return (uint64_t)(blocks / (double)longer(launches, 1));
+}
+
 void estimates_plan_sample(const struct run *run, const struct grid_group *group,
                            const struct timings *timings, uint64_t launches)
 {
@@ -68,6 +79,7 @@ void estimates_add_sample(struct run *run, const struct event *event)
     use_add_sample(ticket,
                    grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind),
                    event->sample.kind);
+    group->configuration->mean_blocks = mean_blocks_of(group->configuration);
     struct timings all = timings_of_all_sizes(group->configuration);
     estimates_plan_sample(run, group, &all, all.last_launch);
 }

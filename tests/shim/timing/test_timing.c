@@ -1,5 +1,5 @@
 /* Sampled timing, and the judgements that rest on it. */
-#include "tests/support/harness.h"
+#include "tests/support/scripts.h"
 
 static double share_of(const struct outcome *o, const char *name)
 {
@@ -114,6 +114,20 @@ Test(timing, tells_a_harmless_small_grid_from_a_costly_one)
     struct outcome minor = HOST("init", "kernel k=1 name=a us=100", "kernel k=2 name=b us=30000",
                                 "launch k=1 grid=4 n=5; launch k=2", "devsync");
     assert_severity(minor, "small-grid", "note");
+}
+
+/* A launch's line in a recording ends with its packed grid and its sample's ticket. */
+Test(timing, a_kernels_few_large_launches_get_more_than_their_share_of_samples)
+{
+    json_t *samples = script_json(
+        "small=$(printf 'launch grid=100; %.0s' {1..7})\n"
+        "WARPLINT_RECORD=1 record r host init 'kernel us=20' "
+        "\"sleep us=1 n=2000; ${small}launch grid=20000; devsync\"\n"
+        "awk '/^event launch/ && ++n > 512 && $NF { all++; large += $(NF - 1) % 65536 > 100 }"
+        " END { print \"[\" large + 0 \",\" all + 0 \"]\" }' r/*.recording");
+    long large = number_at(samples, "0");
+    long all = number_at(samples, "1");
+    cr_assert(large * 4 > all && large < all, "%ld of %ld", large, all);
 }
 
 Test(timing, a_plainly_bad_shape_warns_without_it)
