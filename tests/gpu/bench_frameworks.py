@@ -2,7 +2,8 @@
 
 A process is faster or slower than its twin by more than the shim adds. So there are many of each
 kind, they take turns on one core, and the interval is over processes. A process saves up its
-allowance while it waits, so these are bounds; bench_probes.py has the cost of a steady loop.
+allowance while it waits, so "warplint" is a bound. "no probes" is the fixed cost of the calls, to
+which bench_probes.py adds what the probes cost a steady loop.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from runs import Runner
 from workloads import command_for
 
 LOOPS = ("launch-bound", "GPT-2 decode graph", "tiny graph")
+MAIN_WAYS = ("plain", "warplint", "no probes")
 OTHER_WAYS = ("torch.profiler", "py-spy", "CUPTI", "traced faults", "blocking launches")
 
 
@@ -119,7 +121,9 @@ def start(way, runner, folder):
         env["CUDA_LAUNCH_BLOCKING"] = "1"
     if way == "traced faults":
         env["WARPLINT_TRACE_FAULTS"] = "1"
-    if way in ("warplint", "traced faults"):
+    if way == "no probes":
+        env["WARPLINT_TIMING"] = "0"
+    if way in ("warplint", "no probes", "traced faults"):
         env |= {"LD_PRELOAD": runner.shim, "WARPLINT_DIR": folder, "WARPLINT_LOG": os.devnull}
     if way == "CUPTI":
         env |= {
@@ -152,7 +156,7 @@ def take_turns(servers, rounds):
 
 
 def bench_loops(runner, processes, rounds):
-    counts = {"plain": processes, "warplint": processes, **dict.fromkeys(OTHER_WAYS, 3)}
+    counts = dict.fromkeys(MAIN_WAYS, processes) | dict.fromkeys(OTHER_WAYS, 3)
     if not shutil.which("py-spy"):
         print("skipped: py-spy, which is not installed")
         del counts["py-spy"]
