@@ -103,6 +103,8 @@ struct word word_duration(uint64_t ns)
 
 struct word word_bytes(uint64_t bytes)
 {
+    if (bytes == 1)
+        return word_count(1, "byte", "bytes");
     return in_units((double)bytes, 1024, (const char *const[]){"bytes", "KiB", "MiB", "GiB"});
 }
 

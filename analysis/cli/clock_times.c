@@ -121,7 +121,7 @@ int refuse_empty_range(const struct time_range *range)
 {
     if (!range->last)
         return fail("the reports have no times by the clock: they are from before 0.3.0, were made "
-                    "with WARPLINT_TIMING=0, or were saved for a range");
+                    "with WARPLINT_TIMING=0, or were saved for a part of the run");
     return fail("the range has no GPU work; the reports cover %s to %s",
                 word_clock_time(range->first).s, word_clock_time(range->last).s);
 }

@@ -244,9 +244,10 @@ static void say_in_brief(struct screen *screen, const json_t *report, const stru
     say_processes(screen, report, longer(plan->lesser_rows, 1));
     if (plan->lesser_rows) {
         text_stalls(screen, report, plan->lesser_rows);
-        text_ranges(screen, report, plan->lesser_rows);
         say_suppressions(screen, json_object_get(report, NAME(suppressions)), plan->lesser_rows);
     }
+    if (plan->rows)
+        text_ranges(screen, report, plan->rows);
     text_busy(screen, report, best_view(report), plan->rows);
     text_kernels(screen, report, plan->rows);
     say_gaps(screen, report, plan->lesser_rows);

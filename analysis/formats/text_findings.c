@@ -86,7 +86,7 @@ static void say_site(struct screen *screen, const json_t *site)
                    member_string(site, NAME(source_file)), member_int(site, NAME(source_line)));
         screen_end_line(screen);
     }
-    say_part(screen, "range: ", member_string(site, NAME(range)));
+    say_part(screen, "region: ", member_string(site, NAME(range)));
     if (!member_known(site, NAME(python_file)))
         say_part(screen, "no source line: ", member_string(site, NAME(unresolved)));
 }

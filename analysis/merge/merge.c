@@ -174,7 +174,7 @@ static uint64_t processes_with(const json_t *finding)
 static void let_speak(json_t *kept, const json_t *finding)
 {
     json_t *speaker = json_deep_copy(finding);
-    json_object_set(speaker, "processes", member_array(kept, NAME(processes)));
+    json_object_set(speaker, "processes", json_object_get(kept, NAME(processes)));
     for (const struct field *field = finding_fields; field->name; field++)
         if (field->combination > KEY)
             json_object_set(speaker, field->name, json_object_get(kept, field->name));
@@ -249,9 +249,22 @@ static void join_sites(json_t *kept, json_t *finding)
     text_free(&cost);
 }
 
+/* Within one process, a milder case adds only its counts. */
+static void join_own(json_t *kept, json_t *finding)
+{
+    int order = ORDER(member_severity(finding), member_severity(kept));
+    if (!order) {
+        join_sites(kept, finding);
+        return;
+    }
+    fields_combine(kept, finding, finding_fields);
+    if (order > 0)
+        let_speak(kept, finding);
+}
+
 /*
  * Pairs each of the report's findings with its row, as [row, finding]. A row that is new stays
- * empty for now. In a process's own report, findings with one row and one severity become one.
+ * empty for now. In a process's own report, findings with one row become one.
  */
 static json_t *pair_with_rows(struct merger *merger, const json_t *findings)
 {
@@ -270,11 +283,10 @@ static json_t *pair_with_rows(struct merger *merger, const json_t *findings)
         row = row ? row : add_row(merger, list, empty);
         struct word key;
         struct text name = TEXT_IN(key.s);
-        text_addf(&name, "%p %d %zu", (void *)row, member_severity(finding),
-                  member_known(finding, NAME(processes)) ? i : 0);
+        text_addf(&name, "%p %zu", (void *)row, member_known(finding, NAME(processes)) ? i : 0);
         json_t *earlier = json_array_get(json_object_get(pairs, key.s), 1);
         if (earlier)
-            join_sites(earlier, finding);
+            join_own(earlier, finding);
         else
             json_object_set_new_nocheck(pairs, key.s, json_pack("[Oo]", row, json_copy(finding)));
     }

@@ -83,3 +83,15 @@ def test_a_forked_child_reports_on_itself(project):
         "os.wait()"
     )
     assert out == "warplint: this process has not started CUDA yet\n"
+
+
+def test_a_report_is_not_cut_to_a_screen(project):
+    out = project.lint(
+        "for number in range(9):\n"
+        "    with warplint.region(f'part{number}'):\n"
+        "        framework.launch(f'kernel{number}', 20000, block=8)\n"
+        "        framework.synchronize()\n"
+        "print(warplint.report())"
+    )
+    regions = out.partition("\nRegions\n")[2]
+    assert all(f"part{number}" in regions for number in range(9)), out

@@ -293,7 +293,7 @@ function findingCard(finding) {
     (finding.suspects ?? []).map((one) => part("suspect: ", suspectWords(one))),
     (finding.places ?? []).map((one) =>
       part("", [one.words, one.site?.place].filter(Boolean).join(", at "))),
-    part("range: ", site.range),
+    part("region: ", site.range),
     part("no source line: ", !site.python_file && site.unresolved),
     finding.sources.length > 0 && html("div", { class: "sources" }, finding.sources.map(excerpt)));
 }

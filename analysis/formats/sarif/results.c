@@ -59,7 +59,7 @@ static void add_words(struct message *message, const json_t *finding)
         if (!member_known(row, NAME(site)))
             message_add(message, "", member_string(row, NAME(words)));
     message_add(message,
-                "range: ", member_string(json_object_get(finding, NAME(site)), NAME(range)));
+                "region: ", member_string(json_object_get(finding, NAME(site)), NAME(range)));
     line.length = 0;
     /* What `inspect` finds has never run. */
     if (member_known(finding, NAME(time_ns)) || member_known(finding, NAME(processes)))

@@ -56,13 +56,13 @@ def report() -> Report:
             merged = file.with_name("merged.json")
             merged.write_text(show("json", file), encoding="utf-8")
             findings = json.loads(merged.read_bytes())["findings"]
-            return Report(show("text", merged), findings, show("html", merged))
+            return Report(show("text", merged, "--full"), findings, show("html", merged))
     except _shim.NoAnswer as reason:
         return Report(str(reason))
 
 
-def show(output_format: str, file: Path) -> str:
-    output, complaint = show_despite_trouble(output_format, file)
+def show(output_format: str, file: Path, *options: str) -> str:
+    output, complaint = show_despite_trouble(output_format, file, *options)
     if not output:
         raise _shim.NoAnswer(f"warplint: {complaint}")
     return output

@@ -31,6 +31,7 @@ Test(text, quantities)
     cr_assert_str_eq(word_duration(999).s, "999 ns");
     cr_assert_str_eq(word_duration(1550000).s, "1.6 ms");
     cr_assert_str_eq(word_duration(7200000000000).s, "7200 s");
+    cr_assert_str_eq(word_bytes(1).s, "1 byte");
     cr_assert_str_eq(word_bytes(3 << 20).s, "3.0 MiB");
 }
 

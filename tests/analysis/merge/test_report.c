@@ -53,6 +53,25 @@ Test(report, the_gravest_case_speaks_for_a_finding_in_either_order)
     }
 }
 
+Test(report, a_process_is_not_among_the_others_that_have_its_finding_more_mildly)
+{
+    json_t *both = script_json(
+        "record a host " FAULTY "\n"
+        "for at in 0 1; do python3 -c 'import json, sys; r = json.load(sys.stdin); "
+        "f = r[\"findings\"]; f.insert(int(sys.argv[1]), f[0] | {\"severity\": \"note\"}); "
+        "json.dump(r, sys.stdout)' $at <a/*.json >$at.json; done\n"
+        "echo [; warplint report 0.json --format json; echo ,; warplint report 1.json --format "
+        "json;"
+        "echo ]");
+    for (size_t i = 0; i < 2; i++) {
+        json_t *finding = at(json_array_get(both, i), "findings.0");
+        assert_string(finding, "severity", "warning");
+        assert_number(finding, "count", 100);
+        assert_number(finding, "process_count", 1);
+        cr_assert_null(json_object_get(finding, "milder_in"));
+    }
+}
+
 Test(report, a_stream_finding_is_one_wherever_each_rank_saw_it_worst)
 {
     json_t *report =
