@@ -117,8 +117,9 @@ static void push_running_rank(struct sample *sample, int thread, bool is_in_pyth
     struct mpi_place *place = mpi_place_of(&sampling->mpi, key);
     struct stack *below = is_in_python ? NULL : sample->stack;
     struct stack *native = below;
-    bool is_read =
-        is_time_to_interrupt(sample) && push_native_frames(thread, &native) && native != below;
+    /* Until a place has had a stack, its waits count as the rank's own code. */
+    bool is_read = (!place->stacks || is_time_to_interrupt(sample)) &&
+                   push_native_frames(thread, &native) && native != below;
     if (is_read)
         mpi_place_add_stack(place, is_in_collective(native));
     if (is_read && !is_in_python)
