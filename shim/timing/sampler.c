@@ -169,21 +169,26 @@ static void pay_for(const struct sample *sample, uint64_t ns)
     (sample->is_first ? allowance_pay_for_first : allowance_pay)(PROBE_SAMPLES, ns);
 }
 
+/* Returns false if it has yet to end. */
+static bool read_sample(struct thread *thread, const struct sample *sample)
+{
+    float elapsed_ms;
+    uint64_t began_at = clock_ns();
+    CUresult status = DRIVER(cuEventElapsedTime, &elapsed_ms, sample->start, sample->end);
+    pay_for(sample, clock_ns() - began_at);
+    if (status == CUDA_SUCCESS)
+        report(thread, sample, elapsed_ms);
+    return status != CUDA_ERROR_NOT_READY;
+}
+
+/* One that is only taken is still its own thread's. */
 static void collect(struct thread *thread, struct pool *pool)
 {
     for (; pool->collected != pool->taken; pool->collected++) {
         const struct sample *sample = &pool->samples[pool->collected % POOL_SAMPLES];
         enum sample_state state = sample->state;
-        float elapsed_ms;
-        uint64_t began_at = clock_ns();
-        CUresult status = state == SAMPLE_FILED
-                              ? DRIVER(cuEventElapsedTime, &elapsed_ms, sample->start, sample->end)
-                              : CUDA_ERROR_NOT_FOUND;
-        pay_for(sample, clock_ns() - began_at);
-        if (state == SAMPLE_TAKEN || status == CUDA_ERROR_NOT_READY)
+        if (state == SAMPLE_TAKEN || (state == SAMPLE_FILED && !read_sample(thread, sample)))
             return;
-        if (status == CUDA_SUCCESS)
-            report(thread, sample, elapsed_ms);
     }
 }
 

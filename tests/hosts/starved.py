@@ -79,6 +79,7 @@ def gil():
 
 
 def prepare():
+    time.sleep(0.001)  # lets a thread on the same core get from start() to join()
     gpu.compute(0.02)  # join
 
 
