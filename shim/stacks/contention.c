@@ -16,6 +16,8 @@
 /* A quota is usually given out for 100 ms at a time. */
 #define QUOTA_PERIODS (250 * MILLISECOND)
 #define SHORTEST_SURVEYED (50 * MILLISECOND)
+/* The first survey covers the whole life of the process, and says little about its loop. */
+#define FIRST_SURVEYED (10 * MILLISECOND)
 
 enum {
     /* Reading every thread's file may take this part of the helper's time. */
@@ -129,8 +131,8 @@ static double share_of_pool(struct contention *contention, uint64_t now)
         uint64_t delay_ns = between(before.delay_ns, latest.delay_ns);
         contention->share_of_all =
             share_of(delay_ns, delay_ns + between(before.run_ns, latest.run_ns));
-        contention->next_survey_at =
-            now + longer(SHORTEST_SURVEYED, (clock_ns() - now) * SURVEYS_PART);
+        uint64_t period = longer(SHORTEST_SURVEYED, (clock_ns() - now) * SURVEYS_PART);
+        contention->next_survey_at = now + (before.at ? period : FIRST_SURVEYED);
     }
     /* A pool is as slow as its last thread, so waits that hold most of them hold it throughout. */
     return contention->share_of_all > 0.5 ? 1 : contention->share_of_all;
