@@ -52,12 +52,7 @@ def test_fault(name, rule, runner, keep):
 def tests():
     faults = ("four_streams", "aborting", "embedding", "out_of_bounds")
     return (
-        {f"failures/{rule}": partial(test_twin, rule) for rule in RULES if rule != "gpu-hang"}
+        {f"failures/{rule}": partial(test_twin, rule) for rule in RULES}
         | {f"failures/{name}": partial(test_fault, name, "kernel-fault") for name in faults}
         | {"failures/querying": partial(test_fault, "querying", "broken-capture")}
     )
-
-
-def lone_tests():
-    """Beside programs that crash the GPU, NVML can take longer to start than this hang lasts."""
-    return {"failures/gpu-hang": partial(test_twin, "gpu-hang")}

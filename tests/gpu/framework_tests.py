@@ -58,7 +58,7 @@ def test_stock(name, runner, keep):
 
 def test_autotuned(runner, keep):
     """XLA's autotuner launches, waits and compiles at start-up, and none of that is a fault."""
-    run = run_alone(runner, "jax-large")
+    run = run_alone(runner, "jax")
     keep(run)
     assert not run.findings() and not run.report["gaps"], run.stderr
     return f"no warning, and all {run.report['launches']} launches timed"

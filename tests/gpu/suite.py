@@ -49,7 +49,7 @@ def phases():
         (ranks_tests.tests() | company_tests.lone_tests(), 1),
         (job_tests.tests(), 6),
         (failure_tests.tests(), 8),
-        (failure_tests.lone_tests() | memory_tests.tests(), 1),
+        (memory_tests.tests(), 1),
         (framework_tests.tests(), 9),
         (rule_tests.python_tests(), 9),
         (time_tests.python_tests(), 16),

@@ -153,7 +153,7 @@ def compiled():
     return f"{train(torch, model, lambda m: (m(batch) - batch).square().mean(), 100):.4g}"
 
 
-def jax_program(size=2048):
+def jax_program():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
     import jax.numpy as jnp
@@ -162,7 +162,7 @@ def jax_program(size=2048):
 
     @jax.jit
     def step(x):
-        return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / size)))
+        return jnp.abs(jnp.fft.fft(jax.nn.softmax(x @ x.T / 2048)))
 
     def in_python(x):
         for _ in range(100 * LENGTH):
@@ -171,7 +171,7 @@ def jax_program(size=2048):
 
     in_one_call = jax.jit(lambda x: jax.lax.fori_loop(0, 100 * LENGTH, lambda _, y: step(y), x))
     half = in_one_call if FIX == "launch-bound" else in_python
-    x = half(jax.random.normal(jax.random.PRNGKey(0), (size, size))).block_until_ready()
+    x = half(jax.random.normal(jax.random.PRNGKey(0), (2048, 2048))).block_until_ready()
     began = time.perf_counter()
     x = half(x).block_until_ready()
     loops.print_time_since(began, "step_us", 100 * LENGTH)
@@ -295,8 +295,6 @@ WORKLOADS = (
     | GUESTS
     | {
         "jax-steady": steady_jax_program,
-        # At the usual size, a slow host makes the tuned loop launch-bound.
-        "jax-large": lambda: jax_program(4096),
         "profiled": profiled,
         "ranges": ranges,
         "planted": planted,
