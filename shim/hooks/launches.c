@@ -11,15 +11,18 @@
 #include "shim/track/captures.h"
 #include "shim/track/parameters.h"
 
-static bool is_due(struct thread *thread, struct configuration_entry *entry,
-                   const struct launch *launch, unsigned context)
+/* A launch that is passed over has not had its turn, so its arguments are not read either. */
+static bool is_due(struct call *call, struct configuration_entry *entry,
+                   const struct launch *launch)
 {
+    struct thread *thread = local.thread;
     struct configuration *configuration = entry->configuration;
-    if (!configuration)
-        return sampler_is_due(thread, &entry->countdown, NULL, context);
-    return !sampler_passes_over(thread, &entry->countdown, configuration,
-                                dim_volume(launch->grid)) &&
-           sampler_is_due(thread, &entry->countdown, &configuration->sample_gap, context);
+    if (configuration &&
+        sampler_passes_over(thread, &entry->countdown, configuration, dim_volume(launch->grid)))
+        return false;
+    call->reads_arguments = !entry->countdown;
+    return sampler_is_due(thread, &entry->countdown,
+                          configuration ? &configuration->sample_gap : NULL, call->ref.context);
 }
 
 /* Nothing is asked about the host's handles here, since the driver has not yet accepted them. */
@@ -30,9 +33,7 @@ void before_launch(struct call *call, const struct launch *launch)
         return;
     struct configuration_entry *entry =
         cached_configuration(thread, launch_key(launch, call->ref.context));
-    call->reads_arguments = entry && !entry->countdown;
-    bool wanted = entry ? is_due(thread, entry, launch, call->ref.context)
-                        : sampler_wants_first(call->ref.context);
+    bool wanted = entry ? is_due(call, entry, launch) : sampler_wants_first(call->ref.context);
     if (entry)
         note_launching(thread, call->ref.context);
     call->is_picked = wanted;

@@ -21,8 +21,8 @@ enum limit {
 };
 
 /*
- * The two halves come to 0.13%, which leaves a third of 0.2% for the fixed cost of each call. A
- * pace uses up its half's savings within ten seconds.
+ * The two halves come to 0.13%, since the fixed cost of each call comes on top. A pace uses up its
+ * half's savings within ten seconds.
  */
 static const struct {
     uint64_t part_of_the_time;
@@ -106,20 +106,25 @@ static void spend(enum limit limit, uint64_t ns)
     earned_at[limit] += ns * limits[limit].part_of_the_time;
 }
 
-void allowance_pay_for_first(enum probe probe, uint64_t ns)
+/* A thread that lost its processor within a probe must not hold up the next ones for long. */
+static void pay(enum probe probe, uint64_t ns, enum limit pace)
 {
     if (ns > terms[probe].longest_ns)
         return;
     allowance_count(probe, ns);
     spend(terms[probe].half, ns);
+    if (pace != NO_LIMIT)
+        spend(pace, shorter(ns, limits[pace].savings_ns));
 }
 
-/* A thread that lost its processor within a probe must not hold up the next ones for long. */
 void allowance_pay(enum probe probe, uint64_t ns)
 {
-    allowance_pay_for_first(probe, ns);
-    if (ns <= terms[probe].longest_ns)
-        spend(terms[probe].pace, shorter(ns, limits[terms[probe].pace].savings_ns));
+    pay(probe, ns, terms[probe].pace);
+}
+
+void allowance_pay_for_first(enum probe probe, uint64_t ns)
+{
+    pay(probe, ns, NO_LIMIT);
 }
 
 void allowance_forgive(void)

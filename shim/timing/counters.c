@@ -7,9 +7,9 @@
 #include "shim/os/sanitizers.h"
 #include "shim/track/queue.h"
 
-/* A short program is spared the start of NVML. A reading takes 1.5 ms, and gives the means since
- * the one before, so a long run needs few. */
+/* A short program is spared the start of NVML. */
 #define BUSY_BEFORE_START (500 * MILLISECOND)
+/* A reading takes 1.5 ms, and gives the means since the one before, so a long run needs few. */
 #define SHORTEST_PERIOD SECOND
 #define LONGEST_PERIOD (5 * SECOND)
 

@@ -32,11 +32,11 @@ struct stamps {
     struct stamped_graph copy;
     size_t nodes; /* as counted in `copied_nodes` */
     uint64_t launches, due_at, readings;
-    uint64_t stamped_at,
-        longest_lag;  /* in launches: the copy's latest, and from one to its reading */
-    uintptr_t stream; /* of its latest launch */
-    uintptr_t id;     /* of the original, once the copy has run */
-    CUevent done;     /* after the copy's latest launch */
+    uint64_t stamped_at;  /* the launch that the copy last stood in for */
+    uint64_t longest_lag; /* in launches, from such a one to its reading */
+    uintptr_t stream;     /* of its latest launch */
+    uintptr_t id;         /* of the original, once the copy has run */
+    CUevent done;         /* after the copy's latest launch */
     bool is_unread, is_retired;
 };
 

@@ -100,7 +100,7 @@ static bool make_room(struct configuration_cache *cache, unsigned epoch)
 static uint16_t first_countdown(struct thread *thread, const struct configuration *configuration)
 {
     unsigned gap = configuration ? configuration->sample_gap : 0;
-    return (uint16_t)(gap > 1 ? hash_mix(++thread->random) % gap : 0);
+    return (uint16_t)(gap > 1 ? random_next(&thread->random) % gap : 0);
 }
 
 struct configuration *configuration_of(struct thread *thread, const struct call *call,

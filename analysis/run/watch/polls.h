@@ -44,7 +44,6 @@ struct poll {
 /* Starts to watch at the GPU's first work. NULL if there is nothing to watch. */
 struct gpu_watch *polls_watch(struct run *run, unsigned context, uint64_t time);
 
-/* `expected_ns` is how long the work is likely to take; 0 if that is not known. */
 /* Some launches or copies. */
 struct new_work {
     uint64_t count;
@@ -52,6 +51,7 @@ struct new_work {
     uint64_t expected_ns;
 };
 
+/* `expected_ns` is how long the work is likely to take; 0 if that is not known. */
 static inline struct new_work one_work(uint64_t expected_ns)
 {
     return (struct new_work){1, expected_ns > 0, expected_ns};

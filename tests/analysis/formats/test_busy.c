@@ -111,3 +111,13 @@ Test(busy_formats, products_are_listed_by_shape)
     assert_has(o.out, "Matrix products\n");
     assert_has(o.out, "131072 x 64 x 128 in fp32");
 }
+
+Test(busy_formats, a_screen_with_room_for_the_busy_time_has_the_regions_too)
+{
+    struct outcome o = script(
+        "record r host init 'kernel us=2000' 'region name=solve n=50 do launch block=8; devsync'\n"
+        "for lines in $(seq 12 40); do COLUMNS=80 LINES=$lines warplint report r; done");
+    cr_assert_gt(occurrences(o.out, "\nGPU time by "), 0);
+    cr_assert_eq(occurrences(o.out, "\nRegions\n"), occurrences(o.out, "\nGPU time by "), "%s",
+                 o.out);
+}
