@@ -9,14 +9,19 @@
 #define PATIENCE (2 * SECOND)
 
 static atomic_int pauses;
-static atomic_bool calling;
+static atomic_bool calling, reading, is_exiting;
 static _Atomic(CUstream) queried;
+
+static void await_end_of(const atomic_bool *calls)
+{
+    for (uint64_t start = clock_ns(); *calls && clock_ns() - start < PATIENCE;)
+        sched_yield();
+}
 
 void pause_helper(void)
 {
     pauses++;
-    for (uint64_t start = clock_ns(); calling && clock_ns() - start < PATIENCE;)
-        sched_yield();
+    await_end_of(&calling);
 }
 
 void resume_helper(void)
@@ -27,9 +32,16 @@ void resume_helper(void)
         continue;
 }
 
+static void pause_for_good(void)
+{
+    is_exiting = true;
+    pause_helper();
+    await_end_of(&reading);
+}
+
 static void register_pause(void)
 {
-    (void)atexit(pause_helper);
+    (void)atexit(pause_for_good);
 }
 
 /* Registered late, so that it runs before the handlers with which the runtime and driver shut down.
@@ -70,9 +82,20 @@ void helper_will_query(CUstream stream)
     queried = stream;
 }
 
+bool reader_calls_begin(void)
+{
+    reading = true;
+    return !is_exiting;
+}
+
+void reader_calls_end(void)
+{
+    reading = false;
+}
+
 void pause_after_fork(void)
 {
     pauses = 0;
-    calling = false;
+    calling = reading = is_exiting = false;
     queried = NULL;
 }

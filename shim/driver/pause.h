@@ -21,4 +21,8 @@ void helper_calls_end(void);
 /* Before it checks that the stream is safe to query, and with NULL afterwards. */
 void helper_will_query(CUstream stream);
 
+/* The same for the thread that reads NVML, which needs no context, and so pauses only at exit. */
+bool reader_calls_begin(void);
+void reader_calls_end(void);
+
 void pause_after_fork(void);

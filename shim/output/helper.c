@@ -9,11 +9,12 @@
 
 #include "shim/os/clock.h"
 #include "shim/os/futex.h"
-#include "shim/os/objects.h"
 #include "shim/os/sanitizers.h"
 #include "shim/output/output.h"
 #include "shim/output/requests.h"
+#include "shim/process/own_thread.h"
 #include "shim/process/wakeup.h"
+#include "shim/timing/counters.h"
 #include "shim/timing/markers.h"
 #include "shim/timing/poller.h"
 #include "shim/timing/watchdog.h"
@@ -27,7 +28,6 @@
 #define EXIT_PATIENCE (3 * SECOND)
 
 enum {
-    STACK_BYTES = 2 << 20,
     /* A thread that gets half a ring ahead of the helper has to merge the rings itself. */
     EVENTS_A_MERGE = RING_EVENTS * 3 / 8,
 };
@@ -92,16 +92,20 @@ static bool is_last_thread(void)
         return false;
     looked_at = now;
     struct stat tasks;
-    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 2 &&
-           readlink("/proc/self/cwd", &(char){0}, 1) < 0 && errno == ENOENT;
+    if (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > 2 + 3 ||
+        readlink("/proc/self/cwd", &(char){0}, 1) >= 0 || errno != ENOENT)
+        return false;
+    /* The third may be the reader of the counters, which must end first. */
+    if (tasks.st_nlink == 2 + 3 && counters_end_reader())
+        looked_at = 0;
+    return tasks.st_nlink == 2 + 2;
 }
 
 /* The host's exit handlers are about to run on this thread. */
 static void become_host_thread(void)
 {
     helper.state = ABSENT;
-    local.inside = false;
-    show_this_threads_allocations();
+    own_thread_end();
     pthread_sigmask(SIG_SETMASK, &helper.host_mask, NULL);
 }
 
@@ -119,12 +123,9 @@ static bool is_resumed(void)
 
 static void *run(void *unused)
 {
-    local.inside = true;
-    hide_this_threads_allocations();
-    pthread_setname_np(pthread_self(), "warplint");
+    own_thread_begin("warplint");
     /* The usual 50 us of slack is more than a poll's whole interval. */
     prctl(PR_SET_TIMERSLACK, 5 * MICROSECOND);
-    end_allocating();
     while (!is_last_thread()) {
         begin_allocating();
         unsigned wakes = wakes_so_far();
@@ -146,36 +147,6 @@ static void *run(void *unused)
     return unused;
 }
 
-static bool add_thread_storage(const struct object *object, void *bytes)
-{
-    for (int i = 0; i < object->segment_count; i++)
-        if (object->segments[i].p_type == PT_TLS)
-            *(size_t *)bytes += object->segments[i].p_memsz;
-    return false;
-}
-
-/* glibc takes the host's thread-local variables out of each thread's stack. */
-static bool create_thread(void)
-{
-    pthread_attr_t attributes;
-    pthread_t thread;
-    size_t stack = STACK_BYTES;
-    objects_search(add_thread_storage, &stack);
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    size_t usual = 0;
-    if (pthread_attr_getstacksize(&attributes, &usual) != 0 || usual < stack)
-        pthread_attr_setstacksize(&attributes, stack);
-    /* The start of a thread allocates too. It ends the stretch itself. */
-    begin_allocating();
-    bool created = pthread_create(&thread, &attributes, run, NULL) == 0;
-    if (!created)
-        end_allocating();
-    pthread_attr_destroy(&attributes);
-    return created;
-}
-
 static sigset_t block_signals(void)
 {
     sigset_t all;
@@ -189,7 +160,8 @@ void helper_start(void)
 {
     sigset_t before = helper.host_mask = block_signals();
     enum state starting = STARTING;
-    atomic_compare_exchange_strong(&helper.state, &starting, create_thread() ? RUNNING : ABSENT);
+    atomic_compare_exchange_strong(&helper.state, &starting,
+                                   own_thread_start(run) ? RUNNING : ABSENT);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

@@ -1,10 +1,12 @@
 #include "shim/timing/counters.h"
 
-#include <dlfcn.h>
-
 #include "shim/driver/driver.h"
 #include "shim/driver/pause.h"
+#include "shim/os/forks.h"
+#include "shim/os/futex.h"
 #include "shim/os/sanitizers.h"
+#include "shim/process/own_thread.h"
+#include "shim/timing/nvml.h"
 #include "shim/track/queue.h"
 
 /* A short program is spared the start of NVML. */
@@ -13,217 +15,167 @@
 #define SHORTEST_PERIOD SECOND
 #define LONGEST_PERIOD (5 * SECOND)
 
-/* From nvml.h, which not every toolkit has. */
-enum {
-    NVML_SUCCESS = 0,
-    NVML_INSUFFICIENT_SIZE = 7,
-    METRICS_VERSION = 1,
-    ROOM_FOR_METRICS = 512,
-    CLOCK_OF_SMS = 1,
-    HELD_BY_POWER = 0x4 | 0x80,
-    HELD_BY_HEAT = 0x20 | 0x40,
+enum stage {
+    UNSTARTED,
+    WAITING,
+    ASKED,
+    ANSWERED,
+    ENDED,
 };
 
-static const unsigned metric_ids[COUNTERS] = {
-    [COUNTER_SMS_BUSY] = 2, [COUNTER_OCCUPANCY] = 3, [COUNTER_TENSOR_CORES] = 5,
-    [COUNTER_DRAM] = 10,    [COUNTER_ACTIVE] = 1,    [COUNTER_INTEGER] = 4,
-    [COUNTER_FP64] = 11,    [COUNTER_FP32] = 12,     [COUNTER_FP16] = 13};
-
-static struct metrics {
-    unsigned version, count;
-    void *earlier, *later;
-    struct {
-        unsigned id;
-        int status;
-        double percent;
-        const char *names[3];
-    } list[ROOM_FOR_METRICS];
-} metrics;
-
-static struct nvml {
-    bool enabled, has_rank, was_tried, is_ready;
-    uint64_t due_at, turns;
-    int (*find_device)(const char *bus, void **device);
-    int (*get_mig_mode)(void *device, unsigned *current, unsigned *pending);
-    int (*list_processes)(void *device, unsigned *count, void *list);
-    int (*make_sample)(void **sample);
-    int (*take_sample)(void *device, void *sample);
-    int (*get_metrics)(struct metrics *metrics);
-    int (*get_clock)(void *device, int clock, unsigned *megahertz);
-    int (*get_clock_reasons)(void *device, unsigned long long *reasons);
-    struct device {
-        bool was_tried;
-        struct speed speed;
-        void *whole; /* the handle stays here if the GPU turns out to have no counters */
-        void *handle, *samples[2];
-        uint64_t read_at;
-        struct counters counters;
-    } devices[MAX_GPUS];
-} nvml;
+/* From `gpus` on, it is the reader's while that is ASKED, and otherwise the helper's. */
+static struct reader {
+    bool enabled, has_rank;
+    uint64_t due_at, turns, asked_at[MAX_GPUS];
+    atomic_uint stage;
+    atomic_int id;
+    uint64_t gpus; /* a bit for each one to read */
+    struct nvml_wishes wishes;
+    struct nvml_readings readings[MAX_GPUS];
+    uint64_t cpu_ns;
+} reader;
 
 void counters_start(const struct start *start)
 {
-    nvml = (struct nvml){start->settings.counters, start->process.rank >= 0};
+    reader = (struct reader){start->settings.counters, start->process.rank >= 0};
 }
 
 void counters_after_fork(void)
 {
-    nvml = (struct nvml){0};
+    reader = (struct reader){0};
+    nvml_after_fork();
 }
 
-static void load(void)
+/* A child that found one of NVML's locks taken would hang in its own use of NVML. */
+static void read_gpus(void)
 {
-    nvml.was_tried = true;
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-    int (*start)(void) = library ? dlsym(library, "nvmlInit_v2") : NULL;
-    if (!start)
-        return;
-    nvml.find_device = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
-    nvml.get_mig_mode = dlsym(library, "nvmlDeviceGetMigMode");
-    nvml.list_processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
-    nvml.make_sample = dlsym(library, "nvmlGpmSampleAlloc");
-    nvml.take_sample = dlsym(library, "nvmlGpmSampleGet");
-    nvml.get_metrics = dlsym(library, "nvmlGpmMetricsGet");
-    nvml.get_clock = dlsym(library, "nvmlDeviceGetClockInfo");
-    nvml.get_clock_reasons = dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
-    nvml.is_ready = nvml.find_device && nvml.make_sample && nvml.take_sample && nvml.get_metrics &&
-                    start() == NVML_SUCCESS;
+    forks_hold_off();
+    bool may_call = reader_calls_begin();
+    for (int i = 0; may_call && i < MAX_GPUS; i++)
+        if (reader.gpus >> i & 1)
+            nvml_read(i, reader.wishes, &reader.readings[i]);
+    reader_calls_end();
+    forks_allow();
+    reader.cpu_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* The bus leads to the whole GPU, whose counters are not those of the process's own instance. */
-static bool is_split_by_mig(void *device)
+static void *read_when_asked(void *unused)
 {
-    unsigned current = 0;
-    unsigned pending;
-    return nvml.get_mig_mode && nvml.get_mig_mode(device, &current, &pending) == NVML_SUCCESS &&
-           current;
-}
-
-static bool open_device(struct device *device, int ordinal)
-{
-    char bus[32];
-    if (!device->was_tried && !(ASK(cuDeviceGetPCIBusId, bus, (int)sizeof(bus), ordinal) &&
-                                nvml.find_device(bus, &device->handle) == NVML_SUCCESS &&
-                                !is_split_by_mig(device->handle) &&
-                                nvml.make_sample(&device->samples[0]) == NVML_SUCCESS &&
-                                nvml.make_sample(&device->samples[1]) == NVML_SUCCESS))
-        device->handle = NULL;
-    device->was_tried = true;
-    return device->handle;
-}
-
-static void read_speed(struct device *device, int ordinal)
-{
-    struct speed *speed = &device->speed;
-    if (!speed->bus[0] && ASK(cuDeviceGetPCIBusId, speed->bus, (int)sizeof(speed->bus), ordinal) &&
-        nvml.is_ready && nvml.find_device(speed->bus, &device->whole) != NVML_SUCCESS)
-        device->whole = NULL;
-    unsigned megahertz;
-    unsigned long long reasons;
-    if (!device->whole || !nvml.get_clock || !nvml.get_clock_reasons ||
-        nvml.get_clock(device->whole, CLOCK_OF_SMS, &megahertz) != NVML_SUCCESS ||
-        nvml.get_clock_reasons(device->whole, &reasons) != NVML_SUCCESS)
-        return;
-    speed->readings++;
-    speed->megahertz += megahertz;
-    speed->by_power += (reasons & HELD_BY_POWER) != 0;
-    speed->by_heat += (reasons & HELD_BY_HEAT) != 0;
-}
-
-/* Returns whether `metrics` now holds the means since the reading before. */
-static bool read_device(struct device *device)
-{
-    void *later = device->samples[0];
-    if (nvml.take_sample(device->handle, later) != NVML_SUCCESS) {
-        device->handle = NULL;
-        return false;
+    own_thread_begin("warplint-nvml");
+    reader.id = (int)syscall(SYS_gettid);
+    for (unsigned stage; (stage = reader.stage) != ENDED;) {
+        if (stage == ASKED) {
+            read_gpus();
+            atomic_compare_exchange_strong(&reader.stage, &stage, ANSWERED);
+        } else {
+            wait_while(&reader.stage, stage, 60 * SECOND);
+        }
     }
-    device->samples[0] = device->samples[1];
-    device->samples[1] = later;
-    metrics.version = METRICS_VERSION;
-    metrics.count = COUNTERS;
-    metrics.earlier = device->samples[0];
-    metrics.later = later;
-    for (int i = 0; i < COUNTERS; i++)
-        metrics.list[i].id = metric_ids[i];
-    bool is_read = device->read_at && nvml.get_metrics(&metrics) == NVML_SUCCESS;
-    for (int i = 0; i < COUNTERS; i++) {
-        if (metrics.list[i].status == NVML_SUCCESS && metrics.list[i].percent >= 0 &&
-            metrics.list[i].percent <= 101)
-            continue;
-        /* The rest only clear an operator of being at a limit, and an unknown one clears none. */
-        is_read &= i > COUNTER_ACTIVE;
-        metrics.list[i].percent = 100;
-    }
-    return is_read;
+    own_thread_end();
+    return unused;
 }
 
-static void add_means(struct counters *counters, uint64_t ns)
+static void set_stage(enum stage stage)
 {
-    counters->covered_ns += ns;
-    for (int i = 0; i < COUNTERS; i++) {
-        double share = metrics.list[i].percent < 100 ? metrics.list[i].percent / 100 : 1;
-        counters->means[i] += (share - counters->means[i]) * share_of(ns, counters->covered_ns);
-    }
+    reader.stage = stage;
+    wake_all(&reader.stage);
 }
 
-/* Given no room for the list, NVML says how long that is. Its ids are no use in a container. */
-static void count_processes(struct device *device)
+/* The helper leaves its own stretch meanwhile, since a second one would wait for a fork. */
+static bool start_reader(void)
 {
-    unsigned count = 0;
-    if (nvml.list_processes &&
-        nvml.list_processes(device->handle, &count, NULL) == NVML_INSUFFICIENT_SIZE)
-        device->counters.processes = (unsigned)longer(device->counters.processes, count);
+    end_allocating();
+    reader.enabled = own_thread_start(read_when_asked);
+    begin_allocating();
+    return reader.enabled;
 }
 
-static void update(int ordinal, bool seems_shared, bool is_a_rank)
+static bool knows_bus(int ordinal)
 {
-    struct device *device = &nvml.devices[ordinal];
+    struct speed *speed = &reader.readings[ordinal].speed;
+    if (speed->bus[0])
+        return true;
     begin_calling_out();
-    /* Outside the pause, which a thread that holds the loader's lock may be waiting for. */
-    if (!nvml.was_tried && !helper_is_paused())
-        load();
-    bool may_call = helper_calls_begin();
-    bool is_read = may_call && nvml.is_ready && open_device(device, ordinal) && read_device(device);
-    if (is_read && seems_shared)
-        count_processes(device);
-    if (may_call && is_a_rank)
-        read_speed(device, ordinal);
+    if (helper_calls_begin() &&
+        !ASK(cuDeviceGetPCIBusId, speed->bus, (int)sizeof(speed->bus), ordinal))
+        speed->bus[0] = '\0';
     helper_calls_end();
     end_calling_out();
-    uint64_t now = clock_ns();
-    if (is_read) {
-        add_means(&device->counters, now - device->read_at);
-        linter_set_counters(open_linter(), ordinal, &device->counters);
-        close_linter();
+    return speed->bus[0];
+}
+
+/* Those that have worked since their last reading. */
+static void choose_gpus(void)
+{
+    const struct run *run = &open_linter()->run;
+    uint64_t at_work = 0;
+    reader.wishes =
+        (struct nvml_wishes){run->gpu_is_shared, reader.has_rank || has_communicated(run)};
+    for (int i = 0; i < run->watch.gpu_limit; i++) {
+        const struct gpu_watch *gpu = run->watch.gpus[i];
+        bool is_due = gpu && gpu->busy_ns >= BUSY_BEFORE_START &&
+                      run->profile.gpus[i].last_at > reader.asked_at[i];
+        at_work |= (uint64_t)is_due << i;
     }
-    if (is_a_rank) {
-        open_linter()->run.watch.gpus[ordinal]->speed = device->speed;
-        close_linter();
+    close_linter();
+    reader.gpus = 0;
+    for (int i = 0; i < MAX_GPUS; i++) {
+        if (at_work >> i & 1 && knows_bus(i)) {
+            reader.gpus |= UINT64_C(1) << i;
+            reader.asked_at[i] = clock_ns();
+        }
     }
-    device->read_at = may_call ? now : device->read_at;
+}
+
+static void ask_reader(void)
+{
+    choose_gpus();
+    if (!reader.gpus)
+        reader.due_at = clock_ns() + SHORTEST_PERIOD / 10;
+    else if (reader.stage == WAITING || start_reader())
+        set_stage(ASKED);
+}
+
+static void take_answers(void)
+{
+    struct linter *linter = open_linter();
+    for (int i = 0; i < MAX_GPUS; i++) {
+        const struct nvml_readings *readings = &reader.readings[i];
+        if (!(reader.gpus >> i & 1))
+            continue;
+        if (readings->counters.covered_ns)
+            linter_set_counters(linter, i, &readings->counters);
+        if (reader.wishes.speed)
+            linter->run.watch.gpus[i]->speed = readings->speed;
+    }
+    close_linter();
+    reader.stage = WAITING;
+    reader.due_at =
+        clock_ns() + longer(SHORTEST_PERIOD, shorter(reader.turns++ * SECOND / 2, LONGEST_PERIOD));
 }
 
 void counters_turn(void)
 {
-    if (!nvml.enabled || clock_ns() < nvml.due_at)
-        return;
-    uint64_t at_work = 0;
-    const struct run *run = &open_linter()->run;
-    const struct watch *watch = &run->watch;
-    bool seems_shared = run->gpu_is_shared;
-    bool is_a_rank = nvml.has_rank || has_communicated(run);
-    for (int i = 0; i < watch->gpu_limit; i++) {
-        const struct gpu_watch *gpu = watch->gpus[i];
-        bool is_due = gpu && gpu->busy_ns >= BUSY_BEFORE_START &&
-                      run->profile.gpus[i].last_at > nvml.devices[i].read_at;
-        at_work |= (uint64_t)is_due << i;
-    }
-    close_linter();
-    for (int i = 0; i < MAX_GPUS; i++)
-        if (at_work >> i & 1)
-            update(i, seems_shared, is_a_rank);
-    uint64_t period = longer(SHORTEST_PERIOD, shorter(nvml.turns * SECOND / 2, LONGEST_PERIOD));
-    nvml.turns += at_work != 0;
-    nvml.due_at = clock_ns() + (at_work ? period : SHORTEST_PERIOD / 10);
+    enum stage stage = reader.stage;
+    if (stage == ANSWERED)
+        take_answers();
+    else if (reader.enabled && stage <= WAITING && clock_ns() >= reader.due_at)
+        ask_reader();
+}
+
+uint64_t counters_cpu_ns(void)
+{
+    enum stage stage = reader.stage;
+    if (stage == WAITING || stage == ANSWERED)
+        return reader.cpu_ns;
+    return reader.id ? cpu_ns_of(reader.id) : 0;
+}
+
+bool counters_end_reader(void)
+{
+    enum stage stage = reader.stage;
+    if (stage == UNSTARTED || stage == ENDED)
+        return false;
+    set_stage(ENDED);
+    return true;
 }

@@ -4,6 +4,7 @@
 
 #include "shim/os/clock.h"
 #include "shim/stacks/thread_state.h"
+#include "shim/timing/counters.h"
 
 /* A thread that has not run is not asked about again sooner, as that takes two files. */
 #define STATE_LASTS (2 * MILLISECOND)
@@ -32,8 +33,8 @@ struct host_reading host_state_read(struct host_clocks *last, struct host_questi
     int main = getpid();
     struct host_clocks now = {feeder, clock_ns(), cpu_ns_of(main)};
     now.cpu_ns += feeder == main ? 0 : cpu_ns_of(feeder);
-    now.others_ns =
-        between(now.cpu_ns + ns_on(CLOCK_THREAD_CPUTIME_ID), ns_on(CLOCK_PROCESS_CPUTIME_ID));
+    uint64_t shims_ns = ns_on(CLOCK_THREAD_CPUTIME_ID) + counters_cpu_ns();
+    now.others_ns = between(now.cpu_ns + shims_ns, ns_on(CLOCK_PROCESS_CPUTIME_ID));
     struct host_reading reading = {0};
     if (feeder == last->thread)
         reading = (struct host_reading){HOST_UNKNOWN, between(last->cpu_ns, now.cpu_ns),

@@ -96,9 +96,9 @@ def warm_up(step, finish, seconds):
 
 def helper_seconds():
     tasks = Path("/proc/self/task").iterdir()
-    task = next(task for task in tasks if (task / "comm").read_text() == "warplint\n")
+    ours = (task for task in tasks if (task / "comm").read_text().startswith("warplint"))
     # This is how pthread_getcpuclockid makes a thread's clock.
-    return time.clock_gettime(~int(task.name) << 3 | 6)
+    return sum(time.clock_gettime(~int(task.name) << 3 | 6) for task in ours)
 
 
 def helper_share(step, finish, seconds):

@@ -1,9 +1,10 @@
 /*
  * A stand-in for NVML's counters. Each metric reads ten times its number, in percent. With FAKE_HOT
- * set, heat holds the clock down.
+ * set, heat holds the clock down. The function that FAKE_STALL names takes four seconds once.
  */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct metrics {
     unsigned version, count;
@@ -18,8 +19,17 @@ struct metrics {
 
 static int readings;
 
+static void stall_if_named(const char *function)
+{
+    static int stalls;
+    const char *name = getenv("FAKE_STALL");
+    if (name && strcmp(name, function) == 0 && !stalls++)
+        sleep(4);
+}
+
 int nvmlInit_v2(void)
 {
+    stall_if_named(__func__);
     return 0;
 }
 
@@ -54,6 +64,7 @@ int nvmlGpmSampleAlloc(int **sample)
 
 int nvmlGpmSampleGet(int *device, int *sample)
 {
+    stall_if_named(__func__);
     *sample = ++*device;
     return 0;
 }

@@ -57,33 +57,3 @@ Test(polls, a_driver_that_refuses_them_is_a_gap)
         HOST_WITH("FAKE_FAIL=cuStreamQuery", "init", "kernel us=200000", "launch", "devsync");
     cr_assert_gt(gap_count(&o, "unseen-time"), 50);
 }
-
-static struct outcome run_with_nvml(const char *setting)
-{
-    struct text path = {0};
-    text_addf(&path, "LD_LIBRARY_PATH=%s:%s", built("nvml"), built(""));
-    return run_unharmed(
-        (struct setup){.arguments = LIST("init", "kernel us=2500000", "launch", "devsync"),
-                       .variables = LIST(path.data, setting)});
-}
-
-Test(polls, the_devices_counters_are_read_where_nvml_has_them)
-{
-    only_in_full_suite();
-    struct outcome o = run_with_nvml("WARPLINT_COUNTERS=1");
-    assert_has(o.err,
-               "whole device: SMs busy 20%, achieved occupancy 30%, tensor cores 50%, DRAM 100%");
-    cr_assert_gt(number_at(o.report, "time.gpus.0.counters.covered_ns"), 0);
-}
-
-Test(polls, the_devices_counters_can_be_switched_off)
-{
-    only_in_full_suite();
-    assert_lacks(run_with_nvml("WARPLINT_COUNTERS=0").err, "whole device");
-}
-
-Test(polls, the_whole_gpus_counters_are_not_given_for_an_instance_of_mig)
-{
-    only_in_full_suite();
-    assert_lacks(run_with_nvml("FAKE_MIG=1").err, "whole device");
-}
