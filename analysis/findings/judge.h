@@ -18,6 +18,7 @@ struct judge {
     bool is_over;      /* waiting will bring nothing more */
     uint64_t kernels;  /* that were launched in the account's time */
     struct totals totals;
+    uint64_t probes_ns; /* that the shim took from the host while it launched those kernels */
 };
 
 struct verdict {

@@ -43,4 +43,7 @@ static inline void linter_seat_judge(struct linter *linter)
     linter->judge = (struct judge){SHARED_THRESHOLD(thresholds, GAIN) / 100.0,
                                    (uint64_t)SHARED_THRESHOLD(thresholds, REPEATS), linter->is_over,
                                    run_progress(&linter->run), totals_of_run(&linter->run.account)};
+    /* A graph is copied when it is made, and not in the loop that launches it. */
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
+        linter->judge.probes_ns += probe == PROBE_STAMPS ? 0 : linter->run.probe_ns[probe];
 }

@@ -54,6 +54,17 @@ Test(judge, one_long_pause_is_left_out_of_the_severity_but_not_of_the_gain)
     cr_assert_not(verdict.gain.is_bound);
 }
 
+Test(judge, idle_time_that_the_probes_may_have_caused_makes_no_warning)
+{
+    struct judge probed = at_exit;
+    probed.probes_ns = 10 * MS;
+    assert_judged(WARNING, at_exit, 1000, 40, 7, .kernels = 800);
+    assert_judged(NONE, probed, 1000, 40, 7, .kernels = 800);
+    assert_judged(NOTE, probed, 1000, 40, 9, .kernels = 800);
+    assert_judged(WARNING, probed, 1000, 40, 11, .kernels = 800);
+    assert_judged(WARNING, probed, 1000, 40, 7, .kernels = 300);
+}
+
 Test(judge, a_gain_near_the_threshold_needs_more_polls)
 {
     assert_judged(NOTE, at_exit, 100, 10000, 1000, .polls = 8);
