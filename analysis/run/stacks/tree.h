@@ -113,6 +113,11 @@ static inline bool is_in_collective(const struct stack *stack)
     return stack && stack->activity == IN_COLLECTIVE;
 }
 
+static inline bool is_held_by_gil(const struct stack *stack)
+{
+    return stack && stack->activity == AWAITING_GIL;
+}
+
 /* A request over the network may be one for the next piece of work. */
 static inline bool is_asleep(const struct stack *stack)
 {

@@ -188,9 +188,11 @@ uint64_t blame_waits(struct run *run, struct gpu_watch *gpu, uint64_t ns, uint64
     return give_to_waits(run, gpu, (struct slice){.ns = ns, polls}, RETURNS_OF_A_LOOP);
 }
 
+/* A wait gives the GIL away. Its holder ran meanwhile, so the host would have been no further. */
 uint64_t count_host_time(struct run *run, struct gpu_watch *gpu, struct slice idle)
 {
-    idle.ns = give_to_waits(run, gpu, idle, 0);
+    if (!idle.stack || !is_held_by_gil(run->watch.stacks[idle.stack]))
+        idle.ns = give_to_waits(run, gpu, idle, 0);
     add_idle(run, gpu, idle, false);
     return idle.ns;
 }

@@ -142,9 +142,12 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
     note_stall(run, gpu, shorter(work.ns, length), at);
     work.whole_ns = work.ns;
     work.gaps = work.ns * PARTS_OF_A_GAP / longer(length, 1);
-    if (!(work.ns = blame_waits(run, gpu, work.ns, work.polls)))
+    bool has_stacks = run->watch.has_python_stacks && gpu->samples.count;
+    /* The waits may then have only some of the stacks. */
+    bool has_gil = has_stacks && samples_share(&gpu->samples, is_held_by_gil) > 0;
+    if (!has_gil && !(work.ns = blame_waits(run, gpu, work.ns, work.polls)))
         return;
-    if (run->watch.has_python_stacks && gpu->samples.count) {
+    if (has_stacks) {
         blame_stacks(run, gpu, &work, sleep_is_loss, at);
         return;
     }

@@ -95,6 +95,21 @@ Test(causes, the_gil_is_blamed_on_the_thread_and_the_line_that_hold_it)
     cr_assert_str_eq(string_at(starved(), "site.python_function"), "format");
 }
 
+Test(causes, a_wait_takes_the_code_that_follows_it_but_no_wait_for_the_gil)
+{
+    live_start(NULL);
+    TIMES (100) {
+        LAUNCH_OF(.us = 10000, AT(41));
+        WAIT_OF(EVENT_STREAM_SYNC, AT(42));
+        live_pass_at(12, "train.py:main:42 #%d train.py:format:14", AWAITING_GIL);
+        live_pass_at(4, "train.py:main:43");
+    }
+    live_exit();
+    cr_assert_str_eq(string_at(starved(), "cause"), "gil");
+    assert_about(live_gain_ms("gpu-starved"), 1200);
+    assert_about(live_part_ms("time.idle", "waits"), 400);
+}
+
 Test(causes, two_causes_in_one_gap_divide_its_time)
 {
     live_start(NULL);
