@@ -73,7 +73,7 @@ def test_torchrun(desk):
     ranks = {p["rank"]: p["complete"] for p in report["processes"] if p["rank"] is not None}
     assert ranks == {0: True, 1: True, 2: True, 3: False}, ranks
     odd = {
-        finding["rule"]: finding["site"]["place"]
+        finding["rule"]: finding["site"]["place"] if "site" in finding else finding["message"]
         for finding in report["findings"]
         if finding["ranks"] == "1" and finding["severity"] == "warning"
     }
