@@ -21,6 +21,16 @@ struct verdict weigh_line(const struct linter *linter, const struct claim *claim
     return verdict;
 }
 
+/* No other gain takes that part of a kernel's time. */
+void add_removed_kernels(struct gain *gain, uint64_t count, double kernel_ns)
+{
+    double each_ns = kernel_ns < SHORTEST_KERNEL_NS ? kernel_ns : SHORTEST_KERNEL_NS;
+    uint64_t ns = gain->ns + (uint64_t)((double)count * each_ns);
+    double share = gain->ns ? gain->share * (double)ns / (double)gain->ns : 0;
+    gain->share = share < 1 ? share : 1;
+    gain->ns = ns;
+}
+
 static const struct gpu_account *account_of_group(const struct run *run,
                                                   const struct grid_group *group)
 {

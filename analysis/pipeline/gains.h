@@ -7,6 +7,8 @@
 /* `claim` may be NULL. */
 struct verdict weigh_line(const struct linter *linter, const struct claim *claim,
                           const struct line_account *line, struct stake stake);
+/* For a fix that joins `count` kernels, of `kernel_ns` each, into a few. */
+void add_removed_kernels(struct gain *gain, uint64_t count, double kernel_ns);
 /* Each finding about a kernel takes its part of what those before it have left. */
 uint64_t take_gain(const struct run *run, struct grid_group *group, double loss);
 /* For such a gain, from kernels like `group`'s. A library's are weighed against sleep as well. */

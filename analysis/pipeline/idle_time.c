@@ -29,6 +29,8 @@ static enum severity judge_share(struct linter *linter, struct idle_case idle, d
         verdict.gain.is_bound = finding.gain.is_bound;
         finding.gain = verdict.gain;
         finding.time_ns = verdict.gain.ns;
+        if (idle.is_tensor_loop)
+            add_removed_kernels(&finding.gain, finding.count, idle.run->busy.tensor_loop.kernel_ns);
         gravest = finding.severity > gravest ? finding.severity : gravest;
         /* A line has one finding, even if more polls change its cause. */
         row =

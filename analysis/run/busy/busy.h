@@ -44,5 +44,6 @@ struct busy {
     struct tensor_loop {
         struct stack *line; /* NULL if there is none */
         double share;       /* of all kernels */
+        double kernel_ns;   /* the mean of its own */
     } tensor_loop;
 };

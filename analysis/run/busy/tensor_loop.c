@@ -35,12 +35,15 @@ static bool has_another_size(const struct busy_sum *sum, const struct busy_part 
 static struct tensor_loop loop_in(const struct busy_sum *sum, double steps, double kernels)
 {
     struct tensor_loop loop = {0};
+    double ns = 0;
     FOR_EACH_PART (part, sum) {
         if (part->launches < FEWEST_TURNS * steps || !has_another_size(sum, part))
             continue;
         loop.line = loop.line ? loop.line : part->use->line;
         loop.share += part->launches / kernels;
+        ns += part->ns;
     }
+    loop.kernel_ns = loop.line ? ns / (loop.share * kernels) : 0;
     loop.share = loop.share < 1 ? loop.share : 1;
     return loop;
 }

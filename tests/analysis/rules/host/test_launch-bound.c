@@ -116,7 +116,11 @@ Test(launch_bound, a_loop_over_tensors_gets_its_own_part_of_the_gain)
     assert_logged("warning: launch-bound: at train.py:26", 1);
     assert_logged("replace the loop with torch._foreach_", 1);
     assert_logged("capture the loop", 1);
-    assert_about(live_gain_ms("launch-bound"), whole_ms * 0.75);
+    json_t *loop = live_finding("launch-bound");
+    double pauses_ms = (double)number_at(loop, "time_ns") / 1e6;
+    assert_about(pauses_ms, whole_ms * 0.75);
+    assert_about(live_gain_ms("launch-bound") - pauses_ms,
+                 (double)number_at(loop, "count") * 0.002);
 }
 
 Test(launch_bound, the_layers_of_a_model_are_no_loop_over_tensors)
