@@ -7,9 +7,10 @@
 // --watch  acts as an observer would: records an event without timing after each piece of work,
 //          and polls those events from a second thread
 // --wait   before timing, and before exit, prints "# ready" and waits for a byte of input;
-//          also prints the host's time in each call, after the wall time
+//          also prints how often the host lost its CPU, and its time in each call
 #include <cuda_runtime.h>
 #include <cupti.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <cstdio>
@@ -314,6 +315,7 @@ class Player
 
 struct Interval {
     uint64_t start_ns, end_ns;
+    long sleeps, preemptions;
 };
 
 // A script that opens with these two lines keeps the cost of the first launch out of its time.
@@ -330,6 +332,13 @@ void wait_for_turn()
     getchar();
 }
 
+rusage thread_usage()
+{
+    rusage usage = {};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage;
+}
+
 Interval play_script(std::vector<Step> &steps, bool watch, bool wait)
 {
     Player player(steps);
@@ -339,6 +348,7 @@ Interval play_script(std::vector<Step> &steps, bool watch, bool wait)
         player.play(steps[i].line);
     if (wait)
         wait_for_turn();
+    rusage before = thread_usage();
     uint64_t start_ns = host_ns();
     for (size_t i = first; i < steps.size(); i++) {
         steps[i].host_ns = host_ns();
@@ -347,7 +357,9 @@ Interval play_script(std::vector<Step> &steps, bool watch, bool wait)
             watcher.follow(player.stream(steps[i].line));
     }
     CHECK(cudaDeviceSynchronize());
-    return {start_ns, host_ns()};
+    uint64_t end_ns = host_ns();
+    rusage after = thread_usage();
+    return {start_ns, end_ns, after.ru_nvcsw - before.ru_nvcsw, after.ru_nivcsw - before.ru_nivcsw};
 }
 
 unsigned long micros_since(uint64_t origin_ns, uint64_t ns)
@@ -405,8 +417,10 @@ void run(const std::string &path, bool trace, bool watch, bool wait)
         activities.clear();
     }
     printf("# wall_us=%lu", micros_since(wall.start_ns, wall.end_ns));
-    if (wait)
+    if (wait) {
+        printf(" sleeps=%ld preemptions=%ld", wall.sleeps, wall.preemptions);
         print_calls(steps, wall.end_ns);
+    }
     putchar('\n');
     fflush(stdout);
 }

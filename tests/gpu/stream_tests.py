@@ -79,7 +79,8 @@ def slowed_call(script, *lines):
         (int(timed) - (int(a) + int(b)) // 2, number, call)
         for number, ((call, a), (_, timed), (_, b)) in enumerate(zip(*calls, strict=True), 1)
     )
-    return f"in {script.name}, call {number} ({call}) took {added} us longer"
+    plays = ", ".join(line.partition("|")[0].strip("# \n") for line in lines)
+    return f"in {script.name}, call {number} ({call}) took {added} us longer ({plays})"
 
 
 def check_wall_times(scripts, lines):
