@@ -50,11 +50,13 @@ void counters_after_fork(void)
 static void read_gpus(void)
 {
     forks_hold_off();
+    hide_from_sanitizer();
     bool may_call = reader_calls_begin();
     for (int i = 0; may_call && i < MAX_GPUS; i++)
         if (reader.gpus >> i & 1)
             nvml_read(i, reader.wishes, &reader.readings[i]);
     reader_calls_end();
+    show_to_sanitizer();
     forks_allow();
     reader.cpu_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -17,7 +17,13 @@ struct metrics {
     } list[210];
 };
 
-static int readings;
+/* A device is its count of readings. */
+static int readings[16];
+
+static int is_unknown(const int *device)
+{
+    return device < readings || device >= readings + 16;
+}
 
 static void stall_if_named(const char *function)
 {
@@ -35,26 +41,26 @@ int nvmlInit_v2(void)
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, void **device)
 {
-    *device = &readings;
+    *device = &readings[strtoul(bus + 5, NULL, 16) % 16];
     return strncmp(bus, "0000:0", 6) != 0 || strcmp(bus + 7, ":00.0") != 0;
 }
 
 int nvmlDeviceGetClockInfo(const int *device, int clock, unsigned *megahertz)
 {
     *megahertz = getenv("FAKE_HOT") ? 1200 : 1980;
-    return device != &readings || clock != 1;
+    return is_unknown(device) || clock != 1;
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(const int *device, unsigned long long *reasons)
 {
     *reasons = getenv("FAKE_HOT") ? 0x20 : 0;
-    return device != &readings;
+    return is_unknown(device);
 }
 
 int nvmlDeviceGetMigMode(const int *device, unsigned *current, unsigned *pending)
 {
     *current = *pending = getenv("FAKE_MIG") != NULL;
-    return device != &readings;
+    return is_unknown(device);
 }
 
 int nvmlGpmSampleAlloc(int **sample)

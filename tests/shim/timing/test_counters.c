@@ -80,3 +80,19 @@ Test(counters, a_forked_child_gets_its_own)
                                      LIST("WARPLINT_COUNTERS=1")));
     assert_has(o.err, "whole device");
 }
+
+Test(counters, are_handed_over_without_a_race)
+{
+    only_in_full_suite();
+    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
+        SKIP("ThreadSanitizer does not start on this kernel");
+    setenv("SHIM_UNDER_TEST", other_shim("thread"), 1);
+    struct setup setup = with_nvml(LIST("init", "kernel us=3000000", "retain c=1 device=1",
+                                        "use c=0; launch; sleep us=800000", "fork do sleep",
+                                        "use c=1; launch; devsync"),
+                                   LIST("RANK=0"));
+    setup.program = "host-thread-sanitizer";
+    struct outcome o = run(setup);
+    assert_counts_agree(&o);
+    cr_assert_gt(number_at(o.report, "time.gpus.1.counters.covered_ns"), 0);
+}
