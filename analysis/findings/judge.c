@@ -30,6 +30,15 @@ static uint64_t taken_by(struct stake stake, uint64_t lost_ns, const struct loop
     return scaled(lost_ns, stake.of_lost) + scaled(loop->turns.blocked_ns, stake.of_blocked);
 }
 
+/* The probes hold the host up, so each line bears their time by its share of the idle time. */
+static uint64_t lost_to_probes(const struct judge *judge, const struct loop *loop)
+{
+    const struct totals *totals = &judge->totals;
+    uint64_t ns = scaled(judge->probes_ns, share_of(loop->turns.kernels, judge->kernels));
+    uint64_t idle_ns = between(totals->busy_ns + totals->idle[IDLE_ASLEEP], steady_ns(totals));
+    return scaled(ns, share_of(loop->loss.ns, shorter(idle_ns, loop->turns.ns)));
+}
+
 /*
  * One long pause makes no warning, and nor do a few polls that happened to find the GPU idle. Nor
  * does idle time that the probes may have caused, as they come thickly in a loop's first moments.
@@ -37,8 +46,7 @@ static uint64_t taken_by(struct stake stake, uint64_t lost_ns, const struct loop
 static enum severity severity_in(const struct judge *judge, const struct loop *loop,
                                  struct stake stake)
 {
-    uint64_t probes_ns = scaled(judge->probes_ns, share_of(loop->turns.kernels, judge->kernels));
-    uint64_t habit_ns = between(loop->largest_loss_ns + probes_ns, loop->loss.ns);
+    uint64_t habit_ns = between(loop->largest_loss_ns + lost_to_probes(judge, loop), loop->loss.ns);
     double share = share_of(taken_by(stake, habit_ns, loop), loop->turns.ns);
     double margin = share - judge->least_gain;
     bool is_sure =

@@ -56,13 +56,18 @@ Test(judge, one_long_pause_is_left_out_of_the_severity_but_not_of_the_gain)
 
 Test(judge, idle_time_that_the_probes_may_have_caused_makes_no_warning)
 {
-    struct judge probed = at_exit;
-    probed.probes_ns = 10 * MS;
+    struct judge probed = {0.05, 5, true, 1000, {40 * MS, 32 * MS}, 10 * MS};
     assert_judged(WARNING, at_exit, 1000, 40, 7, .kernels = 800);
     assert_judged(NONE, probed, 1000, 40, 7, .kernels = 800);
-    assert_judged(NOTE, probed, 1000, 40, 9, .kernels = 800);
-    assert_judged(WARNING, probed, 1000, 40, 11, .kernels = 800);
+    assert_judged(NOTE, probed, 1000, 40, 7, .kernels = 700);
     assert_judged(WARNING, probed, 1000, 40, 7, .kernels = 300);
+}
+
+Test(judge, a_line_bears_only_its_part_of_the_probes)
+{
+    struct judge probed = {0.05, 5, true, 1000, {70 * MS, 8 * MS}, 20 * MS};
+    assert_judged(WARNING, probed, 1000, 70, 14, .kernels = 1000);
+    assert_judged(NOTE, probed, 1000, 70, 4, .kernels = 1000);
 }
 
 Test(judge, a_gain_near_the_threshold_needs_more_polls)
