@@ -39,7 +39,9 @@ static void add_up(struct busy_parts *all)
 
 uint64_t key_of_function(const struct stack *frame)
 {
-    return frame ? hash_mix((uintptr_t)frame->key.caller) ^ frame->key.function->key : 0;
+    if (!frame)
+        return 0;
+    return hash_mix(frame->users ? frame->users->key.function->key : 0) ^ frame->key.function->key;
 }
 
 struct busy_parts busy_parts_by(const struct run *run,

@@ -16,7 +16,10 @@ struct busy_parts {
     size_t sum_count;
 };
 
-/* The same for the frames of one call of one function, whatever their lines; 0 for NULL. */
+/*
+ * The same for one function under one function of the user's, whatever their lines and callers. So
+ * a warm-up and the loop after it are one place to fix. 0 for NULL.
+ */
 uint64_t key_of_function(const struct stack *frame);
 /* `key_of` returns 0 for a part that is to be left out. */
 struct busy_parts busy_parts_by(const struct run *run,

@@ -1,6 +1,6 @@
 #include "analysis/run/busy/ties.h"
 
-#include "analysis/run/busy/parts.h"
+#include "analysis/run/busy/uses.h"
 #include "analysis/run/stacks/operators.h"
 
 /* What the forward uses of one operator, or of one with one shape, have in common. */
@@ -18,6 +18,12 @@ static uint64_t key_of(const char *name, const struct product *product)
     const struct shape *shape = product ? &product->key.shape : &(struct shape){0};
     return family_of_operator(name) ^
            (hash_mix(shape->m) + hash_mix(shape->n) + hash_mix(shape->k));
+}
+
+/* The same for the frames of one call of one function, whatever their lines; 0 for NULL. */
+static uint64_t key_of_call(const struct stack *frame)
+{
+    return frame ? hash_mix((uintptr_t)frame->key.caller) ^ frame->key.function->key : 0;
 }
 
 static void narrow(struct source *source, struct stack *other)
@@ -70,7 +76,7 @@ static void add_anchors(struct source **sources, const struct use *use)
 {
     for (const struct stack *frame = use->key.stack; frame; frame = frame->key.caller)
         if (frame->key.function->is.kind == FRAME_PYTHON)
-            add_source(sources, key_of_function(frame), NULL);
+            add_source(sources, key_of_call(frame), NULL);
 }
 
 /*
@@ -80,9 +86,9 @@ static void add_anchors(struct source **sources, const struct use *use)
 static uint64_t anchor_of(struct source *sources, const struct use *use)
 {
     const struct stack *frame = use->key.stack;
-    while (frame && !find(sources, key_of_function(frame)))
+    while (frame && !find(sources, key_of_call(frame)))
         frame = frame->key.caller;
-    return key_of_function(frame);
+    return key_of_call(frame);
 }
 
 /* Any of the operators on its stack may be the one that made the node. */
@@ -101,7 +107,7 @@ static struct source *nearest_source(struct source *sources, const struct use *u
 {
     uint64_t key = key_of(use->operator_name, use->key.product);
     for (const struct stack *frame = use->key.stack;; frame = frame->key.caller) {
-        struct source *source = find(sources, key + key_of_function(frame));
+        struct source *source = find(sources, key + key_of_call(frame));
         if (source || !frame)
             return source;
     }

@@ -35,6 +35,17 @@ Test(slow_attention, by_hand_gains_its_own_kernels_less_the_products)
     assert_about(live_gain_ms(RULE), 100 * 4 * 0.9);
 }
 
+/* In a short run, the only stack of some kernel may be from the warm-up. */
+Test(slow_attention, is_one_finding_wherever_its_function_is_called_from)
+{
+    attend((struct places){"train.py:main:8 model.py:attend:10 @aten::bmm",
+                           "train.py:main:5 model.py:attend:11 @aten::softmax",
+                           "train.py:main:8 model.py:attend:12 @aten::bmm"},
+           2048, 2048, IN_BF16);
+    assert_logged("warning: slow-attention", 1);
+    assert_about(live_gain_ms(RULE), 100 * 4 * 0.9);
+}
+
 Test(slow_attention, in_transformers_the_fix_is_its_option)
 {
     attend((struct places){EAGER "1 @aten::bmm", EAGER "2 @aten::softmax", EAGER "3 @aten::bmm"},
