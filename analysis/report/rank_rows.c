@@ -16,11 +16,13 @@ struct pace_of_rank pace_of_rank(const struct run *run)
     /* Another process's turn on the GPU makes a rank's kernels longer, and is not its host's. */
     uint64_t others_ns = totals.idle[IDLE_OTHERS];
     uint64_t taken_ns = totals.busy_ns + others_ns + totals.idle[IDLE_COLLECTIVES];
+    /* Other single pauses are start-up already, and one sleep makes no straggler either. */
+    uint64_t excused_ns = totals.idle[IDLE_UNSEEN] + run->watch.longest_sleep_ns;
     struct pace_of_rank pace = {
         .steady_ns = steady_ns(&totals),
         .steps = step_of_run(run).count,
         .compute_ns = totals.busy[BUSY_KERNELS] + totals.busy[BUSY_GRAPHS] + others_ns,
-        .host_ns = between(taken_ns + totals.idle[IDLE_UNSEEN], steady_ns(&totals)),
+        .host_ns = between(taken_ns + excused_ns, steady_ns(&totals)),
         .exposed_ns = exposed_ns(&totals) + (all->launches ? totals.busy[BUSY_OTHER] : 0),
         .is_untimed = all->untimed_launches || all->graph_launches > all->launches,
     };

@@ -104,6 +104,12 @@ class Rank:
             gpu.synchronize()
             if step % SIZE == (self.rank if job.fault == "turns" else 0):
                 gc.collect()  # collection
+        elif self.fault == "once" and step == 0:
+            # A pause beside a new kernel is known to be start-up, and the long one must not be.
+            for seconds in (0.02, 0.3, 0.02):
+                gpu.launch("fill", 10)
+                gpu.synchronize()
+                time.sleep(seconds)
         elif self.fault == "hang" and step == 10:
             time.sleep(60)  # hang
 

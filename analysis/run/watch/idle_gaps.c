@@ -135,6 +135,8 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
     bool sleep_is_loss = is_sleep_a_loss(&run->watch, length);
     if (!sleep_is_loss && was_asleep(run, gpu, *gap, work.after.site)) {
         count_idle(run, gpu, is_start_up ? IDLE_START_UP : IDLE_ASLEEP, work.ns);
+        run->watch.longest_sleep_ns =
+            longer(run->watch.longest_sleep_ns, is_start_up ? 0 : work.ns);
         memset(gpu->leads, 0, sizeof(gpu->leads));
         return;
     }

@@ -55,6 +55,12 @@ Test(straggler, healthy_jobs_get_none)
     assert_no(FAKE_JOB("data=1 pipeline=4"), RULE);
 }
 
+Test(straggler, one_sleep_makes_none)
+{
+    only_in_full_suite();
+    assert_no(FAKE_JOB("fault=once"), RULE);
+}
+
 Test(straggler, is_told_from_the_ranks_that_it_holds_up_in_other_groups)
 {
     json_t *finding =
