@@ -351,7 +351,7 @@ void on_graph_launch(const struct call *call, CUgraphExec handle, CUstream strea
     if (call->began)
         on_first_use(call, RESOURCE_EXECUTABLE, (uintptr_t)handle);
     if (call->is_picked && call->status == CUDA_SUCCESS)
-        add_launch_stack(local.thread, call->is_first);
+        add_launch_stack(local.thread, NULL, call->is_first);
     struct event *event = begin_work(call, stream, OP_GRAPH, false);
     if (event) {
         event->work.graph = call->graph;

@@ -63,10 +63,17 @@ static void on_failed_launch(const struct call *call, const struct launch *launc
         add_attempt(call, launch, resolve_stream(thread, call, launch->stream), escaped);
 }
 
-void add_launch_stack(struct thread *thread, bool is_needed)
+static bool wins_stack(struct thread *thread, struct configuration *configuration, uint64_t now)
+{
+    if (configuration && atomic_exchange(&configuration->wants_stack, false))
+        return allowance_is_left(now);
+    return allowance_draw(now, random_next(&thread->random));
+}
+
+void add_launch_stack(struct thread *thread, struct configuration *configuration, bool is_needed)
 {
     uint64_t began_at = clock_ns();
-    if (!is_needed && !allowance_draw(began_at, random_next(&thread->random)))
+    if (!is_needed && !wins_stack(thread, configuration, began_at))
         return;
     struct stack *stack = launch_stack_read(thread->is_autograds);
     (is_needed ? allowance_pay_for_first : allowance_pay)(PROBE_STACKS, clock_ns() - began_at);
@@ -89,7 +96,7 @@ static struct configuration *record_launch(const struct call *call, const struct
     if (call->reads_arguments || (configuration && !configuration->arguments))
         parameters_record(configuration, launch, ref.context);
     if (configuration && (captured ? captures_want_stacks() : call->is_picked))
-        add_launch_stack(thread, captured || call->is_first);
+        add_launch_stack(thread, configuration, captured || call->is_first);
     if (!captured)
         trace_work(thread, call, true);
     struct event *event = queue_next(thread);

@@ -10,8 +10,9 @@
 void before_launch(struct call *call, const struct launch *launch);
 void on_launch(const struct call *call, const struct launch *launch);
 void on_launch_list(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count);
-/* Gives the thread's next launch its stack, if that `is_needed` or the allowance has time. */
-void add_launch_stack(struct thread *thread, bool is_needed);
+/* Gives the thread's next launch its stack, if that `is_needed` or the allowance has time. A
+ * graph has no `configuration`. */
+void add_launch_stack(struct thread *thread, struct configuration *configuration, bool is_needed);
 void on_legacy_launch(const struct call *call, CUstream stream);
 
 /* The caller commits the event, if the driver accepts the launch. */

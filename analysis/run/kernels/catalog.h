@@ -97,6 +97,7 @@ struct configuration {
     /* Launches from one sample to the next. The sampler widens it, and the estimates correct it. */
     atomic_uint sample_gap;
     _Atomic uint64_t mean_blocks;              /* of its launches, as of the latest sample */
+    atomic_bool wants_stack;                   /* at its next sample */
     struct argument_record *_Atomic arguments; /* may be NULL */
 
     /* The run's. */

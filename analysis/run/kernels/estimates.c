@@ -12,9 +12,11 @@ enum {
     MANY_UNTIMED = 100,
     /* With fewer, the polls are less sure than the samples. */
     ENOUGH_BUSY_POLLS = 30,
+    STALE_STACK_RATIO = 4,
 };
 
 #define WORTH_SAMPLING_SHARE 0.01
+#define WORTH_A_STACK_SHARE 0.03
 #define TOLERANCE 0.1
 #define NOISE_A_LAUNCH_NS 5000.0
 /* An estimate is raised by at most four times its own uncertainty. */
@@ -64,6 +66,15 @@ void estimates_plan_sample(const struct run *run, const struct grid_group *group
         group->configuration->sample_gap = timings_next_gap(timings, launches, least_ns);
 }
 
+/* Stacks are read by lot, and a heavy kernel's last one may have been in a warm-up. */
+static bool has_stale_stack(const struct run *run, const struct grid_group *group)
+{
+    const struct gpu_watch *gpu = run->watch.gpus[gpu_of_group(group)->ordinal];
+    return gpu && group->launches > STALE_STACK_RATIO * group->picked_launches &&
+           group->timings.recent_ns * (double)group->launches >=
+               (double)gpu->all_expected_ns * WORTH_A_STACK_SHARE;
+}
+
 void estimates_add_sample(struct run *run, const struct event *event)
 {
     struct ticket ticket = ticket_of_sample(run, event);
@@ -80,6 +91,8 @@ void estimates_add_sample(struct run *run, const struct event *event)
                    grid_group_sample(group, ticket.launch, event->sample.ns, event->sample.kind),
                    event->sample.kind);
     group->configuration->mean_blocks = mean_blocks_of(group->configuration);
+    if (has_stale_stack(run, group))
+        group->configuration->wants_stack = true;
     struct timings all = timings_of_all_sizes(group->configuration);
     estimates_plan_sample(run, group, &all, all.last_launch);
 }

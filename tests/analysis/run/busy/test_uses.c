@@ -1,6 +1,8 @@
 /* How busy time is divided among lines, operators, phases and products. */
-#include "tests/support/models.h"
 #include <stdio.h>
+
+#include "shim/track/queue.h"
+#include "tests/support/models.h"
 
 static double ms_at(const char *name, long line)
 {
@@ -164,4 +166,29 @@ Test(uses, a_warm_up_from_another_line_leaves_a_gradient_its_forward_line)
     }
     live_exit();
     assert_about(ms_at("ReluBackward0", 7), 100);
+}
+
+static bool wants_stack(const char *kernel)
+{
+    bool wants = false;
+    for (const struct grid_group *group = open_linter()->run.groups; group; group = group->newer)
+        wants |= strcmp(kernel_name(group->configuration->key.kernel), kernel) == 0 &&
+                 group->configuration->wants_stack;
+    close_linter();
+    return wants;
+}
+
+Test(uses, a_heavy_kernel_asks_for_a_stack_if_its_last_was_in_the_warm_up)
+{
+    live_start(NULL);
+    TIMES (20) {
+        const char *warm_up = turn < 3 ? "train.py:main:5 @aten::mm" : NULL;
+        LAUNCH_OF("heavy", .us = 1000, .stack = warm_up);
+        LAUNCH_OF("light", .us = 10, .stack = warm_up);
+        LAUNCH_OF("seen", .us = 1000, .stack = "train.py:main:9 @aten::mm");
+        live_pass(2);
+    }
+    cr_assert(wants_stack("heavy"));
+    cr_assert_not(wants_stack("light"));
+    cr_assert_not(wants_stack("seen"));
 }
