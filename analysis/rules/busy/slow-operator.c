@@ -5,7 +5,7 @@
 /* The counters are means over all kernels, so they say little about one that has less. */
 #define LEAST_SHARE 0.5
 #define FAR_FROM_LIMIT 0.2
-/* Nothing says how fast it could be, so the gain is a guess on the low side. */
+/* With no known fix, nothing says how fast it could be, so the gain is a guess on the low side. */
 #define MODELLED_LOSS 0.5
 /* Short kernels spend their time starting and ending, and no counter shows that. */
 #define SHORTEST_KERNEL_NS 50e3
@@ -61,11 +61,16 @@ static bool is_explained(const struct busy_sum *sum)
     return left_ns < sum->ns * 0.9;
 }
 
-static const char *fix_of(const struct use *use, double sms)
+static const char *known_fix_of(const struct use *use)
 {
     for (size_t i = 0; i < COUNT_OF(known_fixes); i++)
         if (use->operator_name && matches_whole(known_fixes[i].operators, use->operator_name))
             return known_fixes[i].fix;
+    return NULL;
+}
+
+static const char *general_fix(double sms)
+{
     return sms < FEW_SMS ? "give each call more independent work, such as a batch, so that it can "
                            "use the other SMs"
                          : "none is known; try another operator, type or memory layout for the "
@@ -86,8 +91,9 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
     double sms = at_most(&gpu->counters, COUNTER_SMS_BUSY, share);
     if (used >= FAR_FROM_LIMIT)
         return SEVERITY_NONE;
+    const char *known_fix = known_fix_of(use);
     FOR_EACH_PART (part, sum)
-        part->loss = MODELLED_LOSS;
+        part->loss = known_fix ? 1 - used : MODELLED_LOSS;
     name_add_short(&say->facts, name_of_use(use));
     text_addf(&say->facts, " is far from every limit of the GPU: it uses at most %d%% of the %s",
               (int)(used * 100) + 1, limit->words);
@@ -95,7 +101,7 @@ static enum severity check(const struct busy_case *busy, struct wording *say)
         text_addf(&say->facts, ", and %d%% of the SMs", (int)(sms * 100) + 1);
     add_within(&say->facts, use);
     add_share_of_time(&say->cost, "it takes", busy);
-    text_add(&say->fix, fix_of(use, sms));
+    text_add(&say->fix, known_fix ? known_fix : general_fix(sms));
     return SEVERITY_WARNING;
 }
 
@@ -104,10 +110,12 @@ const struct rule slow_operator_rule = {
     .checks = {CHECK(busy, check, .key_of = key_of, .is_once = true, .is_late = true)},
     .needs_gain = true,
     .summary = "One operator holds most of the time, and is far from every limit of the GPU.",
-    .finds = "This rule finds a library's operator or kernel that holds half of the GPU's time or "
-             "more. It warns if the device's counters show that it uses under a fifth of the "
-             "memory bandwidth, of the tensor cores, and of the fp64, fp32, fp16 and integer "
-             "units. Nothing tells how fast it could be, so the gain is taken as half of its time.",
+    .finds =
+        "This rule finds a library's operator or kernel that holds half of the GPU's time or "
+        "more. It warns if the device's counters show that it uses under a fifth of the "
+        "memory bandwidth, of the tensor cores, and of the fp64, fp32, fp16 and integer "
+        "units. With a known fix, the gain is the time above that at the nearest of those limits. "
+        "Otherwise nothing tells how fast it could be, and the gain is taken as half of its time.",
     .why = "A kernel that is near none of the limits is waiting: it has too few blocks for the "
            "SMs, its threads queue for one address, or it works through its input in order. "
            "Libraries often have such a slow path for unusual shapes, layouts and types.",

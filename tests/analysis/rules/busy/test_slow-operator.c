@@ -35,10 +35,12 @@ Test(slow_operator, has_a_fix_only_where_one_is_known)
     struct counters full = {.means = {[COUNTER_ACTIVE] = 1, [COUNTER_SMS_BUSY] = 0.99}};
     train(scan, 1000, full);
     assert_logged("fix: none is known", 1);
+    assert_about(live_gain_ms(RULE), 200 * 9 * 0.5);
     train((struct live_launch){"index", FROM_TORCH, .us = 9000,
                                .stack = IN_BACKWARD_PASS " @IndexBackward0"},
           1000, full);
     assert_logged("torch.index_select", 1);
+    assert_about(live_gain_ms(RULE), 200 * 9);
 }
 
 Test(slow_operator, not_near_any_limit)
