@@ -79,12 +79,13 @@ struct verdict judge_line(const struct judge *judge, const struct line_account *
 }
 
 /* Kernels overlap, on streams and on GPUs, so their times can add up to more than the busy time. */
-uint64_t gain_from_kernels(const struct totals *totals, double saved_ns, double kernels_ns)
+uint64_t gain_from_kernels(const struct totals *totals, double saved_ns, double kernels_ns,
+                           double known_share)
 {
     uint64_t most_ns = totals->busy_ns + totals->idle[IDLE_UNSEEN];
+    double awaited = awaited_share(totals) > known_share ? awaited_share(totals) : known_share;
     return scaled(shorter(most_ns, (uint64_t)kernels_ns),
-                  saved_ns > 0 && kernels_ns > 0 ? saved_ns / kernels_ns * awaited_share(totals)
-                                                 : 0);
+                  saved_ns > 0 && kernels_ns > 0 ? saved_ns / kernels_ns * awaited : 0);
 }
 
 struct verdict judge_model(const struct judge *judge, uint64_t gain_ns, uint64_t lasted_ns)

@@ -36,9 +36,12 @@ struct stake {
 struct verdict judge_line(const struct judge *judge, const struct line_account *line,
                           struct stake stake);
 
-/* The wall time that `saved_ns` less of kernels would give back, if all of them take `kernels_ns`.
+/*
+ * The wall time that `saved_ns` less of kernels would give back, if all of them take `kernels_ns`.
+ * `known_share` of those very kernels' time is known to be waited for.
  */
-uint64_t gain_from_kernels(const struct totals *totals, double saved_ns, double kernels_ns);
+uint64_t gain_from_kernels(const struct totals *totals, double saved_ns, double kernels_ns,
+                           double known_share);
 /*
  * For a modelled gain, from a fault that went on for `lasted_ns`, or 0 if that is not known. A
  * burst is weighed against all of the working time, and a phase of the program against itself.

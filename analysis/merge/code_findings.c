@@ -105,7 +105,7 @@ static struct verdict weigh(const json_t *report, const json_t *kernel,
     struct judge judge = judge_of(report);
     double saved_ns = (double)finding->time_ns * unclaimed_share(report, kernel, finding->severity);
     return judge_model(
-        &judge, gain_from_kernels(&judge.totals, saved_ns, (double)all_kernels_ns(report)), 0);
+        &judge, gain_from_kernels(&judge.totals, saved_ns, (double)all_kernels_ns(report), 0), 0);
 }
 
 /* The row that the shim would have written, if it read PTX. */

@@ -48,7 +48,8 @@ uint64_t take_gain(const struct run *run, struct grid_group *group, double loss)
     double all_ns = (double)longer(gpu->kernel_ns + gpu->graph_ns, (uint64_t)ns + 1);
     ns *= group->unclaimed * loss;
     group->unclaimed *= 1 - loss;
-    return scaled(gain_from_kernels(&totals, ns, all_ns), gpu->weight);
+    return scaled(gain_from_kernels(&totals, ns, all_ns, backlog_share_of(gpu, group)),
+                  gpu->weight);
 }
 
 struct verdict weigh_kernels(const struct linter *linter, const struct grid_group *group,

@@ -5,6 +5,7 @@
 #include "analysis/pipeline/recording.h"
 #include "analysis/pipeline/suppressions.h"
 #include "analysis/rules/list.h"
+#include "analysis/run/kernels/backlog.h"
 
 struct linter {
     struct run run;
@@ -40,6 +41,7 @@ static inline uint64_t linter_gap(const struct linter *linter, enum gap gap)
 static inline void linter_seat_judge(struct linter *linter)
 {
     const struct thresholds *thresholds = linter->options.thresholds;
+    backlog_refresh(&linter->run);
     linter->judge = (struct judge){SHARED_THRESHOLD(thresholds, GAIN) / 100.0,
                                    (uint64_t)SHARED_THRESHOLD(thresholds, REPEATS), linter->is_over,
                                    run_progress(&linter->run), totals_of_run(&linter->run.account)};

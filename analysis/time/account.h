@@ -28,6 +28,8 @@ struct gpu_account {
     struct tally tally;
     uint64_t kernel_ns, graph_ns;                /* for the estimates to fill in */
     uint64_t collective_ns, graph_collective_ns; /* the parts of those two that are NCCL's */
+    double issue_ns;                             /* the host's, for one launch; see backlog.h */
+    uint64_t backlog_ns;
 };
 
 /* What the fix of a line would give back. */

@@ -163,7 +163,7 @@ Test(judge, a_model_is_weighed_against_the_working_time_or_a_phase_that_has_last
 
 #define assert_gain(ms, saved_ms, kernels_ms, ...)                                              \
     cr_assert_float_eq((double)gain_from_kernels(&(struct totals){__VA_ARGS__}, (saved_ms)*1e6, \
-                                                 (kernels_ms)*1e6),                             \
+                                                 (kernels_ms)*1e6, 0),                          \
                        (ms)*1e6, 1000)
 
 Test(judge, faster_kernels_gain_as_far_as_the_program_waits_for_them)

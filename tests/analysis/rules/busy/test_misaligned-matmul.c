@@ -27,6 +27,21 @@ Test(misaligned_matmul, a_layer_and_its_gradients_are_one_finding_at_the_forward
     assert_about(live_gain_ms(RULE), 60 * 3 * (5 - 0.59 / 0.6));
 }
 
+/* The GPU has time to spare among the short launches, but the host waits for all of the product. */
+Test(misaligned_matmul, gains_in_full_if_it_is_what_the_host_waits_for)
+{
+    live_start(NULL);
+    IN_STEPS (60) {
+        for (int i = 0; i < 400; i++, live_work(0.05))
+            LAUNCH_OF("short", FROM_TORCH, .us = 30, .stack = IN_MODEL "40 @aten::layer_norm");
+        LAUNCH_OF("gemm_nt", FROM_CUBLAS, .us = 8000,
+                  .stack = IN_MODEL "41 @aten::linear @aten::mm",
+                  .shape = {50257, 8192, 768, 1, 50257, IN_BF16, 16, 16});
+    }
+    live_exit();
+    assert_about(live_gain_ms(RULE), 60 * (8 - 0.59 / 0.6));
+}
+
 Test(misaligned_matmul, not_if_the_sizes_are_aligned)
 {
     train(50304, 0, IN_BF16, 5000);
