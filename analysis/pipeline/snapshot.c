@@ -217,6 +217,8 @@ static void narrow_totals(struct snapshot *snapshot)
     run->launches -= span->launches;
     run->graph_launches -= span->graph_launches;
     run->graph_kernels -= span->graph_kernels;
+    for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
+        run->probe_ns[probe] -= span->probe_ns[probe];
     /* These two describe the process, and count nothing. */
     for (enum gap gap = 0; gap < GAP_COUNT; gap++)
         if (gap != GAP_NO_TIMING && gap != GAP_SHARED_GPU)

@@ -60,6 +60,7 @@ void span_begin(struct linter *linter, uint64_t now)
     span->graph_launches = run->graph_launches;
     span->graph_kernels = run->graph_kernels;
     memcpy(span->gaps, run->gaps, sizeof(span->gaps));
+    memcpy(span->probe_ns, run->probe_ns, sizeof(span->probe_ns));
     for (const struct table_row *row = linter->findings.rows; row; row = row->hh.next)
         note_start(span, row);
     span->from = run->watch.gpu_limit ? UINT64_MAX : 0;

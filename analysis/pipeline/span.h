@@ -41,7 +41,7 @@ struct span {
     const struct site *next_places[TRACKED_THREADS];
 
     /* At its start. The run also counts launches that leave no event. */
-    uint64_t launches, graph_launches, graph_kernels, gaps[GAP_COUNT];
+    uint64_t launches, graph_launches, graph_kernels, gaps[GAP_COUNT], probe_ns[PROBE_COUNT];
     struct span_start *starts;
     /* Where its first work cut the profile. 0 if the run had had none, and else at first
      * UINT64_MAX. */

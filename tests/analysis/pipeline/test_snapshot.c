@@ -100,6 +100,17 @@ Test(snapshot, an_error_belongs_to_each_span_that_has_it)
     assert_number(snapshot(true), "findings.0.count", 1);
 }
 
+Test(snapshot, a_span_bears_none_of_the_probes_before_it)
+{
+    live_start(NULL);
+    keep_busy(1000);
+    open_linter()->run.probe_ns[PROBE_PLACES] += SECOND;
+    close_linter();
+    begin_span();
+    read_back_in_a_loop(600);
+    cr_assert(warning_in(snapshot(true), "hidden-sync"));
+}
+
 Test(snapshot, a_span_counts_a_launch_that_left_no_event)
 {
     live_start(NULL);
