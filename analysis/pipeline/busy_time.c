@@ -16,7 +16,7 @@ struct taking {
 static uint64_t take_part(const struct run *run, const struct busy_part *part)
 {
     struct grid_group *group = part->group;
-    double left_ns = ((group->ns > 0 ? group->ns : 0) + group->graph_ns) * group->unclaimed;
+    double left_ns = grid_group_total_ns(group) * group->unclaimed;
     double lost_ns = part->ns * part->use->unclaimed * part->loss;
     part->use->unclaimed *= 1 - part->loss;
     return left_ns > 0 ? take_gain(run, group, lost_ns < left_ns ? lost_ns / left_ns : 1) : 0;

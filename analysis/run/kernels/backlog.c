@@ -30,7 +30,7 @@ void backlog_refresh(struct run *run)
 
 double backlog_share_of(const struct gpu_account *gpu, const struct grid_group *group)
 {
-    double ns = (group->ns > 0 ? group->ns : 0) + group->graph_ns;
+    double ns = grid_group_total_ns(group);
     return ns > 0 ? backlog_of(gpu, group) / ns * share_of(gpu->tally.blocked_ns, gpu->backlog_ns)
                   : 0;
 }

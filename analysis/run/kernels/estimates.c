@@ -144,7 +144,7 @@ double grid_group_believed_ns(const struct run *run, const struct grid_group *gr
     if (run->gpu_is_shared && (is_erratic(group) || group->lengthy.count == 1))
         return group->brief.count ? mean_ns_of(group->brief) * (double)grid_group_timed_runs(group)
                                   : -1;
-    return (group->ns > 0 ? group->ns : 0) + group->graph_ns;
+    return grid_group_total_ns(group);
 }
 
 /*

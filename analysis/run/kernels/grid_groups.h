@@ -98,6 +98,12 @@ static inline void grid_group_count(struct grid_group *group, uint64_t launches,
     grid_group_add_runs(group, launches, how, time);
 }
 
+/* Its estimated time, in graphs too. Launches that have no estimate add nothing. */
+static inline double grid_group_total_ns(const struct grid_group *group)
+{
+    return (group->ns > 0 ? group->ns : 0) + group->graph_ns;
+}
+
 /* `launch` is the number of the one that was timed, from 1. Returns what timings_add does. */
 double grid_group_sample(struct grid_group *group, uint64_t launch, uint64_t ns,
                          enum sample_kind kind);
