@@ -42,6 +42,12 @@ void only_in_full_suite(void)
         SKIP("it is slow, and left to `make test-all`");
 }
 
+void skip_without_thread_sanitizer(void)
+{
+    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
+        SKIP("ThreadSanitizer does not start on this kernel");
+}
+
 char *other_shim(const char *build)
 {
     only_in_full_suite();

@@ -40,6 +40,7 @@ struct outcome run_unharmed(struct setup setup);
 char *built(const char *name);
 /* Skips the test under `make test`, which leaves the slow ones to `make test-all`. */
 void only_in_full_suite(void);
+void skip_without_thread_sanitizer(void);
 /* The path of the shim of another build, "O0", "address" or "thread", which only that suite has. */
 char *other_shim(const char *build);
 /* It is removed when the test ends. */

@@ -187,8 +187,7 @@ Test(calls, from_many_threads_under_address_sanitizer)
 
 Test(calls, from_many_threads_under_thread_sanitizer)
 {
-    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        SKIP("ThreadSanitizer does not start on this kernel");
+    skip_without_thread_sanitizer();
     assert_survives_a_storm("host-thread-sanitizer", other_shim("thread"));
     assert_survives_a_storm("host-thread-sanitizer", built("../libwarplint.so"));
 }

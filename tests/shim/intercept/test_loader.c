@@ -141,8 +141,7 @@ Test(loader, in_a_host_with_address_sanitizer)
 
 Test(loader, in_a_host_with_thread_sanitizer)
 {
-    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        SKIP("ThreadSanitizer does not start on this kernel");
+    skip_without_thread_sanitizer();
     five_launches("host-thread-sanitizer", "init", SHIM);
 }
 

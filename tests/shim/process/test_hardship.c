@@ -31,8 +31,7 @@ Test(hardship, the_storm_with_the_shim_under_address_and_undefined_sanitizers)
 
 Test(hardship, the_storm_with_the_shim_under_thread_sanitizer)
 {
-    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        SKIP("ThreadSanitizer does not start on this kernel");
+    skip_without_thread_sanitizer();
     setenv("SHIM_UNDER_TEST", other_shim("thread"), 1);
     struct outcome o = run((struct setup){.program = "host-thread-sanitizer", .arguments = STORM});
     assert_counts_agree(&o);

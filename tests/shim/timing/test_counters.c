@@ -2,21 +2,18 @@
 #include "analysis/base/text.h"
 #include "tests/support/harness.h"
 
-static struct setup with_nvml(const char *const *arguments, const char *const *settings)
+static const char *path_with_nvml(void)
 {
-    static const char *variables[4];
     struct text path = {0};
     text_addf(&path, "LD_LIBRARY_PATH=%s:%s", built("nvml"), built(""));
-    variables[0] = path.data;
-    for (size_t i = 0; (variables[i + 1] = settings[i]); i++)
-        continue;
-    return (struct setup){.arguments = arguments, .variables = variables};
+    return path.data;
 }
 
 static struct outcome run_with_nvml(const char *setting)
 {
     return run_unharmed(
-        with_nvml(LIST("init", "kernel us=2500000", "launch", "devsync"), LIST(setting)));
+        (struct setup){.arguments = LIST("init", "kernel us=2500000", "launch", "devsync"),
+                       .variables = LIST(path_with_nvml(), setting)});
 }
 
 Test(counters, are_read_where_nvml_has_them)
@@ -42,8 +39,9 @@ Test(counters, of_the_whole_gpu_are_not_given_for_an_instance_of_mig)
 
 static void assert_hang_is_seen(const char *stall)
 {
-    struct outcome o = run(with_nvml(LIST("init", "kernel us=3000000", "launch", "devsync"),
-                                     LIST(stall, "WARPLINT_THRESHOLDS=hang-seconds=1")));
+    struct outcome o = run((struct setup){
+        .arguments = LIST("init", "kernel us=3000000", "launch", "devsync"),
+        .variables = LIST(path_with_nvml(), stall, "WARPLINT_THRESHOLDS=hang-seconds=1")});
     assert_has(o.err, "warning: gpu-hang");
     cr_assert_lt(gap_count(&o, "unseen-time"), 1000, "%s", o.err);
 }
@@ -63,9 +61,10 @@ Test(counters, a_slow_reading_hides_no_hang)
 Test(counters, their_thread_keeps_no_process_alive)
 {
     only_in_full_suite();
-    struct outcome o = run(with_nvml(LIST("init", "kernel us=2500000", "launch", "devsync",
-                                          "atexit do use c=0; launch", "end-main do sleep us=1"),
-                                     LIST("WARPLINT_COUNTERS=1")));
+    struct outcome o =
+        run((struct setup){.arguments = LIST("init", "kernel us=2500000", "launch", "devsync",
+                                             "atexit do use c=0; launch", "end-main do sleep us=1"),
+                           .variables = LIST(path_with_nvml(), "WARPLINT_COUNTERS=1")});
     assert_has(o.err, "whole device");
     assert_number(o.report, "launches", 2);
     cr_assert(json_is_true(at(o.report, "complete")));
@@ -74,24 +73,23 @@ Test(counters, their_thread_keeps_no_process_alive)
 Test(counters, a_forked_child_gets_its_own)
 {
     only_in_full_suite();
-    struct outcome o = run(with_nvml(LIST("init", "kernel us=1000000", "launch", "devsync",
-
-                                          "fork do init; kernel us=2500000; launch; devsync"),
-                                     LIST("WARPLINT_COUNTERS=1")));
+    struct outcome o =
+        run((struct setup){.arguments = LIST("init", "kernel us=1000000", "launch", "devsync",
+                                             "fork do init; kernel us=2500000; launch; devsync"),
+                           .variables = LIST(path_with_nvml(), "WARPLINT_COUNTERS=1")});
     assert_has(o.err, "whole device");
 }
 
 Test(counters, are_handed_over_without_a_race)
 {
     only_in_full_suite();
-    if (run((struct setup){.program = "host-thread-sanitizer", .preload = ""}).status != 0)
-        SKIP("ThreadSanitizer does not start on this kernel");
+    skip_without_thread_sanitizer();
     setenv("SHIM_UNDER_TEST", other_shim("thread"), 1);
-    struct setup setup = with_nvml(LIST("init", "kernel us=3000000", "retain c=1 device=1",
-                                        "use c=0; launch; sleep us=800000", "fork do sleep",
-                                        "use c=1; launch; devsync"),
-                                   LIST("RANK=0"));
-    setup.program = "host-thread-sanitizer";
+    struct setup setup = {.program = "host-thread-sanitizer",
+                          .arguments = LIST("init", "kernel us=3000000", "retain c=1 device=1",
+                                            "use c=0; launch; sleep us=800000", "fork do sleep",
+                                            "use c=1; launch; devsync"),
+                          .variables = LIST(path_with_nvml(), "RANK=0")};
     struct outcome o = run(setup);
     assert_counts_agree(&o);
     cr_assert_gt(number_at(o.report, "time.gpus.1.counters.covered_ns"), 0);
