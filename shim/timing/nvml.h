@@ -13,6 +13,6 @@ struct nvml_wishes {
     bool processes, speed;
 };
 
-/* For one thread only. It can take seconds, while another process starts or ends on any GPU. */
+/* For one thread only. NVML may keep it waiting for seconds. */
 void nvml_read(int ordinal, struct nvml_wishes wishes, struct nvml_readings *readings);
 void nvml_after_fork(void);
