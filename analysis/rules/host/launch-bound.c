@@ -2,6 +2,7 @@
 
 #include "analysis/rules/advice.h"
 #include "analysis/rules/rule.h"
+#include "analysis/run/call_names.h"
 #include "analysis/run/stacks/evidence.h"
 
 enum {
@@ -22,13 +23,44 @@ static const struct site *busiest_launcher(const struct run *run)
     return busiest;
 }
 
+/* Of the waits that come throughout the run; NULL if none does. */
+static const struct site *most_frequent_wait(const struct run *run)
+{
+    const struct site *wait = NULL;
+    uint64_t most = 0;
+    for (const struct claim *claim = run->watch.claims.table; claim; claim = claim->hh.next) {
+        const struct line_account *line = account_of_claim(run, claim);
+        if (claim->key.kind != CLAIM_WAIT || !recurs_throughout(&run->account, line))
+            continue;
+        uint64_t returns = whole_loop_of(line).turns.returns;
+        wait = returns > most ? claim->site : wait;
+        most = longer(most, returns);
+    }
+    return wait;
+}
+
+/* A capture with a wait in it fails. */
+static void add_wait_in_the_way(struct text *fix, const struct site *wait)
+{
+    if (!wait)
+        return;
+    const struct place *place = &wait->place;
+    text_add(fix, "; a graph cannot hold the wait ");
+    if (place->python_file)
+        text_addf(fix, "at %s:%d", base_name(place->python_file), place->python_line);
+    else
+        text_addf(fix, "in %s", call_as_written(place).s);
+    text_add(fix, ", so remove it or capture around it");
+}
+
 static void add_fix(struct text *fix, const struct run *run, const struct site *site)
 {
     if (run->broken_captures && !run->graph_launches) {
         text_add(fix, "repair the graph capture that failed; see broken-capture");
         return;
     }
-    if (framework_for(run, site) == JAX)
+    bool is_jax = framework_for(run, site) == JAX;
+    if (is_jax)
         text_add(fix, "do more in each call of a jitted function: move the loop into it "
                       "(jax.lax.scan or fori_loop)");
     else if (run->graph_kernels > run->launches)
@@ -40,6 +72,7 @@ static void add_fix(struct text *fix, const struct run *run, const struct site *
                              " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")",
                          [CUPY] = " (cupy.cuda.Stream.begin_capture)"));
     offer_larger_batch(fix, run);
+    add_wait_in_the_way(fix, is_jax ? NULL : most_frequent_wait(run));
 }
 
 static void say_tensor_loop(const struct idle_case *idle, struct wording *say)
@@ -108,7 +141,9 @@ const struct rule launch_bound_rule = {
         "kernels, or use a larger batch so that each kernel does more. In PyTorch, capture with "
         "`torch.cuda.graph`, or use `torch.compile(model, mode=\"reduce-overhead\")`, which both "
         "fuses and captures. A graph replays the same addresses, so copy each new input into "
-        "the tensor that was captured. Replace a loop over tensors with `torch._foreach_` "
+        "the tensor that was captured. A capture fails if the host waits in it, as `.item()` does, "
+        "so the finding names such a wait if the loop has one. Replace a loop over tensors with "
+        "`torch._foreach_` "
         "operators. In JAX, put the whole step under `jax.jit`, and a loop of "
         "short steps inside it, with `jax.lax.scan` or `jax.lax.fori_loop`.",
     .quiet =

@@ -90,6 +90,36 @@ Test(launch_bound, a_larger_batch_is_not_offered_without_the_memory_for_it)
     assert_logged("larger batch", 0);
 }
 
+static void read_back_in_first_steps(int steps, const char *python_file)
+{
+    live_start(NULL);
+    for (int step = 0; step < 100; step++) {
+        TIMES (1000) {
+            LAUNCH_OF(.us = 1, .line = 7, .python_file = python_file);
+            live_work(0.005);
+        }
+        if (step < steps)
+            WAIT_OF(EVENT_BLOCKING_COPY, OP_COPY_OUT, .us = 5, .call = "cuMemcpyDtoH", .line = 12,
+                    .python_file = python_file);
+    }
+    live_exit();
+    assert_logged("capture the loop", 1);
+}
+
+Test(launch_bound, names_the_wait_that_would_break_the_capture)
+{
+    read_back_in_first_steps(100, "model.py");
+    assert_logged("a graph cannot hold the wait at model.py:12, so remove it or capture", 1);
+    read_back_in_first_steps(100, NULL);
+    assert_logged("a graph cannot hold the wait in cuMemcpyDtoH,", 1);
+}
+
+Test(launch_bound, a_wait_of_the_warm_up_is_not_in_the_way)
+{
+    read_back_in_first_steps(5, "model.py");
+    assert_logged("cannot hold", 0);
+}
+
 /* Of the 40 launches of a step, the loop makes 30. */
 static void average_weights(const char *stack, uint32_t other_grid)
 {
