@@ -52,3 +52,11 @@ static inline bool is_enough_gain(const struct judge *judge, double share)
 {
     return share >= judge->least_gain;
 }
+
+/* In a program that is nearly all start-up or sleep, a few calls can be most of the rest. */
+static inline bool is_notable_gain(const struct judge *judge, uint64_t ns)
+{
+    uint64_t worked_ns = working_ns(&judge->totals);
+    return share_of(ns, worked_ns >= LASTING_NS ? worked_ns : judge->totals.wall_ns) >=
+           NOTABLE_SHARE;
+}

@@ -68,9 +68,7 @@ void weigh_library_kernels(const struct linter *linter, struct finding *finding,
 {
     struct verdict verdict = weigh_kernels(linter, group, gain_ns, lasted_ns, true);
     finding->gain = verdict.gain;
-    /* In a program that is nearly all start-up, a few calls can be most of the rest. */
-    bool is_slight = share_of(gain_ns, linter->judge.totals.wall_ns) < NOTABLE_SHARE;
-    if (is_slight || verdict.severity < SEVERITY_WARNING ||
+    if (!is_notable_gain(&linter->judge, gain_ns) || verdict.severity < SEVERITY_WARNING ||
         !(linter->is_over || lasted_ns >= LASTING_NS))
         finding->severity = linter->is_over && verdict.severity ? SEVERITY_NOTE : SEVERITY_NONE;
 }

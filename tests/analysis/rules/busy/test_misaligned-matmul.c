@@ -101,3 +101,18 @@ Test(misaligned_matmul, idle_time_after_a_wait_does_not_lessen_the_gain)
     live_exit();
     assert_about(live_gain_ms(RULE), 100 * (10 - 0.59 / 0.6));
 }
+
+/* As a job that waits for its data or its turn, with its model already on the GPU. */
+Test(misaligned_matmul, is_a_warning_after_a_long_sleep_too)
+{
+    live_start(NULL);
+    LAUNCH_OF("fill", .us = 10);
+    live_pass(200e3);
+    IN_STEPS (200) {
+        LAUNCH_OF("gemm_nt", FROM_CUBLAS, .us = 5000, .stack = IN_MODEL "41 @aten::mm",
+                  .shape = BF16(50257, 8192, 768, 1, 50257));
+        LAUNCH_OF("loss", FROM_TORCH, .us = 20000, .stack = IN_MODEL "42 @aten::log_softmax");
+    }
+    live_exit();
+    assert_live(RULE, "warning");
+}
