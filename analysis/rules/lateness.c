@@ -253,8 +253,10 @@ static uint64_t transfer_of(const struct job_case *job, struct job_collective ti
 {
     /* If that is another rank each time, all have waited, and only timed calls can tell. */
     uint64_t ns = is_moving(&job->lateness) && !timed.ns ? 0 : UINT64_MAX;
+    /* Kernels that only waited for a shared GPU would seem to hide the transfer. */
+    uint64_t least_ns = job->is_in_doubt ? median((struct peers){job}, exposed_of, NULL) : 0;
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->count; rank++)
-        ns = shorter(ns, rank->is_untimed ? 0 : rank->exposed_ns);
+        ns = shorter(ns, rank->is_untimed ? 0 : longer(rank->exposed_ns, least_ns));
     ns = between(is_moving(&job->lateness) ? job->lateness.ns : 0, ns);
     return timed.ns ? shorter(ns, timed.transfer_ns) : ns;
 }

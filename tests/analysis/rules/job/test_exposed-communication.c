@@ -76,3 +76,17 @@ Test(exposed_communication, gloo_is_a_warning_unless_the_ranks_share_a_gpu)
         MADE_JOB(ON_GLOO "for one in job: one['communication']['speed']['bus'] = 'one'");
     assert_string(job_finding(shared, RULE), "severity", "note");
 }
+
+#define ON_ONE_GPU               \
+    SLOW_LINKS("4", "", "False") \
+    "\nfor one in job: one['communication']['speed']['bus'] = 'one'\n"
+
+Test(exposed_communication, kernels_that_wait_for_a_shared_gpu_hide_nothing)
+{
+    json_t *even = job_finding(MADE_JOB(ON_ONE_GPU), RULE);
+    json_t *report = MADE_JOB(ON_ONE_GPU "one['communication']['compute_ns'] += "
+                                         "(half := one['communication']['exposed_ns'] // 2)\n"
+                                         "one['communication']['exposed_ns'] -= half");
+    cr_assert(element_with(report, "gaps", "gap", "ranks-share-gpu"));
+    assert_gain(job_finding(report, RULE), (double)number_at(even, "gain_ns") / 1e6);
+}
