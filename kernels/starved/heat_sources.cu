@@ -5,7 +5,8 @@
 
 #include "kernels/common.h"
 
-constexpr int blocks = 528, cells = blocks * 256, heaters = 8, warm_up = 2, steps = 250;
+// About ten native stacks are read a second, and shares within ten points take a hundred.
+constexpr int blocks = 528, cells = blocks * 256, heaters = 8, warm_up = 2, steps = 1000;
 
 __attribute__((noinline)) void add_heaters(float *sources, float probe)
 {

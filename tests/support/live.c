@@ -182,7 +182,9 @@ static void push_frame(struct stack **stack, char *frame)
     const char *file = strsep(&frame, ":");
     const char *name = strsep(&frame, ":");
     const struct function *function = tree_function(
-        &live.stacks, (struct function_key){name, file, FRAME_PYTHON, !strchr(file, '/')});
+        &live.stacks,
+        (struct function_key){name, file, strstr(file, ".so") ? FRAME_NATIVE : FRAME_PYTHON,
+                              !strchr(file, '/')});
     cr_assert(function && frame &&
               tree_push(&live.stacks, stack, function, strtoul(frame, NULL, 10)));
 }

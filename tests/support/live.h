@@ -72,7 +72,7 @@ void live_pass_as(double ms, struct host_reading host);
 /*
  * The same, with the host at a stack: frames as "file:function:line", the outermost first, with a
  * space between two. "#N" is the mark of activity N. A path with a slash is a
- * library's.
+ * library's, and one with ".so" is native.
  */
 void live_pass_at(double ms, const char *frames, ...) __attribute__((format(printf, 2, 3)));
 /* The clock moves, but neither the host nor the helper runs. */

@@ -22,9 +22,13 @@ static void add_time(void *data, unsigned number, struct reason reason, uint64_t
     times->ns += ns;
 }
 
-static bool is_running_natively(const struct stack *stack)
+/* Polls grow seldom and native stacks do not, so its own time would favour a late stack. */
+static uint64_t stands_for_ns(const struct stack_time *row)
 {
-    return stack && stack->key.function->is.kind == FRAME_NATIVE;
+    const struct stack *stack = row->stack;
+    if (!stack || !stack->polled_ns)
+        return 0;
+    return scaled(stack->polled_ns + stack->bare_ns, share_of(row->self_ns, stack->polled_ns));
 }
 
 /* A running thread has a native stack in a random few of its samples, which speak for the rest. */
@@ -35,10 +39,10 @@ static void spread_running(struct stack_times *times)
     uint64_t seen_ns = 0;
     for (struct stack_time *row = times->rows; row < end; row++) {
         bare = row->stack && is_bare(row->stack) ? row : bare;
-        seen_ns += is_running_natively(row->stack) ? row->self_ns : 0;
+        seen_ns += stands_for_ns(row);
     }
     for (struct stack_time *row = times->rows; bare && row < end; row++) {
-        uint64_t own_ns = is_running_natively(row->stack) ? row->self_ns : 0;
+        uint64_t own_ns = stands_for_ns(row);
         uint64_t part = shorter(scaled(bare->self_ns, share_of(own_ns, seen_ns)), bare->self_ns);
         seen_ns -= own_ns;
         bare->self_ns -= part;

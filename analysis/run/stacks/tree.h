@@ -55,6 +55,8 @@ struct stack {
     /* The run's. */
     struct claim *claim;
     struct site *site; /* made when a finding first names it */
+    /* Of the polls that found a thread running here, and of the bare ones just before them. */
+    uint64_t polled_ns, bare_ns;
 };
 
 /* All zero is empty. */
@@ -97,6 +99,11 @@ static inline const struct stack *outermost_of(const struct stack *stack)
 static inline bool is_bare(const struct stack *stack)
 {
     return stack->key.function->is.kind == FRAME_MARK && activity_of_frame(stack) == IN_CODE;
+}
+
+static inline bool is_running_natively(const struct stack *stack)
+{
+    return stack->key.function->is.kind == FRAME_NATIVE;
 }
 
 static inline enum host_cause cause_of_stack(const struct stack *stack)

@@ -57,12 +57,23 @@ static bool make_room_for(struct watch *watch, const struct stack *stack)
     return true;
 }
 
+static void note_running(struct watch *watch, struct stack *stack, uint64_t ns)
+{
+    watch->bare_ns += is_bare(stack) ? ns : 0;
+    if (!is_running_natively(stack))
+        return;
+    stack->polled_ns += ns;
+    stack->bare_ns += watch->bare_ns;
+    watch->bare_ns = 0;
+}
+
 void add_sample(struct watch *watch, struct gpu_watch *gpu, struct stack *stack, uint64_t ns)
 {
     if (!stack || !make_room_for(watch, stack))
         return;
     watch->stacks[stack->number] = stack;
     watch->stacks_read++;
+    note_running(watch, stack, ns);
     watch->has_python_stacks |= stack->users && stack->users->key.function->is.kind == FRAME_PYTHON;
     samples_add(&gpu->samples, stack, ns);
 }

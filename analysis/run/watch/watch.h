@@ -174,6 +174,7 @@ struct watch {
     struct stack **stacks; /* by number; NULL for one that no poll has found the host at */
     size_t stack_limit;
     uint64_t stacks_read;
+    uint64_t bare_ns; /* of the polls since a running thread last had a native stack */
     uint64_t longest_sleep_ns;
     /* Room in which to divide time among stacks, since a host's thread with a tiny stack may do it.
      */

@@ -361,3 +361,26 @@ Test(stack_rows, thousands_of_stacks_keep_their_time_in_a_few_rows)
     cr_assert_leq(json_array_size(rows), 512);
     assert_about(sum_ms, 12000);
 }
+
+/* Each pause has one native stack, from a single poll. */
+static void run_natively_in(const char *frame, unsigned coarseness)
+{
+    live_coarsen(coarseness);
+    TIMES (20) {
+        LAUNCH_OF(.us = 100, .line = 1);
+        live_pass_at(100 - coarseness, "#%d", IN_CODE);
+        live_pass_at(coarseness, "%s", frame);
+    }
+}
+
+Test(causes, a_native_stack_stands_for_the_time_since_the_last_however_seldom_polls_come)
+{
+    live_start(NULL);
+    run_natively_in("solver.so:a1:1", 1);
+    run_natively_in("solver.so:a1:2", 5);
+    live_exit();
+    double first_ms = (double)number_at(live_report(), "stacks.0.idle_ns") / 1e6;
+    double second_ms = (double)number_at(live_report(), "stacks.1.idle_ns") / 1e6;
+    assert_about(first_ms, 2000);
+    assert_about(second_ms, 2000);
+}
