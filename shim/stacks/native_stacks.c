@@ -33,26 +33,29 @@ static bool copy_if_holder(const struct object *object, void *data)
     return true;
 }
 
-static bool push_frame(struct stack_tree *tree, uintptr_t address, struct stack **stack)
+static bool push_frame(struct stack_tree *tree, uintptr_t address, struct native_stack *native)
 {
     struct holder holder;
     holder.address = address;
     begin_calling_out();
     bool is_found = objects_visit(copy_if_holder, &holder);
     end_calling_out();
+    native->is_in_a_hook |= is_found && holder.is_shim;
     if (!is_found || holder.is_shim)
         return true;
     const char *path = holder.path[0] ? holder.path : identity_program();
     const struct function *function = tree_function(
         tree, (struct function_key){holder.build_id.s, path, FRAME_NATIVE, is_users_library(path)});
-    return !function || tree_push(tree, stack, function, address - holder.base);
+    return !function || tree_push(tree, &native->stack, function, address - holder.base);
 }
 
-bool native_stack_push(struct stack_tree *tree, struct peek *peek, int thread, struct stack **stack)
+struct native_stack native_stack_on(struct stack *below, struct stack_tree *tree, struct peek *peek,
+                                    int thread)
 {
+    struct native_stack native = {below};
     uintptr_t addresses[DEEPEST_NATIVE];
-    for (size_t count = native_stack_read(peek, thread, addresses, DEEPEST_NATIVE); count;)
-        if (!push_frame(tree, addresses[--count], stack))
-            return false;
-    return true;
+    size_t count = native_stack_read(peek, thread, addresses, DEEPEST_NATIVE);
+    while (count && !native.is_lost)
+        native.is_lost = !push_frame(tree, addresses[--count], &native);
+    return native;
 }

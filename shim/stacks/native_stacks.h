@@ -4,6 +4,11 @@
 #include "analysis/run/stacks/tree.h"
 #include "shim/os/peek.h"
 
-/* `*stack` stays as it is if no stack can be had. Returns false if the tree is full. */
-bool native_stack_push(struct stack_tree *tree, struct peek *peek, int thread,
-                       struct stack **stack);
+struct native_stack {
+    struct stack *stack; /* on top of the one given, which it is if no stack can be had */
+    bool is_in_a_hook;
+    bool is_lost; /* the tree is full */
+};
+
+struct native_stack native_stack_on(struct stack *below, struct stack_tree *tree, struct peek *peek,
+                                    int thread);

@@ -149,6 +149,9 @@ static size_t walk_from(const struct walk *walk, struct registers registers, str
         struct known_place place = place_of(walk, address);
         if (count && !place.follows_call)
             break;
+        /* Linkers give the PLT no table, or an expression. A loop of short calls is often there. */
+        if (address != registers.pc && place.rule.base == BASE_UNKNOWN)
+            place.rule = rule_of_stub(walk->peek, registers.pc);
         addresses[count++] = address;
         registers = caller_of(walk, registers, &place.rule);
     }

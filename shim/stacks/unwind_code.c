@@ -24,11 +24,22 @@ uintptr_t room_made(struct peek *peek, uintptr_t start, uintptr_t end)
     return 0;
 }
 
+/* A stub is ADRP x16, LDR x17, ADD x16 and BR x17, and leaves the link register as it is. */
+struct frame_rule rule_of_stub(struct peek *peek, uintptr_t code)
+{
+    uintptr_t start = code;
+    while (code - start < 12 && (PEEK(peek, uint32_t, start) & 0x9f00001f) != 0x90000010)
+        start -= 4;
+    bool is_stub = PEEK(peek, uint32_t, start + 12) == 0xd61f0220;
+    return (struct frame_rule){is_stub ? BASE_SP : BASE_UNKNOWN};
+}
+
 #else
 
 /* As little-endian numbers. The last three act on rsp, with a constant of so many bits. */
 enum {
     CALL = 0xe8,
+    BND_PREFIX = 0xf2,
     CALL_THROUGH_SLOT = 0x15ff,
     JUMP_THROUGH_SLOT = 0x25ff,
     SUBTRACT_8 = 0xec8348,
@@ -36,10 +47,10 @@ enum {
     ADD_8 = 0xc48348,
 };
 
+#define ENDBR64 0xfa1e0ff3U
+
 enum {
-    LONGEST_PROLOGUE = 64,
-    /* In a stub of the PLT, endbr64 and a prefix may come before the jump. */
-    LONGEST_LEAD = 5,
+    LONGEST_PROLOGUE = 64
 };
 
 /* A direct call is E8 and four bytes. An indirect one is FF /2, in two to seven bytes. */
@@ -59,12 +70,24 @@ static uintptr_t operand(struct peek *peek, uintptr_t end)
     return end + (uintptr_t)PEEK(peek, int32_t, end - 4);
 }
 
+/* The slot through which a stub of the PLT jumps; 0 if the code is no such stub. */
+static uintptr_t slot_of_stub(struct peek *peek, uintptr_t code)
+{
+    code += PEEK(peek, uint32_t, code) == ENDBR64 ? 4 : 0;
+    code += PEEK(peek, uint8_t, code) == BND_PREFIX;
+    return PEEK(peek, uint16_t, code) == JUMP_THROUGH_SLOT ? operand(peek, code + 6) : 0;
+}
+
 static bool is_stub_for(struct peek *peek, uintptr_t stub, uintptr_t function)
 {
-    for (uintptr_t at = stub; at <= stub + LONGEST_LEAD; at++)
-        if (PEEK(peek, uint16_t, at) == JUMP_THROUGH_SLOT)
-            return PEEK(peek, uintptr_t, operand(peek, at + 6)) == function;
-    return false;
+    uintptr_t slot = slot_of_stub(peek, stub);
+    return slot && PEEK(peek, uintptr_t, slot) == function;
+}
+
+struct frame_rule rule_of_stub(struct peek *peek, uintptr_t code)
+{
+    return (struct frame_rule){slot_of_stub(peek, code) ? BASE_SP : BASE_UNKNOWN, sizeof(uintptr_t),
+                               .link = {SAVED_IN_FRAME, -sizeof(uintptr_t)}};
 }
 
 bool returns_from(struct peek *peek, uintptr_t address, uintptr_t function)

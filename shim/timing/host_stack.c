@@ -105,9 +105,24 @@ static bool is_time_to_interrupt(const struct sample *sample)
            draw(BETWEEN_INTERRUPTS) < sample->question.slot_ns;
 }
 
+/* NULL for a thread that has never used CUDA. */
+static const struct thread *record_of(int id)
+{
+    const struct thread *thread = threads_first();
+    while (thread && !(thread->id == id && thread->taken))
+        thread = thread->next;
+    return thread;
+}
+
+/* A running thread moves on while it is read. If it has got to a wait, the GPU has work again. */
 static bool push_native_frames(int thread, struct stack **stack)
 {
-    return native_stack_push(&sampling->tree, &sampling->peek, thread, stack);
+    const struct thread *record = record_of(thread);
+    unsigned calls = record ? record->calls : 0;
+    struct native_stack native = native_stack_on(*stack, &sampling->tree, &sampling->peek, thread);
+    bool is_late = native.is_in_a_hook && record && record->calls != calls;
+    *stack = is_late ? *stack : native.stack;
+    return !native.is_lost;
 }
 
 /* Under Python, the native stack is read only for this answer, and is not shown. */
@@ -163,15 +178,6 @@ static struct look look_at(int thread, uint64_t now)
     if (!look.has_run_throughout)
         look.is = thread_state(thread);
     return look;
-}
-
-/* NULL for a thread that has never used CUDA. */
-static const struct thread *record_of(int id)
-{
-    const struct thread *thread = threads_first();
-    while (thread && !(thread->id == id && thread->taken))
-        thread = thread->next;
-    return thread;
 }
 
 static struct python_gil read_gil(const struct sample *sample)

@@ -59,6 +59,7 @@ struct thread {
     /* For the watchdog: the watched call that it is in, with its place if that is known. */
     _Atomic(const char *) call;
     _Atomic(const struct site *) call_site, last_site;
+    atomic_uint calls; /* the watched ones that it has begun */
     /* The driver's latest line about an error on this thread, and the error that followed it. */
     char reason[200];
     int reason_status;
@@ -102,6 +103,8 @@ ALWAYS_INLINE void note_in_call(const char *name, const struct site *site)
         return;
     atomic_store_explicit(&local.thread->call_site, site, memory_order_relaxed);
     atomic_store_explicit(&local.thread->call, name, memory_order_relaxed);
+    if (name)
+        atomic_store_explicit(&local.thread->calls, local.thread->calls + 1, memory_order_relaxed);
 }
 
 /* A launch into a full queue blocks with the driver's lock held, and so would a poll. */

@@ -90,9 +90,11 @@ uint64_t fake_now(void)
 void fake_sleep_until(uint64_t time)
 {
     struct timespec until = {(time_t)(time / 1000000000), (long)(time % 1000000000)};
+    bool spins = getenv("FAKE_SPINS");
     give_lock();
     while (fake_now() < time)
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        if (!spins)
+            clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
     take_lock();
 }
 

@@ -5,6 +5,7 @@
  * FAKE_FAIL=name makes that call fail. FAKE_LACKS=name hides it from cuGetProcAddress.
  * With FAKE_FRESH_HANDLES set, a handle is reused as late as possible instead of at once.
  * With FAKE_SLOW_EVENTS set, recording an event takes the host 20 us.
+ * With FAKE_SPINS set, a wait spins as in the real driver. Otherwise it spares the processor.
  * With FAKE_MPS set, the process is a client of MPS.
  */
 #pragma once

@@ -236,6 +236,17 @@ Test(native, a_host_that_computes_has_its_function_in_the_report)
     assert_status(o, 0);
 }
 
+/* Its pauses are hardly longer than a reading takes, so many readings end in the next wait. */
+Test(native, a_host_that_has_got_to_its_next_wait_is_not_blamed_for_it)
+{
+    need_perf();
+    struct outcome o = script(
+        "FAKE_SPINS=1 record r host init 'kernel us=300' 'launch n=5000; sync; spin us=300'\n"
+        "warplint report r --format folded >stacks; grep -q '^idle.*;spin_for ' stacks &&\n"
+        "! grep '^idle.*;fake_sleep_until [^[]*$' stacks");
+    assert_status(o, 0);
+}
+
 Test(native, a_host_that_is_blocked_has_its_function_too)
 {
     need_syscall_file();
@@ -574,6 +585,33 @@ Test(native, an_address_after_no_call_is_no_return_address)
     word = (uintptr_t)outer + 1;
     cr_assert_eq(unwind(&peek, (struct registers){(uintptr_t)spin, 4096, 0, word}, &copy, stack, 2),
                  1);
+}
+
+/* As in a PLT, with no table. It is never run. */
+extern const char stub[], after_stub[];
+__asm__(".pushsection .text\n"
+#ifdef __aarch64__
+        ".balign 4; stub: adrp x16, stub; ldr x17, [x16]; add x16, x16, 0; br x17\n"
+#else
+        "stub: endbr64; bnd jmp *stub(%rip)\n"
+#endif
+        "after_stub: nop; nop; nop; nop\n.popsection");
+
+static size_t frames_from(const char *code)
+{
+    uintptr_t word = worker.callers[0];
+    struct stack_copy copy = {4096, (void *)&word, sizeof(word)};
+    return unwind(&peek, (struct registers){(uintptr_t)code, 4096, 0, word}, &copy, stack, 2);
+}
+
+Test(native, a_stub_of_the_plt_leads_to_its_caller)
+{
+    start(spin, 100);
+    stop();
+    cr_assert_eq(frames_from(stub), 2);
+    cr_assert_eq(frames_from(stub + 4), 2);
+    cr_assert_eq(stack[1], worker.callers[0]);
+    cr_assert_eq(frames_from(after_stub), 1);
 }
 
 /* One function of 256 bytes at 0x1000, whose frame grows to 32 bytes after four of them. */
