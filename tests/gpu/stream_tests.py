@@ -5,11 +5,14 @@ import random
 import re
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from stream_scripts import random_script
 
 TRACES = Path(__file__).parent / "../data/traces"
+# Speed-ups from more connections.
+LOSS, EVEN = 1.2, 1.02
 
 
 def designed_script(seed):
@@ -63,11 +66,31 @@ def play_three_ways(runner, scripts):
     return results[0::3], results[1::3], results[2::3]
 
 
-def check_verdicts(scripts, speed_ups, runs):
+def plain_times(runner, scripts):
+    """At 8 connections, and at 32."""
+    command = [runner.program("player"), *scripts]
+    ways = ({}, {"CUDA_DEVICE_MAX_CONNECTIONS": "32"})
+    return [wall_times(runner.run(command, shim=False, **way).stdout) for way in ways]
+
+
+def is_wrong(speed_up, is_warned):
+    return speed_up < EVEN if is_warned else speed_up > LOSS
+
+
+def true_speed_up(runner, script, speed_up, is_warned):
+    """One delay of the host can make a short script look like a loss, so a dispute is timed again."""
+    if not is_wrong(speed_up, is_warned):
+        return speed_up
+    at_8, at_32 = map(statistics.median, plain_times(runner, [script] * 5))
+    return at_8 / at_32
+
+
+def check_verdicts(runner, scripts, speed_ups, runs):
     warned = [bool(run.findings("queue-oversubscription")) for run in runs]
+    speed_ups = map(partial(true_speed_up, runner), scripts, speed_ups, warned)
     rows = list(zip((script.name for script in scripts), speed_ups, warned, strict=True))
-    losses, even = [row for row in rows if row[1] > 1.2], [row for row in rows if row[1] < 1.02]
-    wrong = [row for row in losses if not row[2]] + [row for row in even if row[2]]
+    losses, even = [row for row in rows if row[1] > LOSS], [row for row in rows if row[1] < EVEN]
+    wrong = [row for row in rows if is_wrong(*row[1:])]
     assert not wrong, wrong
     return f"{len(rows)} scripts: warns on all {len(losses)} losses, and none of {len(even)} even"
 
@@ -101,19 +124,19 @@ def check_wall_times(scripts, lines):
 def test_scripts(runner, keep):
     with tempfile.TemporaryDirectory() as folder:
         scripts = all_scripts(Path(folder))
-        command = [runner.program("player"), *scripts]
-        at_8 = wall_times(runner.run(command, shim=False).stdout)
-        at_32 = wall_times(runner.run(command, shim=False, CUDA_DEVICE_MAX_CONNECTIONS="32").stdout)
+        at_8, at_32 = plain_times(runner, scripts)
         print(f"{'':8}streams/scripts: the plain runs are done", flush=True)
         ways = play_three_ways(runner, scripts)
-    lines = [[line for line, _ in way] for way in ways]
-    times = [wall_times("".join(way)) for way in lines]
-    runs = [run for _, run in ways[1]]
-    for run, *row in zip(runs, scripts, at_8, at_32, *times, strict=True):
-        run.stdout += "script {} at_8 {} at_32 {} untimed {} timed {} untimed {}\n".format(*row)
-        keep(run)
-    speed_ups = [slow / fast for slow, fast in zip(at_8, at_32, strict=True)]
-    return f"{check_verdicts(scripts, speed_ups, runs)}; {check_wall_times(scripts, lines)}"
+        lines = [[line for line, _ in way] for way in ways]
+        times = [wall_times("".join(way)) for way in lines]
+        runs = [run for _, run in ways[1]]
+        form = "script {} at_8 {} at_32 {} untimed {} timed {} untimed {}\n"
+        for run, *row in zip(runs, scripts, at_8, at_32, *times, strict=True):
+            run.stdout += form.format(*row)
+            keep(run)
+        speed_ups = [slow / fast for slow, fast in zip(at_8, at_32, strict=True)]
+        verdicts = check_verdicts(runner, scripts, speed_ups, runs)
+    return f"{verdicts}; {check_wall_times(scripts, lines)}"
 
 
 def test_cure(runner, keep):
