@@ -16,13 +16,12 @@ enum {
 /* It goes by the longest run of returns without a pause. */
 static bool is_a_loop(const struct judge *judge, const struct loop *loop)
 {
-    double part = share_of(loop->longest_returns, loop->turns.returns);
-    bool has_lasted = scaled(loop->turns.ns, part) >= LASTING_NS;
+    bool has_lasted = loop->longest.ns >= LASTING_NS;
     if (!judge->is_over)
-        return has_lasted && loop->longest_returns >= CAUTION * judge->repeats;
-    return loop->longest_returns >= longer(judge->repeats, 1) &&
-           (has_lasted || loop->longest_returns >= MANY_RETURNS ||
-            scaled(loop->turns.kernels, part) * SET_UP_PART >= judge->kernels);
+        return has_lasted && loop->longest.returns >= CAUTION * judge->repeats;
+    return loop->longest.returns >= longer(judge->repeats, 1) &&
+           (has_lasted || loop->longest.returns >= MANY_RETURNS ||
+            loop->longest.kernels * SET_UP_PART >= judge->kernels);
 }
 
 static uint64_t taken_by(struct stake stake, uint64_t lost_ns, const struct loop *loop)
@@ -54,7 +53,7 @@ static enum severity severity_in(const struct judge *judge, const struct loop *l
         (margin >= 0 && margin * margin * (double)loop->loss.polls >= DOUBT * share * share);
     if (is_sure && is_a_loop(judge, loop))
         return SEVERITY_WARNING;
-    bool is_notable = share >= NOTABLE_SHARE && loop->longest_returns >= judge->repeats;
+    bool is_notable = share >= NOTABLE_SHARE && loop->longest.returns >= judge->repeats;
     return is_notable ? SEVERITY_NOTE : SEVERITY_NONE;
 }
 
@@ -67,7 +66,7 @@ struct verdict judge_line(const struct judge *judge, const struct line_account *
         enum severity severity = severity_in(judge, &loop, stake);
         /* A larger scale takes in pauses too, so it speaks only if its loop is much longer. */
         if (severity > best.severity ||
-            (severity == best.severity && loop.longest_returns > 2 * best.loop.longest_returns))
+            (severity == best.severity && loop.longest.returns > 2 * best.loop.longest.returns))
             best = (struct verdict){.severity = severity, loop};
     }
     struct loop whole = whole_loop_of(line);

@@ -41,7 +41,10 @@ struct loop loop_of(const struct line_account *line, unsigned scale)
         loop.loss.polls += line->losses[i].polls;
         loop.largest_loss_ns = longer(loop.largest_loss_ns, line->tally.peaks.lost_ns[i]);
     }
-    loop.longest_returns = shorter(line->tally.peaks.returns[scale], loop.turns.returns);
+    const struct turn_streak *peak = &line->tally.peaks.streaks[scale];
+    loop.longest = (struct turn_streak){shorter(peak->returns, loop.turns.returns),
+                                        shorter(peak->ns, loop.turns.ns),
+                                        shorter(peak->kernels, loop.turns.kernels)};
     return loop;
 }
 

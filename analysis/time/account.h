@@ -88,8 +88,8 @@ static inline struct region_time account_region(const struct account *account, s
 struct loop {
     struct turns turns;
     struct loss loss;
-    uint64_t largest_loss_ns; /* in one turn */
-    uint64_t longest_returns; /* without a pause */
+    uint64_t largest_loss_ns;   /* in one turn */
+    struct turn_streak longest; /* by each of its measures */
 };
 
 /* Adds the losses and the gaps, but not the turns. */

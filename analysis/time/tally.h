@@ -25,6 +25,11 @@ struct turns {
     uint64_t launches;   /* of kernels and graphs: a graph is one, however many kernels it has */
 };
 
+/* Turns in a row, with no new kernel or turn of a larger scale among them. */
+struct turn_streak {
+    uint64_t returns, ns, kernels;
+};
+
 struct copy_totals {
     uint64_t count, bytes, ns;
     uint64_t pinned_ns; /* the part in which the host's memory was pinned */
@@ -58,8 +63,7 @@ struct tally {
 
     /* These are not added up: the largest value stands. */
     struct peaks {
-        uint64_t
-            returns[SCALES]; /* in a row, with no new kernel or turn of a larger scale among them */
+        struct turn_streak streaks[SCALES];
         uint64_t lost_ns[SCALES]; /* in one turn */
     } peaks;
 };

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import workloads
 
+# Its GPU idles for nine tenths of the time, so quiet would be wrong.
+MUST_WARN = {"generate": {"launch-bound"}}
+
 
 def run_alone(runner, name, **how):
     return runner.run(workloads.command_for(name), GPU_LOCK=str(runner.build / "gpu.lock"), **how)
@@ -47,6 +50,7 @@ def test_stock(name, runner, keep):
     keep(traced)
     assert watched.printed("result") == traced.printed("result")
     warnings = [finding["rule"] for finding in watched.findings()]
+    assert MUST_WARN.get(name, set()) <= set(warnings), warnings
     errors = share_errors(watched, traced)
     worst = max(map(abs, errors.values()), default=0)
     assert len(warnings) <= 5 and worst <= 0.2, f"{warnings}; {errors}"

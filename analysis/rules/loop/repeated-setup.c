@@ -83,7 +83,7 @@ static enum severity severity_of(const struct idle_case *idle)
     if (is_autotuning(idle->claim))
         return SEVERITY_NONE;
     bool is_a_loop =
-        outlasts_warm_up(idle) || (!is_kept && idle->loop->longest_returns >= MORE_THAN_WARM_UP);
+        outlasts_warm_up(idle) || (!is_kept && idle->loop->longest.returns >= MORE_THAN_WARM_UP);
     return is_a_loop ? SEVERITY_WARNING : SEVERITY_NONE;
 }
 

@@ -122,9 +122,19 @@ static void count_return(struct claim *claim, struct tally *tally)
 {
     claim->returns++;
     tally->turns[claim->scale].returns++;
-    for (unsigned scale = claim->scale; scale < SCALES; scale++)
-        tally->peaks.returns[scale] = longer(tally->peaks.returns[scale], ++claim->streak[scale]);
     claim->turn_lost_ns = 0;
+}
+
+/* Polls grow seldom, so the number of a streak's returns says little about its length. */
+static void extend_streaks(struct claim *claim, struct tally *tally, struct turn_streak by)
+{
+    for (unsigned scale = claim->scale; scale < SCALES; scale++) {
+        struct turn_streak *own = &claim->streaks[scale];
+        struct turn_streak *peak = &tally->peaks.streaks[scale];
+        peak->returns = longer(peak->returns, own->returns += by.returns);
+        peak->ns = longer(peak->ns, own->ns += by.ns);
+        peak->kernels = longer(peak->kernels, own->kernels += by.kernels);
+    }
 }
 
 /* Calls with no kernel between them are one return, as routine and as long as the first one's. */
@@ -136,13 +146,13 @@ void claim_occur(struct claim *claim, struct tally *tally, struct point now, uin
     claim->first_at = before.at ? claim->first_at : now.at;
     claim->last = now;
     unsigned scale = scale_of(between(2 * now.slot_ns, ns));
-    memset(claim->streak, 0, scale * sizeof(*claim->streak));
+    memset(claim->streaks, 0, scale * sizeof(*claim->streaks));
     if (has_gone_on) {
         claim->is_routine = now.configurations == before.configurations;
         claim->turn_kernels = now.kernels - before.kernels;
     }
     if (!claim->is_routine) {
-        memset(claim->streak, 0, sizeof(claim->streak));
+        memset(claim->streaks, 0, sizeof(claim->streaks));
         return;
     }
     claim->scale = (uint8_t)(has_gone_on ? scale : longer(scale, claim->scale));
@@ -151,6 +161,8 @@ void claim_occur(struct claim *claim, struct tally *tally, struct point now, uin
     turns->kernels += now.kernels - before.kernels;
     turns->launches += now.launches - before.launches;
     turns->blocked_ns += blocked_ns;
+    extend_streaks(claim, tally,
+                   (struct turn_streak){has_gone_on, ns, now.kernels - before.kernels});
     if (has_gone_on)
         count_return(claim, tally);
 }

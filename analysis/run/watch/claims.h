@@ -31,12 +31,12 @@ struct claim {
 
     uint64_t first_at; /* of its occurrences */
     struct point last;
-    bool is_routine;         /* the run had launched kernels since the one before, and no new one */
-    uint8_t scale;           /* of its latest turn */
-    uint64_t returns;        /* that were routine */
-    uint64_t streak[SCALES]; /* those since the last new kernel, or turn of a larger scale */
-    uint64_t turn_lost_ns;   /* in its latest turn */
-    uint64_t lost_ns;        /* ever, which says what it is worth to find out more */
+    bool is_routine;  /* the run had launched kernels since the one before, and no new one */
+    uint8_t scale;    /* of its latest turn */
+    uint64_t returns; /* that were routine */
+    struct turn_streak streaks[SCALES]; /* the latest */
+    uint64_t turn_lost_ns;              /* in its latest turn */
+    uint64_t lost_ns;                   /* ever, which says what it is worth to find out more */
 
     /* For waits. */
     bool is_the_users;

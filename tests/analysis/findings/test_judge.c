@@ -20,8 +20,11 @@ static void add_turns(struct line_account *line, struct turns_of its)
         (struct turns){its.returns, its.ms * MS, its.kernels, its.blocked_ms * MS};
     line->losses[its.scale] = (struct loss){its.lost_ms * MS, its.polls ? its.polls : 100000};
     line->tally.peaks.lost_ns[its.scale] = its.largest_ms * MS;
+    uint64_t in_a_row = its.in_a_row ? its.in_a_row : its.returns;
+    double part = share_of(in_a_row, its.returns);
     for (unsigned scale = its.scale; scale < SCALES; scale++)
-        line->tally.peaks.returns[scale] = its.in_a_row ? its.in_a_row : its.returns;
+        line->tally.peaks.streaks[scale] =
+            (struct turn_streak){in_a_row, scaled(its.ms * MS, part), scaled(its.kernels, part)};
 }
 
 static struct verdict verdict_on(const struct judge *judge, struct stake stake,
@@ -106,7 +109,7 @@ Test(judge, a_pause_between_two_loops_does_not_dilute_them)
 {
     struct line_account line = {0};
     add_turns(&line, (struct turns_of){600, 6000, 3000});
-    line.tally.peaks.returns[0] = line.tally.peaks.returns[1] = 500;
+    line.tally.peaks.streaks[0].returns = line.tally.peaks.streaks[1].returns = 500;
     add_turns(&line, (struct turns_of){1, 30000, 100, .in_a_row = 601, .scale = SCALES - 1});
     struct verdict verdict = judge_line(&at_exit, &line, (struct stake){1});
     cr_assert_eq(verdict.severity, SEVERITY_WARNING);

@@ -124,7 +124,8 @@ static void return_to(unsigned line, unsigned scale, uint64_t count)
 {
     struct tally *tally = profile_tally(&profile, line);
     tally->turns[scale].returns += count;
-    tally->peaks.returns[SCALES - 1] = longer(tally->peaks.returns[SCALES - 1], count);
+    tally->peaks.streaks[SCALES - 1].returns =
+        longer(tally->peaks.streaks[SCALES - 1].returns, count);
     tally->peaks.lost_ns[scale] = longer(tally->peaks.lost_ns[scale], count);
 }
 
@@ -151,7 +152,7 @@ Test(profile, counts_add_up_and_peaks_do_not)
     }
     return_to(LINE, 1, 4);
     cr_assert_eq(loop_at(LINE, 0).turns.returns, 310);
-    cr_assert_eq(loop_at(LINE, 0).longest_returns, 9);
+    cr_assert_eq(loop_at(LINE, 0).longest.returns, 9);
     cr_assert_eq(loop_at(LINE, 0).largest_loss_ns, 9);
     cr_assert_eq(loop_at(LINE + OPEN_TALLIES, 0).turns.returns, 100);
 }
@@ -166,7 +167,7 @@ Test(profile, a_cut_keeps_what_follows_apart_however_long_the_run_goes_on)
         return_to(LINE, 0, 50);
         at = profile_cut(&profile, profile.gpus[0].sliced_until);
     }
-    profile_tally(&profile, LINE)->peaks.returns[SCALES - 1] = 152;
+    profile_tally(&profile, LINE)->peaks.streaks[SCALES - 1].returns = 152;
     return_to(LINE, 0, 2);
     IDLE(40, .host = HOST_AT(LINE));
     BUSY(900000);
@@ -175,7 +176,7 @@ Test(profile, a_cut_keeps_what_follows_apart_however_long_the_run_goes_on)
     cr_assert_eq(span.gpus[0]->first_at, at);
     assert_ms(loop_at(LINE, at).loss.ns, 40);
     cr_assert_eq(loop_at(LINE, at).turns.returns, 2);
-    cr_assert_eq(loop_at(LINE, at).longest_returns, 2);
+    cr_assert_eq(loop_at(LINE, at).longest.returns, 2);
     cr_assert_eq(loop_at(LINE, 0).turns.returns, 152);
     assert_ms(totals().wall_ns, 900040 + 3 * 1038);
 }

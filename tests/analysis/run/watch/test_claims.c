@@ -55,7 +55,7 @@ Test(claims, a_pause_ends_a_run_of_returns_only_at_the_smaller_scales)
     occur(claim, 1, 12001, 1);
     const uint64_t longest[SCALES] = {10, 17, 18, 19};
     for (unsigned scale = 0; scale < SCALES; scale++)
-        cr_assert_eq(loop_up_to(claim, scale).longest_returns, longest[scale]);
+        cr_assert_eq(loop_up_to(claim, scale).longest.returns, longest[scale]);
     cr_assert_eq(loop_up_to(claim, 0).turns.returns, 16);
     cr_assert_eq(reason_of(claim, IDLE_HOST).scale, 3);
 }
@@ -80,7 +80,21 @@ Test(claims, the_time_between_two_polls_is_no_pause)
     struct claim *claim = claim_of(CLAIM_LAUNCHES);
     now.slot_ns = 40 * MILLISECOND;
     occur(claim, 11, 79, 1);
-    cr_assert_eq(loop_up_to(claim, 0).longest_returns, 10);
+    cr_assert_eq(loop_up_to(claim, 0).longest.returns, 10);
+}
+
+/* As in generation, which meets a new kernel whenever its text has doubled, while polls slow down.
+ */
+Test(claims, a_streak_of_few_polls_can_be_the_longest)
+{
+    struct claim *claim = claim_of(CLAIM_LAUNCHES);
+    occur(claim, 101, 1, 10);
+    now.configurations++;
+    occur(claim, 21, 16, 160);
+    struct turn_streak longest = loop_up_to(claim, 0).longest;
+    cr_assert_eq(longest.returns, 100);
+    cr_assert_eq(longest.ns, 320 * MILLISECOND);
+    cr_assert_eq(longest.kernels, 3200);
 }
 
 Test(claims, the_largest_loss_is_that_of_one_turn)
