@@ -72,6 +72,9 @@ struct sample {
     struct stack_request request; /* its `python` is NULL in a native host */
     struct stack *stack;
     bool is_lost;
+    /* Of the thread that is being added. */
+    const struct thread *record; /* may be NULL */
+    unsigned calls;              /* that it had begun */
 };
 
 static uintptr_t python_state_of(const struct sample *sample, int thread)
@@ -105,22 +108,11 @@ static bool is_time_to_interrupt(const struct sample *sample)
            draw(BETWEEN_INTERRUPTS) < sample->question.slot_ns;
 }
 
-/* NULL for a thread that has never used CUDA. */
-static const struct thread *record_of(int id)
-{
-    const struct thread *thread = threads_first();
-    while (thread && !(thread->id == id && thread->taken))
-        thread = thread->next;
-    return thread;
-}
-
 /* A running thread moves on while it is read. If it has got to a wait, the GPU has work again. */
-static bool push_native_frames(int thread, struct stack **stack)
+static bool push_native_frames(const struct sample *sample, int thread, struct stack **stack)
 {
-    const struct thread *record = record_of(thread);
-    unsigned calls = record ? record->calls : 0;
     struct native_stack native = native_stack_on(*stack, &sampling->tree, &sampling->peek, thread);
-    bool is_late = native.is_in_a_hook && record && record->calls != calls;
+    bool is_late = native.is_in_a_hook && sample->record && sample->record->calls != sample->calls;
     *stack = is_late ? *stack : native.stack;
     return !native.is_lost;
 }
@@ -134,7 +126,7 @@ static void push_running_rank(struct sample *sample, int thread, bool is_in_pyth
     struct stack *native = below;
     /* Until a place has had a stack, its waits count as the rank's own code. */
     bool is_read = (!place->stacks || is_time_to_interrupt(sample)) &&
-                   push_native_frames(thread, &native) && native != below;
+                   push_native_frames(sample, thread, &native) && native != below;
     if (is_read)
         mpi_place_add_stack(place, is_in_collective(native));
     if (is_read && !is_in_python)
@@ -159,7 +151,7 @@ static void push_frames(struct sample *sample, int thread, enum host_state state
         mpi_is_loaded(&sampling->mpi, sample->request.reader.python, sample->request.now))
         push_running_rank(sample, thread, is_in_python);
     else if (!is_in_python && (state != HOST_RUNNABLE || is_time_to_interrupt(sample)))
-        sample->is_lost = !push_native_frames(thread, &sample->stack);
+        sample->is_lost = !push_native_frames(sample, thread, &sample->stack);
 }
 
 struct look {
@@ -178,6 +170,15 @@ static struct look look_at(int thread, uint64_t now)
     if (!look.has_run_throughout)
         look.is = thread_state(thread);
     return look;
+}
+
+/* NULL for a thread that has never used CUDA. */
+static const struct thread *record_of(int id)
+{
+    const struct thread *thread = threads_first();
+    while (thread && !(thread->id == id && thread->taken))
+        thread = thread->next;
+    return thread;
 }
 
 static struct python_gil read_gil(const struct sample *sample)
@@ -290,7 +291,8 @@ static struct hindrance hindrance_of(const struct sample *sample, int thread, st
 static int add_thread(struct sample *sample, int thread)
 {
     struct look look = look_at(thread, sample->request.now);
-    const struct thread *record = record_of(thread);
+    const struct thread *record = sample->record = record_of(thread);
+    sample->calls = record ? record->calls : 0;
     const char *call = record ? record->call : NULL;
     bool is_in_mpi = record && record->is_in_mpi;
     if (look.is.state == HOST_UNKNOWN)
