@@ -143,8 +143,7 @@ const struct rule launch_bound_rule = {
         "fuses and captures. A graph replays the same addresses, so copy each new input into "
         "the tensor that was captured. A capture fails if the host waits in it, as `.item()` does, "
         "so the finding names such a wait if the loop has one. Replace a loop over tensors with "
-        "`torch._foreach_` "
-        "operators. In JAX, put the whole step under `jax.jit`, and a loop of "
+        "`torch._foreach_` operators. In JAX, put the whole step under `jax.jit`, and a loop of "
         "short steps inside it, with `jax.lax.scan` or `jax.lax.fori_loop`.",
     .quiet =
         "The rule stays quiet if the pauses cost under 1%, and is a note if they cost less than "
