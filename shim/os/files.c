@@ -202,6 +202,11 @@ static int open_unnamed(char *beside)
         return -1;
     *slash = '\0';
     int descriptor = open_aside(beside, O_TMPFILE | O_WRONLY);
+    if (descriptor < 0 && errno == ENOENT) {
+        make_parents(beside);
+        mkdir(beside, 0777);
+        descriptor = open_aside(beside, O_TMPFILE | O_WRONLY);
+    }
     *slash = '/';
     if (descriptor < 0 || access(link_to(descriptor).s, F_OK) == 0)
         return descriptor;

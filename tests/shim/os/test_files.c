@@ -1,5 +1,8 @@
 /* Disks, folders and pipes that fail, and other people's files. */
+#include <unistd.h>
+
 #include "analysis/base/text.h"
+#include "shim/os/files.h"
 #include "tests/support/harness.h"
 
 #define IN_TIME(text) "await path=reports/*.json seconds=5 text=" text
@@ -183,4 +186,20 @@ Test(files, a_privileged_program_ignores_every_setting)
     assert_lacks(o.err, "WARPLINT");
     cr_assert_null(file_of(&o, "log"));
     cr_assert_null(o.report);
+}
+
+/* Otherwise a process that is killed during its first report would leave a part of it. */
+Test(files, the_first_in_a_new_folder_has_no_name_until_it_is_whole)
+{
+    struct text path = {0};
+    text_addf(&path, "%s/report", new_folder());
+    struct replacement old = replacement_begin(path.data);
+    replacement_end(&old);
+    if (!old.is_unnamed)
+        SKIP("this file system has no files without a name");
+    text_add(&path, "s/new/report");
+    struct replacement first = replacement_begin(path.data);
+    cr_assert_neq(access(first.temporary.data, F_OK), 0);
+    cr_assert_eq(replacement_end(&first), 0);
+    cr_assert_eq(access(path.data, F_OK), 0);
 }
