@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef LARGE_STORAGE
@@ -34,4 +35,12 @@ int rename(const char *from, const char *to)
     while (is_wanted("hung-disk"))
         pause();
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+/* A process's first report gets its name in this way. */
+int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+    if (is_wanted("hung-disk"))
+        pause();
+    return (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
 }
