@@ -276,7 +276,7 @@ Test(native, a_blocked_thread)
  * an older call to it, which starts at `old_call`.
  */
 void framed_read(int descriptor, char *byte, size_t count);
-__asm__(".pushsection .text\n.globl stub, after_stub\n.hidden stub, after_stub\n"
+__asm__(".pushsection .text\n"
         "old_call: call framed_read\n"
         "framed_read: .cfi_startproc\n"
         "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
@@ -316,7 +316,7 @@ Test(native, a_blocked_thread_whose_frame_pointer_is_needed)
 
 /* Calls its argument from a frame like those of cuBLASLt's products. */
 void realigned(void (*callee)(void));
-__asm__(".pushsection .text\n.globl stub, after_stub\n.hidden stub, after_stub\n"
+__asm__(".pushsection .text\n"
         "realigned: .cfi_startproc\n"
         "lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0\n"
         "and $-128, %rsp; push -8(%r10); push %rbp; mov %rsp, %rbp\n"
