@@ -145,12 +145,13 @@ static size_t walk_from(const struct walk *walk, struct registers registers, str
 {
     size_t count = 0;
     while (count < most && registers.pc && registers.pc - stop.start >= stop.end - stop.start) {
-        uintptr_t address = registers.pc + (count == 0 && walk->peek);
+        bool is_interrupted = count == 0 && walk->peek;
+        uintptr_t address = registers.pc + is_interrupted;
         struct known_place place = place_of(walk, address);
         if (count && !place.follows_call)
             break;
         /* Linkers give the PLT no table, or an expression. A loop of short calls is often there. */
-        if (address != registers.pc && place.rule.base == BASE_UNKNOWN)
+        if (is_interrupted && place.rule.base == BASE_UNKNOWN)
             place.rule = rule_of_stub(walk->peek, registers.pc);
         addresses[count++] = address;
         registers = caller_of(walk, registers, &place.rule);
