@@ -222,6 +222,8 @@ const struct rule gpu_starved_rule = {
         "as a wait for data. "
         "warplint tells training from a library's backward and optimiser kernels.\n"
         "Time in a collective is left to `straggler` and `exposed-communication`. "
+        "A pause of under 20 ms in PyTorch's optimiser is the cost of issuing its launches, and is "
+        "left to `launch-bound`. "
         "Waits for a CPU that take under a quarter of the loop's time are a note. Idle time "
         "that an earlier wait has caused is left to "
         "the rule about that wait. "

@@ -128,6 +128,7 @@ const struct rule launch_bound_rule = {
         "work for a moment, because the host is still issuing the next launch. Its gain is "
         "the sum of those short pauses, and its place is the line of yours that issues launches "
         "for most of that time. "
+        "The milliseconds in which PyTorch's optimiser gathers its tensors count too. "
         "A loop of yours that runs PyTorch's elementwise operators on many tensors of several "
         "sizes, and makes a quarter of the launches or more, gets a finding of its own. Its gain "
         "is modelled, as its share of the pauses and the 2 us that even the shortest kernel takes. "

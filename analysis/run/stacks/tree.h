@@ -120,6 +120,13 @@ static inline bool is_in_collective(const struct stack *stack)
     return stack && stack->activity == IN_COLLECTIVE;
 }
 
+/* Running a library's optimiser, and not a closure or an optimiser of the user's. */
+static inline bool is_in_optimiser(const struct stack *stack)
+{
+    return stack->phase == PHASE_OPTIMISER && stack->activity == IN_CODE &&
+           !(stack->users && stack->users->phase == PHASE_OPTIMISER);
+}
+
 static inline bool is_held_by_gil(const struct stack *stack)
 {
     return stack && stack->activity == AWAITING_GIL;

@@ -215,14 +215,18 @@ uint64_t blame_copies(struct run *run, struct gpu_watch *gpu, uint64_t ns, uint6
     return ns - taken;
 }
 
+void blame_launches(struct run *run, struct gpu_watch *gpu, uint64_t at, struct slice idle)
+{
+    struct claims *claims = &run->watch.claims;
+    if (claims->launches || (claims->launches = claim_at(claims, NULL, CLAIM_LAUNCHES)))
+        claim_occur(claims->launches, tally_of(run, claims->launches), run_point(run, at), 0);
+    idle.host = reason_of(claims->launches, IDLE_LAUNCHES);
+    note_loss(run, claims->launches, count_host_time(run, gpu, idle));
+}
+
 void blame_short_gap(struct run *run, struct gpu_watch *gpu, uint64_t at, uint64_t ns,
                      uint64_t polls)
 {
-    struct claims *claims = &run->watch.claims;
-    if (!(ns = blame_waits(run, gpu, blame_copies(run, gpu, ns, polls), polls)))
-        return;
-    if (claims->launches || (claims->launches = claim_at(claims, NULL, CLAIM_LAUNCHES)))
-        claim_occur(claims->launches, tally_of(run, claims->launches), run_point(run, at), 0);
-    struct slice idle = {.ns = ns, polls, .host = reason_of(claims->launches, IDLE_LAUNCHES)};
-    note_loss(run, claims->launches, count_host_time(run, gpu, idle));
+    if ((ns = blame_waits(run, gpu, blame_copies(run, gpu, ns, polls), polls)))
+        blame_launches(run, gpu, at, (struct slice){.ns = ns, polls});
 }

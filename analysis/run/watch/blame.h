@@ -42,6 +42,8 @@ uint64_t blame_waits(struct run *run, struct gpu_watch *gpu, uint64_t ns, uint64
 uint64_t count_host_time(struct run *run, struct gpu_watch *gpu, struct slice idle);
 /* Small copies take their share of the work round the gap. Returns what is left of `ns`. */
 uint64_t blame_copies(struct run *run, struct gpu_watch *gpu, uint64_t ns, uint64_t polls);
+/* For time that the host takes to issue its launches. */
+void blame_launches(struct run *run, struct gpu_watch *gpu, uint64_t at, struct slice idle);
 /* For the moments between two launches: first small copies, then waits, and then the launches. */
 void blame_short_gap(struct run *run, struct gpu_watch *gpu, uint64_t at, uint64_t ns,
                      uint64_t polls);

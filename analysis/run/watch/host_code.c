@@ -2,6 +2,12 @@
 
 #include "analysis/run/watch/blame.h"
 
+/*
+ * One launch of an optimiser takes the lists of all parameters, which Python gathers at up to 20 us
+ * apiece. An optimiser that takes longer than this is computing on the host.
+ */
+#define LONGEST_OPTIMISER_LAUNCH (20 * MILLISECOND)
+
 enum {
     /* So few polls meet a loop's functions only now and then, and each of them once a first time.
      */
@@ -102,13 +108,37 @@ static void blame_stack(struct run *run, struct gpu_watch *gpu, struct claim *cl
         note_loss(run, claim->pool, lost_ns);
 }
 
+/* Blames the parts in which an optimiser issues its launches, and removes them. Returns their time.
+ */
+static uint64_t take_optimiser(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
+                               size_t *count, uint64_t at)
+{
+    struct stack_sample *parts = run->watch.gap_parts;
+    uint64_t ns = 0;
+    for (size_t i = 0; i < *count; i++)
+        ns += is_in_optimiser(parts[i].stack) ? parts[i].ns : 0;
+    if (is_in_first_step(run) || shorter(ns, work->length) >= LONGEST_OPTIMISER_LAUNCH)
+        return 0;
+    size_t kept = 0;
+    for (const struct stack_sample *part = parts; part < parts + *count; part++) {
+        if (is_in_optimiser(part->stack))
+            blame_launches(
+                run, gpu, at,
+                (struct slice){.ns = part->ns, part->polls, .stack = part->stack->number});
+        else
+            parts[kept++] = *part;
+    }
+    *count = kept;
+    return ns;
+}
+
 void blame_stacks(struct run *run, struct gpu_watch *gpu, const struct host_work *work,
                   bool sleep_is_loss, uint64_t at)
 {
     struct stack_sample *parts = run->watch.gap_parts;
     struct claim **claims = run->watch.gap_claims;
     size_t count = samples_divide(&gpu->samples, work->ns, false, parts);
-    uint64_t routine_ns = 0;
+    uint64_t routine_ns = take_optimiser(run, gpu, work, &count, at);
     for (size_t i = 0; i < count; i++) {
         claims[i] = claim_for(run, parts[i].stack, sleep_is_loss, at);
         routine_ns += claims[i] && claims[i]->is_routine ? parts[i].ns : 0;

@@ -127,12 +127,12 @@ static void count_launcher(struct run *run, struct gap_edge edge)
 }
 
 static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct idle_gap *gap,
-                         struct host_work work, uint64_t length, uint64_t at)
+                         struct host_work work, uint64_t at)
 {
     bool is_start_up = gpu->configurations != run->configuration_count;
     gpu->configurations = run->configuration_count;
     pace_add_pause(&gpu->long_gaps, gpu->kernels);
-    bool sleep_is_loss = is_sleep_a_loss(&run->watch, length);
+    bool sleep_is_loss = is_sleep_a_loss(&run->watch, work.length);
     if (!sleep_is_loss && was_asleep(run, gpu, *gap, work.after.site)) {
         count_idle(run, gpu, is_start_up ? IDLE_START_UP : IDLE_ASLEEP, work.ns);
         run->watch.longest_sleep_ns =
@@ -141,9 +141,9 @@ static void add_long_gap(struct run *run, struct gpu_watch *gpu, const struct id
         return;
     }
     /* Its polls stand for their whole slots, in which there may have been many such gaps. */
-    note_stall(run, gpu, shorter(work.ns, length), at);
+    note_stall(run, gpu, shorter(work.ns, work.length), at);
     work.whole_ns = work.ns;
-    work.gaps = work.ns * PARTS_OF_A_GAP / longer(length, 1);
+    work.gaps = work.ns * PARTS_OF_A_GAP / longer(work.length, 1);
     bool has_stacks = run->watch.has_python_stacks && gpu->samples.count;
     /* The waits may then have only some of the stacks. */
     bool has_gil = has_stacks && samples_share(&gpu->samples, is_held_by_gil) > 0;
@@ -196,9 +196,9 @@ static void blame_gap(struct run *run, struct gpu_watch *gpu, struct gap_edge af
     /* It began before the first poll that saw it: on average by as long as it then went on, or else
      * by half a slot. */
     uint64_t seen_ns = between(gap.first_poll_at, at);
-    uint64_t length = between(gap.elsewhere_ns, seen_ns + shorter(seen_ns, gpu->period / 2));
-    if (is_long(&run->watch, after.site, length, shorter(seen_ns, length))) {
-        add_long_gap(run, gpu, &gap, work, length, at);
+    work.length = between(gap.elsewhere_ns, seen_ns + shorter(seen_ns, gpu->period / 2));
+    if (is_long(&run->watch, after.site, work.length, shorter(seen_ns, work.length))) {
+        add_long_gap(run, gpu, &gap, work, at);
     } else {
         count_launcher(run, after);
         blame_short_gap(run, gpu, at, work.ns, work.polls);

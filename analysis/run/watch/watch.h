@@ -65,6 +65,7 @@ struct host_work {
     uint64_t gaps;  /* that it stands for, in PARTS_OF_A_GAP */
     uint64_t whole_ns;
     struct gap_edge before, after;
+    uint64_t length; /* of one such gap; `ns` stands for the whole slots of its polls */
 };
 
 /* How far ahead of the GPU the host would be, but for one line's waits. */

@@ -267,6 +267,56 @@ Test(causes, launch_bound_names_the_line_that_issues_the_launches)
     assert_logged("_foreach_", 0);
 }
 
+#define OPTIMISER "train.py:main:32 /torch/optim/optimizer.py:wrapper:533 "
+#define SGD_STEP OPTIMISER "/torch/optim/sgd.py:SGD.step:127"
+
+/* In each of 600 steps the GPU idles for `ms` at `frames`, and then for `loading_ms`. */
+static void optimise_at(const char *frames, double ms, double loading_ms)
+{
+    live_start(NULL);
+    TIMES (600) {
+        LAUNCH_OF(.us = 5000, AT(31));
+        live_pass_at(5 + ms, "%s", frames);
+        live_pass_at(loading_ms, LOOP FETCH "train.py:collate:11");
+    }
+    live_exit();
+}
+
+Test(causes, an_optimiser_that_prepares_its_launches_is_launch_bound)
+{
+    optimise_at(SGD_STEP, 3, 0);
+    assert_live("gpu-starved", "none");
+    assert_logged("warning: launch-bound: at train.py:32", 1);
+    assert_about(live_gain_ms("launch-bound"), 1800);
+}
+
+Test(causes, an_optimiser_takes_only_its_own_part_of_a_gap)
+{
+    optimise_at(SGD_STEP, 3, 30);
+    assert_logged("warning: gpu-starved", 1);
+    cr_assert_str_eq(string_at(starved(), "cause"), "data-loading");
+    assert_about(live_gain_ms("gpu-starved"), 18000);
+    assert_about(live_gain_ms("launch-bound"), 1800);
+}
+
+Test(causes, an_optimiser_is_not_launching_while_it_computes_saves_or_runs_the_users_code)
+{
+    static const struct {
+        const char *frames;
+        double ms;
+    } cases[] = {
+        {SGD_STEP, 60},
+        {OPTIMISER "train.py:Lion.step:9", 3},
+        {OPTIMISER "train.py:Lion.step:9 /numpy/linalg.py:svd:1800", 3},
+        {SGD_STEP " /torch/serialization.py:save:900", 3},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        optimise_at(cases[i].frames, cases[i].ms, 0);
+        assert_about(live_gain_ms("gpu-starved"), 600 * cases[i].ms);
+        assert_live("launch-bound", "none");
+    }
+}
+
 /* Each step takes 10 ms, and one in fifty stalls for 100 ms or a little more. */
 static void run_with_stalls(void)
 {
