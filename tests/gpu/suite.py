@@ -36,6 +36,8 @@ QUICK = (
     *(f"rules/{NOT_PYTHON}", f"time/*/{NOT_PYTHON}", "steps/*"),
     *("time/*/starved_loader.py", "time/*/batch_of_1.py", "time/cause/step_upload.py"),
 )
+# A program that started later would hold the lock, and so the others, while it imported.
+ALL_AT_ONCE = 64
 
 
 def phases():
@@ -50,14 +52,13 @@ def phases():
         (job_tests.tests(), 6),
         (failure_tests.tests(), 8),
         (memory_tests.tests(), 1),
-        (framework_tests.tests(), 9),
-        (rule_tests.python_tests(), 9),
+        (framework_tests.tests(), ALL_AT_ONCE),
+        (rule_tests.python_tests(), ALL_AT_ONCE),
         (time_tests.python_tests(), 16),
-        (step_tests.tests(), 21),
-        (busy_tests.tests(), 6),
+        (step_tests.tests(), ALL_AT_ONCE),
+        (busy_tests.tests(), ALL_AT_ONCE),
         (waste_tests.tests(in_python=True), 8),
-        # All at once: one that started later would hold up the others while it imported.
-        (starved_tests.program_tests(), 21),
+        (starved_tests.program_tests(), ALL_AT_ONCE),
         (starved_tests.tally_tests(), 1),
         (python_tests.tests() | framework_tests.lone_tests(), 1),
         (time_tests.lone_tests() | waste_tests.tests(in_python=False), 1),
