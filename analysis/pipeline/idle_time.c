@@ -56,7 +56,8 @@ static double without_tracebacks(struct linter *linter, const struct claim *clai
     double share = share_of(ns, times.ns);
     stack_times_free(&times);
     linter->debug_idle_ns[DEBUG_ANOMALIES] += scaled(whole_loop_of(line).loss.ns, share);
-    return 1 - share;
+    /* The rest of such a pause would be named for the tracebacks, and may be short without them. */
+    return claim->key.kind == CLAIM_STACK && share > 0.5 ? 0 : 1 - share;
 }
 
 /* A loop over tensors has a fix of its own, which removes its launches and their pauses. */

@@ -45,8 +45,8 @@ const struct rule debug_mode_rule = {
         "This rule finds the kernels that PyTorch's anomaly detection launches in the backward "
         "pass, and those of Transformers' `underflow_overflow` option. The finding is at the "
         "line that runs the checks, since the one that switched them on is on no stack. Its "
-        "gain is the time of those kernels and the idle time after their waits, which get no "
-        "finding of their own.",
+        "gain is the time of those kernels, and the idle time after their waits and in anomaly "
+        "detection's tracebacks, which get no finding of their own.",
     .why = "Each check reads a whole tensor, and then makes the host wait for the answer. Anomaly "
            "detection also keeps a traceback for every operator of the forward pass.",
     .fix = "Search the program for `set_detect_anomaly`, `detect_anomaly` or `underflow_overflow`, "

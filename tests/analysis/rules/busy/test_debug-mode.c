@@ -51,16 +51,33 @@ Test(debug_mode, transformers_has_a_switch_of_its_own)
     cr_assert_str_eq(string_at(live_finding(RULE), "cause"), "underflow-overflow");
 }
 
-Test(debug_mode, takes_the_idle_time_in_which_the_forward_pass_keeps_tracebacks)
+/* In each step, one line leaves the GPU idle for so long in tracebacks and in its own code. */
+static void keep_tracebacks(double ms, double own_ms)
 {
     live_start(NULL);
     TIMES (100) {
         LAUNCH_OF(GEMM, FROM_CUBLAS, .us = 3000, .stack = IN_BACKWARD_PASS " @MmBackward0");
         LAUNCH_OF("ne", FROM_TORCH, .us = 1000, .stack = IN_BACKWARD_PASS " @aten::isnan");
-        live_pass_at(24, IN_MODEL "9 " TORCH "fx/traceback.py:format_stack:421");
+        live_pass_at(4 + ms, IN_MODEL "9 " TORCH "fx/traceback.py:format_stack:421");
+        live_pass_at(own_ms, IN_MODEL "9");
     }
     live_exit();
+}
+
+Test(debug_mode, takes_the_idle_time_in_which_the_forward_pass_keeps_tracebacks)
+{
+    keep_tracebacks(20, 0);
     assert_live(RULE, "warning");
     assert_about(live_gain_ms(RULE), 2000);
     assert_live("gpu-starved", "none");
+}
+
+Test(debug_mode, a_pause_that_is_mostly_tracebacks_gets_no_second_warning)
+{
+    keep_tracebacks(20, 6);
+    assert_about(live_gain_ms(RULE), 2000);
+    assert_live("gpu-starved", "none");
+    keep_tracebacks(10, 30);
+    assert_about(live_gain_ms("gpu-starved"), 3000);
+    assert_logged("format_stack", 0);
 }
