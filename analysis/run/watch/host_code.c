@@ -3,8 +3,8 @@
 #include "analysis/run/watch/blame.h"
 
 /*
- * One launch of an optimiser takes the lists of all parameters, which Python gathers at up to 20 us
- * apiece. An optimiser that takes longer than this is computing on the host.
+ * One launch of an optimiser takes the lists of all parameters. This allows for 1,000 of them at an
+ * estimated 20 us apiece. An optimiser that takes longer is assumed to compute on the host.
  */
 #define LONGEST_OPTIMISER_LAUNCH (20 * MILLISECOND)
 
