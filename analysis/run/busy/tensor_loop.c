@@ -22,12 +22,19 @@ static uint64_t key_of(const struct busy_part *part)
                : 0;
 }
 
+/* Operators can share a kernel, as `mul` and `mul_` do, and a size may have picks of only one. */
+static bool is_same_work(const struct busy_part *a, const struct busy_part *b)
+{
+    return a->use->key.stack == b->use->key.stack ||
+           (a->use->line == b->use->line &&
+            a->group->configuration->key.kernel == b->group->configuration->key.kernel);
+}
+
 /* With one size, it could as well be a recurrence, whose turns nothing can run together. */
 static bool has_another_size(const struct busy_sum *sum, const struct busy_part *part)
 {
     FOR_EACH_PART (other, sum)
-        if (other->use->key.stack == part->use->key.stack &&
-            other->group->blocks != part->group->blocks)
+        if (is_same_work(other, part) && other->group->blocks != part->group->blocks)
             return true;
     return false;
 }

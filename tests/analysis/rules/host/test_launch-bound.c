@@ -159,3 +159,30 @@ Test(launch_bound, the_layers_of_a_model_are_no_loop_over_tensors)
     assert_live("launch-bound", "warning");
     assert_logged("_foreach_", 0);
 }
+
+/* Two operators share a kernel, and the picks have seen each of them in only one size. */
+static void multiply_in_two_sizes(const char *stack_of_small)
+{
+    live_start(NULL);
+    IN_STEPS (300)
+        for (int i = 0; i < 40; i++) {
+            bool is_large = i >= 30;
+            LAUNCH_OF(ELEMENTWISE("3Mul"), is_large ? 64 : 8, FROM_TORCH, .us = 2,
+                      .stack = is_large ? "train.py:main:26 @aten::mul" : stack_of_small);
+            live_work(0.02);
+        }
+    live_exit();
+}
+
+Test(launch_bound, a_loop_is_found_whole_whichever_of_its_operators_were_picked)
+{
+    multiply_in_two_sizes("train.py:main:26 @aten::mul_");
+    assert_logged("one tensor at a time, and makes 100% of all launches", 1);
+}
+
+Test(launch_bound, two_recurrences_of_different_sizes_are_no_loop_over_tensors)
+{
+    multiply_in_two_sizes("train.py:main:27 @aten::mul_");
+    assert_live("launch-bound", "warning");
+    assert_logged("_foreach_", 0);
+}
