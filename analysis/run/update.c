@@ -118,9 +118,9 @@ static void add_launch(struct run *run, const struct event *event, unsigned thre
     run->gaps[GAP_UNANALYSED] += !configuration;
     grid_group_count(group, 1, RAN_DIRECTLY, event->time);
     const struct grid_group *before = run->launch_runs[thread % TRACKED_THREADS].last;
-    struct origin origin = origin_of_launch(launcher_of(run, thread), group, before);
-    give_ticket(run, event->launch.ticket, event->context,
-                uses_add_launch(run, origin, before, event->launch.ticket));
+    give_ticket(
+        run, event->launch.ticket, event->context,
+        uses_add_launch(run, launcher_of(run, thread), group, before, event->launch.ticket));
     account_for_launch(run, event, thread, group ? &group->timings : NULL,
                        group ? configuration->key.kernel->pace : NULL, 1);
     struct stream *stream = issue(run, event, event->launch.stream, OP_KERNEL, thread);
@@ -163,10 +163,9 @@ static bool add_follower(struct run *run, struct streak *streak, const struct ev
     streak->work.expected_ns += expected_ns;
     grid_group_count(group, 1, RAN_DIRECTLY, streak->time);
     if (streak->launcher->product)
-        uses_add_launch(run, origin_of_launch(streak->launcher, group, streak->last), streak->last,
-                        false);
+        uses_add_launch(run, streak->launcher, group, streak->last, false);
     else if (is_worth_counting(group))
-        uses_count_follower(run, group, streak->last);
+        uses_count_follower(run, streak->launcher, group, streak->last);
     if (streak->gpu)
         count_kernels(streak->gpu, streak->thread, configuration->key.kernel->pace, 1);
     trail_add(&streak->stream->trail, (struct trail_step){configuration, event->launch.grid},

@@ -10,17 +10,19 @@ struct origin {
     struct grid_group *group; /* NULL for a graph that is timed as a whole */
     struct stack *stack;      /* may be NULL */
     struct product *product;  /* may be NULL */
-    uint32_t lead_up; /* the groups of the launches just before it; 0 if they are not counted */
-    uint16_t leads;   /* it is its product's first launch */
-    uint16_t follows; /* it is elementwise, and so was the launch before it */
+    uint32_t lead_up;         /* the groups of two launches before it; 0 if they are not counted */
+    uint16_t leads;           /* it is its product's first launch */
+    uint16_t follows;         /* it is elementwise, and so was the launch before it */
 };
 
-/* What a thread has said of its next launch. */
+/* What is known of a thread's next launch. */
 struct launcher {
     struct stack *stack;
     struct product *product;
     bool leads;
     const struct grid_group *last_captured;
+    /* Its latest launch that was worth counting, and the one before that. */
+    const struct grid_group *last_long, *before_last_long;
 };
 
 enum {

@@ -5,9 +5,8 @@
 #include "analysis/run/stacks/operators.h"
 
 enum {
-    /* A lead-up has this many bits of the numbers of each of this many groups. */
+    /* A lead-up has this many bits of the numbers of each of two groups. */
     NUMBER_BITS = 10,
-    DEPTH = 2,
     MOST_LEAD_UPS = 32,
 };
 
@@ -134,15 +133,32 @@ static struct use *count_launch(struct run *run, struct origin origin)
     return counter;
 }
 
-/* Sets the origin's `lead_up` if the launch is counted by that. */
-static struct use *count_by_origin(struct run *run, struct origin *origin,
-                                   const struct grid_group *before)
+static uint32_t number_of(const struct grid_group *group)
 {
-    struct grid_group *group = origin->group;
-    uint32_t lead_up =
-        before ? before->lead_up << NUMBER_BITS | before->number % (1 << NUMBER_BITS) : 0;
-    origin->lead_up = group->lead_up =
-        is_worth_counting(group) ? lead_up % (1U << DEPTH * NUMBER_BITS) : 0;
+    return group ? group->number % (1 << NUMBER_BITS) : 0;
+}
+
+/*
+ * The two launches before it. If the nearer is short, the other is the latest long one, since a
+ * short one tells little: each batch norm of a model follows the same one, which counts batches.
+ */
+static uint32_t next_lead_up(struct launcher *launcher, const struct grid_group *group,
+                             const struct grid_group *before)
+{
+    if (!is_worth_counting(group))
+        return 0;
+    const struct grid_group *earlier =
+        before == launcher->last_long ? launcher->before_last_long : launcher->last_long;
+    launcher->last_long = group;
+    launcher->before_last_long = before;
+    return number_of(earlier) << NUMBER_BITS | number_of(before);
+}
+
+/* Sets the origin's `lead_up` if the launch is counted by that. */
+static struct use *count_by_origin(struct run *run, struct launcher *launcher,
+                                   struct origin *origin, const struct grid_group *before)
+{
+    origin->lead_up = next_lead_up(launcher, origin->group, before);
     struct use *counter = origin->lead_up ? count_launch(run, *origin) : NULL;
     if (counter)
         return counter;
@@ -150,20 +166,21 @@ static struct use *count_by_origin(struct run *run, struct origin *origin,
     return origin->product ? count_launch(run, *origin) : NULL;
 }
 
-void uses_count_follower(struct run *run, struct grid_group *group, const struct grid_group *before)
+void uses_count_follower(struct run *run, struct launcher *launcher, struct grid_group *group,
+                         const struct grid_group *before)
 {
-    count_by_origin(run, &(struct origin){group}, before);
+    count_by_origin(run, launcher, &(struct origin){group}, before);
 }
 
 /* A sample whose stack was skipped is no pick, if others of its group have had one. */
-struct ticket uses_add_launch(struct run *run, struct origin origin,
+struct ticket uses_add_launch(struct run *run, struct launcher *launcher, struct grid_group *group,
                               const struct grid_group *before, bool is_timed)
 {
-    struct grid_group *group = origin.group;
+    struct origin origin = origin_of_launch(launcher, group, before);
     struct ticket ticket = {group, .launch = group ? group->launches : 0};
     if (origin.leads)
         products_count(run, origin.product, 1);
-    struct use *counter = group ? count_by_origin(run, &origin, before) : NULL;
+    struct use *counter = group ? count_by_origin(run, launcher, &origin, before) : NULL;
     ticket.counter = counter;
     ticket.counted = counter ? counter->counted : 0;
     if (!group || !(origin.stack || (is_timed && !group->has_stacks)) ||
@@ -278,7 +295,7 @@ void uses_divide(struct run *run, struct grid_group *group)
     if (group->ns <= 0 || !group->launches)
         return;
     if (!group->picked_launches)
-        uses_add_launch(run, (struct origin){group}, NULL, true);
+        uses_add_launch(run, &(struct launcher){0}, group, NULL, true);
     divide_launches(group);
     double all = 0;
     for (const struct use *use = group->uses; use; use = use->next)

@@ -68,7 +68,7 @@ struct use *use_of_capture(struct run *run, struct origin origin);
 struct origin origin_of_launch(struct launcher *launcher, struct grid_group *group,
                                const struct grid_group *before);
 /* For a launch outside graphs. Returns the ticket of its sample, with the use if it is a pick. */
-struct ticket uses_add_launch(struct run *run, struct origin origin,
+struct ticket uses_add_launch(struct run *run, struct launcher *launcher, struct grid_group *group,
                               const struct grid_group *before, bool is_timed);
 
 /* Shorter launches come too often for the helper to look each one up. */
@@ -78,7 +78,7 @@ static inline bool is_worth_counting(const struct grid_group *group)
 }
 
 /* In place of uses_add_launch, for one that is no pick and is for no product. */
-void uses_count_follower(struct run *run, struct grid_group *group,
+void uses_count_follower(struct run *run, struct launcher *launcher, struct grid_group *group,
                          const struct grid_group *before);
 void uses_add_capture(struct run *run, struct origin origin);
 void use_add_sample(struct ticket ticket, double ns, enum sample_kind kind);

@@ -39,8 +39,8 @@ struct grid_group {
     struct use *uses;
     uint64_t picked_launches; /* up to its latest pick; see uses.h */
     bool has_stacks;
-    unsigned counters;        /* among its uses, that are for a lead-up */
-    uint32_t number, lead_up; /* the second is that of its latest launch */
+    unsigned counters; /* among its uses, that are for a lead-up */
+    uint32_t number;
 
     /* As of the last estimates_refresh. */
     double ns, variance; /* outside graphs; negative if nothing of its configuration is timed */

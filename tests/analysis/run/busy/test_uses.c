@@ -153,6 +153,25 @@ Test(uses, lines_that_share_a_kernel_are_told_apart_by_the_launches_before_them)
     assert_about(ms_at("aten::mul", 2), 600);
 }
 
+/*
+ * As in batch norm, which counts its batches and then launches a block for each channel, whatever
+ * the size of the image. Half of the late samples are of the one layer in seven that is large.
+ */
+Test(uses, layers_are_told_apart_though_the_same_tiny_launch_comes_before_each)
+{
+    live_start(NULL);
+    IN_STEPS (400)
+        for (int layer = 0; layer < 7; layer++) {
+            LAUNCH_OF(layer ? "small_convolution" : "stem", FROM_TORCH, .us = 100);
+            LAUNCH_OF("count_batch", FROM_TORCH, .us = 2);
+            LAUNCH_OF("statistics", FROM_TORCH, .us = layer ? 200 : 800,
+                      .stack = IN_MODEL "1 @aten::batch_norm",
+                      .is_unsampled = turn > 2 && (turn % 50 || layer > 1));
+        }
+    live_exit();
+    assert_about(ms_at("aten::batch_norm", 1), 800);
+}
+
 Test(uses, a_warm_up_from_another_line_leaves_a_gradient_its_forward_line)
 {
     live_start(NULL);
