@@ -92,6 +92,9 @@ static void say_tensor_loop(const struct idle_case *idle, struct wording *say)
 static void say_lines(const struct idle_case *idle, struct wording *say)
 {
     struct stack_times times = stack_times_of(idle->run, idle->claim->subject);
+    /* A loop over tensors has a finding of its own. */
+    if (idle->run->busy.tensor_loop.line)
+        stack_times_leave_out(&times, idle->run->busy.tensor_loop.line);
     struct evidence evidence = evidence_in(&times);
     stack_times_free(&times);
     text_add(&say->facts, evidence.lines[0].line ? "; of that time, the host spent " : "");

@@ -56,11 +56,6 @@ struct line_sums {
     } rows[64];
 };
 
-static bool is_on_line(const struct stack *a, const struct stack *b)
-{
-    return a && a->key.function == b->key.function && a->key.line == b->key.line;
-}
-
 static void add_to_line(struct line_sums *sums, struct stack *line, uint64_t ns)
 {
     struct line_sum *lightest = sums->rows;

@@ -78,6 +78,18 @@ struct stack_times stack_times_of(const struct run *run, unsigned subject)
     return query.times;
 }
 
+void stack_times_leave_out(struct stack_times *times, const struct stack *line)
+{
+    for (struct stack_time *row = times->rows; row < times->rows + times->count; row++) {
+        row->total_ns = 0;
+        if (!row->stack || !is_on_line(row->stack->users, line))
+            continue;
+        times->ns -= row->self_ns;
+        row->self_ns = 0;
+    }
+    stack_times_add_up(times);
+}
+
 void stack_times_free(struct stack_times *times)
 {
     free(times->rows);

@@ -21,6 +21,8 @@ struct stack_times {
 struct stack_times stack_times_of(const struct run *run, unsigned subject);
 /* Works out each row's total from the self times, and gives each caller its row. */
 void stack_times_add_up(struct stack_times *times);
+/* Takes out the stacks whose innermost line of the user's is `line`, but not from `host_ns`. */
+void stack_times_leave_out(struct stack_times *times, const struct stack *line);
 void stack_times_free(struct stack_times *times);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that is being declared

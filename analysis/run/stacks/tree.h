@@ -138,3 +138,9 @@ static inline bool is_asleep(const struct stack *stack)
     return activity_of_frame(stack) == ASLEEP &&
            (stack->activity == ASLEEP || stack->activity == REQUESTING);
 }
+
+/* The frames may be of different trees, and the first may be NULL. */
+static inline bool is_on_line(const struct stack *a, const struct stack *b)
+{
+    return a && a->key.function->key == b->key.function->key && a->key.line == b->key.line;
+}

@@ -131,10 +131,17 @@ static void average_weights(const char *stack, uint32_t other_grid)
             else
                 LAUNCH_OF(ELEMENTWISE("3Mul"), i % 2 ? 64 : other_grid, FROM_TORCH, .us = 2,
                           .stack = stack);
-            live_work(0.02);
+            live_pass_at(0.02, "train.py:main:%d", i < 9 ? 19 : 26);
         }
     }
     live_exit();
+}
+
+Test(launch_bound, the_rest_of_the_pauses_are_not_laid_to_the_line_of_the_loop)
+{
+    average_weights("train.py:main:26 @aten::mul_", 8);
+    assert_logged("warning: launch-bound: at train.py:19", 1);
+    assert_logged("the host spent 100% in main (train.py:19)\n", 1);
 }
 
 Test(launch_bound, a_loop_over_tensors_gets_its_own_part_of_the_gain)
